@@ -1,0 +1,35 @@
+//! A route table that JavaScript fills and a server reads, also while it runs.
+
+use crate::engine::routing::{Pattern, Routes};
+use napi::{Error, Result};
+use napi_derive::napi;
+use parking_lot::RwLock;
+use std::sync::Arc;
+
+#[napi]
+#[derive(Default)]
+pub struct RouteTable {
+    pub(super) routes: Arc<RwLock<Routes>>,
+}
+
+#[napi]
+impl RouteTable {
+    #[napi(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// False if the method already has a route of this shape. No method means every method.
+    #[napi(catch_unwind)]
+    pub fn add(&self, method: Option<String>, pattern: String, id: u32) -> Result<bool> {
+        let method = method.map(|name| name.parse()).transpose().map_err(|_| Error::from_reason("invalid method"))?;
+        let pattern = Pattern::parse(&pattern).map_err(Error::from_reason)?;
+        Ok(self.routes.write().insert(method, pattern, id).is_ok())
+    }
+}
+
+/// The names of a pattern's parameters. Throws what is wrong with a bad pattern.
+#[napi(catch_unwind)]
+pub fn parse_pattern(pattern: String) -> Result<Vec<String>> {
+    Pattern::parse(&pattern).map(|pattern| pattern.names).map_err(Error::from_reason)
+}

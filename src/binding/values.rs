@@ -1,0 +1,129 @@
+//! Moving bytes across the boundary. They are always copied: JavaScript may change, detach or
+//! free its memory at any time after a call.
+
+use napi::bindgen_prelude::{FromNapiValue, TypeName, ValidateNapiValue};
+use napi::{Error, Result, Status, ValueType, check_status, sys};
+use std::ptr::null_mut;
+
+/// Up to this many UTF-16 units, reserving for the worst case beats measuring the text first.
+const MAX_UNMEASURED: usize = 32 * 1024;
+
+/// A string or a `Uint8Array`, valid during the call that received it.
+#[derive(Clone, Copy)]
+pub struct Source {
+    env: sys::napi_env,
+    value: sys::napi_value,
+}
+
+impl FromNapiValue for Source {
+    unsafe fn from_napi_value(env: sys::napi_env, value: sys::napi_value) -> Result<Self> {
+        Ok(Self { env, value })
+    }
+}
+
+impl TypeName for Source {
+    fn type_name() -> &'static str {
+        "string | Uint8Array"
+    }
+
+    fn value_type() -> ValueType {
+        ValueType::Unknown
+    }
+}
+
+impl ValidateNapiValue for Source {}
+
+type Encoder = unsafe fn(sys::napi_env, sys::napi_value, *mut std::ffi::c_char, usize, *mut usize) -> sys::napi_status;
+
+impl Source {
+    /// The length of a string in UTF-16 units, which V8 knows without reading it.
+    fn text_length(self) -> Option<usize> {
+        let mut length = 0;
+        // SAFETY: the value is alive during this call, and a null buffer only asks for the length.
+        let status = unsafe { sys::napi_get_value_string_latin1(self.env, self.value, null_mut(), 0, &mut length) };
+        (status == sys::Status::napi_ok).then_some(length)
+    }
+
+    fn utf8_length(self) -> Result<usize> {
+        let mut length = 0;
+        // SAFETY: as in `text_length`.
+        check_status!(unsafe { sys::napi_get_value_string_utf8(self.env, self.value, null_mut(), 0, &mut length) })?;
+        Ok(length)
+    }
+
+    fn encode(self, encoder: Encoder, most: usize, out: &mut Vec<u8>) -> Result<()> {
+        if most == 0 {
+            return Ok(());
+        }
+        // N-API ends the text with a zero.
+        out.try_reserve(most + 1).map_err(|error| Error::from_reason(error.to_string()))?;
+        let mut written = 0;
+        // SAFETY: the spare capacity holds `most + 1` bytes, and N-API reports how many of them it has initialised.
+        unsafe {
+            check_status!(encoder(
+                self.env,
+                self.value,
+                out.spare_capacity_mut().as_mut_ptr().cast(),
+                most + 1,
+                &mut written
+            ))?;
+            out.set_len(out.len() + written);
+        }
+        Ok(())
+    }
+
+    /// Appends a string as Latin-1.
+    pub fn append_latin1(self, out: &mut Vec<u8>) -> Result<()> {
+        let length = self.text_length().ok_or_else(|| Error::new(Status::InvalidArg, "expected a string"))?;
+        self.encode(sys::napi_get_value_string_latin1, length, out)
+    }
+
+    /// Appends a string as UTF-8, or bytes as they are.
+    pub fn append(self, out: &mut Vec<u8>) -> Result<()> {
+        match self.text_length() {
+            Some(units) if units <= MAX_UNMEASURED => self.encode(sys::napi_get_value_string_utf8, 3 * units, out),
+            Some(_) => self.encode(sys::napi_get_value_string_utf8, self.utf8_length()?, out),
+            None => self.with_bytes(|bytes| {
+                out.try_reserve(bytes.len()).map_err(|error| Error::from_reason(error.to_string()))?;
+                out.extend_from_slice(bytes);
+                Ok(())
+            })?,
+        }
+    }
+
+    /// Lends the memory of a `Uint8Array`. `action` must not call into JavaScript.
+    pub fn with_bytes<T>(self, action: impl FnOnce(&mut [u8]) -> T) -> Result<T> {
+        let (mut kind, mut length, mut data) = (0, 0, null_mut());
+        // SAFETY: the value is alive during this call, and N-API skips the null out-parameters.
+        let status = unsafe {
+            sys::napi_get_typedarray_info(
+                self.env,
+                self.value,
+                &mut kind,
+                &mut length,
+                &mut data,
+                null_mut(),
+                null_mut(),
+            )
+        };
+        if status != sys::Status::napi_ok || kind != sys::TypedarrayType::uint8_array {
+            return Err(Error::new(Status::InvalidArg, "expected a string or a Uint8Array"));
+        }
+        if length == 0 || data.is_null() {
+            return Ok(action(&mut []));
+        }
+        // SAFETY: N-API gave this pointer and length, and no JavaScript runs on this thread to free them.
+        Ok(action(unsafe { std::slice::from_raw_parts_mut(data.cast(), length) }))
+    }
+}
+
+/// Builds bytes in a scratch buffer, so that the result is allocated once and at its true size.
+pub fn collect(fill: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<Vec<u8>> {
+    const KEPT_CAPACITY: usize = 8 * MAX_UNMEASURED;
+    thread_local!(static SCRATCH: std::cell::RefCell<Vec<u8>> = const { std::cell::RefCell::new(Vec::new()) });
+    SCRATCH.with_borrow_mut(|scratch| {
+        scratch.clear();
+        fill(scratch)?;
+        Ok(if scratch.capacity() > KEPT_CAPACITY { std::mem::take(scratch) } else { scratch.clone() })
+    })
+}

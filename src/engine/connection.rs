@@ -1,0 +1,276 @@
+//! What is known of one connection, whichever protocol it speaks, and when it has waited too long.
+
+use super::http1;
+use super::io_thread::Local;
+use super::lane::Lane;
+use super::record::{Kind, push_field};
+use super::server::Admission;
+use super::socket::{Socket, Stream};
+use super::table::Handle;
+use bytes::Bytes;
+use std::cell::{Cell, OnceCell, Ref, RefCell};
+use std::io::Write;
+use std::net::SocketAddr;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+use tokio::task::AbortHandle;
+use tokio::time::{Instant, Sleep, sleep_until};
+
+/// A closing server keeps a connection this long after its last use, because its next request
+/// may already be on the way and would be lost.
+const IDLE_GRACE: Duration = Duration::from_millis(100);
+/// The same, for a connection that has sent part of a head.
+const HEAD_GRACE: Duration = Duration::from_secs(1);
+
+/// What a connection without a request is waiting for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wait {
+    FirstRequest,
+    RestOfHead,
+    NextRequest,
+}
+
+#[derive(Clone, Copy)]
+pub enum CloseCause {
+    Ordinary = 0,
+    Failed = 1,
+    Malformed = 2,
+    HeadTooLarge = 3,
+    HeadTimeout = 4,
+}
+
+pub struct Connection {
+    pub handle: Handle,
+    pub local: Rc<Local>,
+    pub secure: Cell<bool>,
+    pub close_cause: Cell<CloseCause>,
+    pub http1: http1::State,
+    lane: RefCell<Arc<Lane>>,
+    /// Packed fields that go to JavaScript with every request.
+    facts: RefCell<Vec<u8>>,
+    /// Exchanges alive. While there is one, no idle timeout runs.
+    exchanges: Cell<u32>,
+    wait: Cell<Wait>,
+    /// When the wait began; read from the clock only if it is needed.
+    since: Cell<Option<Instant>>,
+    announced: Cell<bool>,
+    /// It has left HTTP, and depends on the JavaScript thread that took it.
+    taken_over: Cell<bool>,
+    waker: OnceCell<Waker>,
+    task: OnceCell<AbortHandle>,
+}
+
+/// Serves an accepted socket until it closes.
+pub(super) fn serve(
+    local: &Rc<Local>,
+    stream: Stream,
+    peer: Option<SocketAddr>,
+    lane: Arc<Lane>,
+    admission: Admission,
+) {
+    let Some(connection) = Connection::new(local, peer, lane) else { return };
+    if local.server.config.connection_events
+        && let Some(address) = stream.socket().local_addr().ok().and_then(|address| address.as_socket())
+    {
+        connection.add_address("local", address);
+    }
+    let socket = Socket::new(stream, local.clone());
+    let own = connection.clone();
+    connection.spawn(admission, move || {
+        own.announce();
+        http1::serve(socket, own)
+    });
+}
+
+/// Forgets the connection however its task ends: by itself, destroyed, or in a panic.
+struct Registration(Rc<Connection>, #[expect(dead_code, reason = "held for its Drop")] Admission);
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        let connection = &self.0;
+        connection.http1.abandon();
+        connection.local.connections.borrow_mut().remove(connection.handle);
+        if connection.announced.get() {
+            connection.emit(Kind::ConnectionClosed, connection.close_cause.get() as u32, Bytes::new());
+        }
+    }
+}
+
+impl Connection {
+    /// `None` when this thread can hold no more. Must be followed by `spawn`.
+    pub fn new(local: &Rc<Local>, peer: Option<SocketAddr>, lane: Arc<Lane>) -> Option<Rc<Self>> {
+        let make = |handle| {
+            Rc::new(Self {
+                handle,
+                local: local.clone(),
+                secure: Cell::new(false),
+                close_cause: Cell::new(CloseCause::Ordinary),
+                http1: http1::State::default(),
+                lane: RefCell::new(lane),
+                facts: RefCell::new(Vec::with_capacity(48)),
+                exchanges: Cell::new(0),
+                wait: Cell::new(Wait::FirstRequest),
+                since: Cell::new(None),
+                announced: Cell::new(false),
+                taken_over: Cell::new(false),
+                waker: OnceCell::new(),
+                task: OnceCell::new(),
+            })
+        };
+        let connection = local.connections.borrow_mut().insert(make)?.clone();
+        if let Some(peer) = peer {
+            connection.add_address("peer", peer);
+        }
+        Some(connection)
+    }
+
+    /// Runs the connection's protocol as its task. The future is made inside the task, which
+    /// would otherwise hold room for it twice.
+    pub fn spawn<F: Future<Output = ()>>(
+        self: &Rc<Self>,
+        admission: Admission,
+        protocol: impl FnOnce() -> F + 'static,
+    ) {
+        let registration = Registration(self.clone(), admission);
+        let task = tokio::task::spawn_local(async move {
+            let waker = std::future::poll_fn(|cx| Poll::Ready(cx.waker().clone())).await;
+            _ = registration.0.waker.set(waker);
+            protocol().await;
+            drop(registration);
+        });
+        _ = self.task.set(task.abort_handle());
+    }
+
+    /// `value` must hold no line feed.
+    pub fn add_fact(&self, name: &str, value: &[u8]) {
+        push_field(&mut self.facts.borrow_mut(), name, value);
+    }
+
+    fn add_address(&self, name: &str, address: SocketAddr) {
+        self.add_fact(name, b"");
+        _ = write!(self.facts.borrow_mut(), "{} {}", address.ip().to_canonical(), address.port());
+    }
+
+    pub fn facts(&self) -> Ref<'_, Vec<u8>> {
+        self.facts.borrow()
+    }
+
+    /// Tells JavaScript of the connection, if it wants to know.
+    pub fn announce(&self) {
+        if self.local.server.config.connection_events {
+            self.announced.set(true);
+            self.emit(Kind::ConnectionOpened, self.secure.get().into(), Bytes::copy_from_slice(&self.facts()));
+        }
+    }
+
+    /// Queues an event under the connection's own handle.
+    pub fn emit(&self, kind: Kind, value: u32, payload: Bytes) {
+        self.local.emit(&self.lane.borrow(), kind, self.handle, value, payload);
+    }
+
+    /// The connection's lane, after a move to a live one if its own has closed.
+    pub fn lane(&self) -> Arc<Lane> {
+        if !self.lane.borrow().is_open()
+            && let Some(lane) = self.local.server.lane(self.handle.number() as u64 as usize)
+        {
+            self.lane.replace(lane);
+            self.announce();
+        }
+        self.lane.borrow().clone()
+    }
+
+    pub fn wake(&self) {
+        if let Some(waker) = self.waker.get() {
+            waker.wake_by_ref();
+        }
+    }
+
+    /// Closes it at once, but for one chance to write what is already queued.
+    pub fn destroy(&self) {
+        if let Some(task) = self.task.get().cloned() {
+            tokio::task::spawn_local(async move { task.abort() });
+        }
+    }
+
+    pub(super) fn mark_taken_over(&self) {
+        self.taken_over.set(true);
+    }
+
+    pub fn is_taken_over(&self) -> bool {
+        self.taken_over.get()
+    }
+
+    pub(super) fn end_if_orphan(&self) {
+        if self.taken_over.get() && !self.lane.borrow().is_open() {
+            self.destroy();
+        }
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.exchanges.get() == 0 && self.wait.get() != Wait::RestOfHead && !self.taken_over.get()
+    }
+
+    pub(super) fn head_began(&self) {
+        if self.exchanges.get() == 0 && self.wait.replace(Wait::RestOfHead) == Wait::NextRequest {
+            self.since.set(None);
+        }
+    }
+
+    pub(super) fn exchange_began(&self) {
+        self.exchanges.update(|count| count + 1);
+        self.wait.set(Wait::NextRequest);
+        self.since.set(None);
+    }
+
+    pub(super) fn exchange_ended(&self) {
+        self.exchanges.update(|count| count - 1);
+    }
+
+    fn deadline(&self) -> Option<Instant> {
+        if self.exchanges.get() > 0 {
+            return None;
+        }
+        let server = &self.local.server;
+        let limits = &server.config.limits;
+        let (timeout, grace) = match self.wait.get() {
+            Wait::FirstRequest => (&limits.headers_timeout, IDLE_GRACE),
+            Wait::RestOfHead => (&limits.headers_timeout, HEAD_GRACE),
+            Wait::NextRequest => (&limits.keep_alive_timeout, IDLE_GRACE),
+        };
+        let since = self.since.get().unwrap_or_else(Instant::now);
+        self.since.set(Some(since));
+        let patience = timeout.duration().into_iter().chain(server.is_closing().then_some(grace)).min()?;
+        Some(since + patience)
+    }
+}
+
+/// Times a connection's waits between requests.
+///
+/// The timer is moved only when the deadline comes nearer or the timer has fired, so a busy
+/// connection pays for it once per timeout and not once per request.
+#[derive(Default)]
+pub struct IdleTimer(Option<Pin<Box<Sleep>>>);
+
+impl IdleTimer {
+    /// Call from the connection's task, after its protocol has been polled.
+    pub fn poll_expired(&mut self, connection: &Connection, cx: &mut Context) -> Poll<Wait> {
+        let Some(deadline) = connection.deadline() else { return Poll::Pending };
+        let timer = match &mut self.0 {
+            Some(timer) if timer.is_elapsed() && timer.deadline() >= deadline && Instant::now() >= deadline => {
+                return Poll::Ready(connection.wait.get());
+            }
+            Some(timer) if !timer.is_elapsed() && timer.deadline() <= deadline => return Poll::Pending,
+            Some(timer) => {
+                timer.as_mut().reset(deadline);
+                timer
+            }
+            None => self.0.insert(Box::pin(sleep_until(deadline))),
+        };
+        // Outside the task's budget, or the waker might not be stored.
+        let fired = Pin::new(&mut tokio::task::unconstrained(timer)).poll(cx);
+        fired.map(|()| connection.wait.get())
+    }
+}

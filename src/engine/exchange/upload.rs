@@ -1,0 +1,192 @@
+//! The pump that carries a request body to JavaScript, no faster than JavaScript grants credit.
+
+use super::{AbortCause, Exchange, Input};
+use crate::engine::record::{Kind, push_field};
+use bytes::Bytes;
+use http::StatusCode;
+use hyper::body::{Body, Frame};
+use std::cell::{Cell, RefCell};
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
+use tokio::time::{Sleep, sleep};
+
+/// What is sent before JavaScript asks for anything.
+const INITIAL_CREDIT: i64 = 64 * 1024;
+/// How much of an unwanted body is read to keep the connection; past it, the connection closes.
+const MAX_DISCARDED: u64 = 32 * 1024 * 1024;
+
+pub trait UploadBody: Body<Data = Bytes> + Unpin + 'static {}
+impl<B: Body<Data = Bytes> + Unpin + 'static> UploadBody for B {}
+
+type NextFrame<B> = Option<Result<Frame<Bytes>, <B as Body>::Error>>;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Mode {
+    #[default]
+    Over,
+    Delivering,
+    Discarding,
+    Stopping,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    mode: Cell<Mode>,
+    credit: Cell<i64>,
+    /// The client waits for `100 Continue`, which hyper sends at the first read.
+    uninvited: Cell<bool>,
+    waker: RefCell<Option<Waker>>,
+}
+
+impl State {
+    pub fn is_running(&self) -> bool {
+        self.mode.get() != Mode::Over
+    }
+
+    pub fn is_delivering(&self) -> bool {
+        self.mode.get() == Mode::Delivering
+    }
+
+    /// After a reply to a client that was never invited, nobody knows whether a body follows.
+    pub fn ends_connection(&self) -> bool {
+        self.uninvited.get()
+    }
+
+    pub fn stop(&self) {
+        if self.wake() {
+            self.mode.set(Mode::Stopping);
+        }
+    }
+
+    /// True if there is a pump to wake.
+    pub fn wake(&self) -> bool {
+        if let Some(waker) = self.waker.take() {
+            waker.wake();
+        }
+        self.is_running()
+    }
+}
+
+impl Exchange {
+    /// Lets `bytes` more of the request body cross.
+    pub fn grant(&self, bytes: u32) {
+        self.upload.credit.update(|credit| credit + i64::from(bytes));
+        self.upload.uninvited.set(false);
+        self.upload.wake();
+    }
+
+    /// Has the rest of the request body read and dropped, within a limit.
+    pub fn discard_upload(&self) {
+        if self.upload.is_delivering() {
+            self.upload.mode.set(if self.upload.uninvited.get() { Mode::Stopping } else { Mode::Discarding });
+            self.upload.wake();
+        }
+    }
+}
+
+pub(super) fn start<B: UploadBody>(
+    exchange: &Rc<Exchange>,
+    body: B,
+    first: Option<NextFrame<B>>,
+    expects_continue: bool,
+) {
+    exchange.upload.mode.set(Mode::Delivering);
+    exchange.upload.credit.set(INITIAL_CREDIT);
+    exchange.upload.uninvited.set(expects_continue);
+    let mut pump = Pump { exchange: exchange.clone(), body, first, discarded: 0, complete: false, stall: None };
+    tokio::task::spawn_local(std::future::poll_fn(move |cx| pump.poll(cx)));
+}
+
+struct Pump<B: Body> {
+    exchange: Rc<Exchange>,
+    body: B,
+    first: Option<NextFrame<B>>,
+    discarded: u64,
+    complete: bool,
+    stall: Option<Pin<Box<Sleep>>>,
+}
+
+impl<B: UploadBody> Pump<B> {
+    fn poll(&mut self, cx: &mut Context) -> Poll<()> {
+        let exchange = self.exchange.clone();
+        let state = &exchange.upload;
+        loop {
+            // Once the input has ended, all that is left of the body is in memory anyway.
+            let has_credit = state.credit.get() > 0 || exchange.input.get() != Input::Open;
+            let wanted = match state.mode.get() {
+                Mode::Over | Mode::Stopping => return Poll::Ready(()),
+                Mode::Discarding if self.discarded > MAX_DISCARDED => return Poll::Ready(()),
+                Mode::Discarding => true,
+                Mode::Delivering => has_credit && !state.uninvited.get(),
+            };
+            let polled = match self.first.take() {
+                Some(frame) => Poll::Ready(frame),
+                None if wanted => Pin::new(&mut self.body).poll_frame(cx),
+                None => Poll::Pending,
+            };
+            match polled {
+                Poll::Ready(Some(Ok(frame))) => match frame.into_data() {
+                    Ok(data) => self.pass_on(data),
+                    Err(frame) => return self.end(frame.trailers_ref()),
+                },
+                Poll::Ready(None) => return self.end(None),
+                Poll::Ready(Some(Err(_))) => {
+                    exchange.refuse(StatusCode::BAD_REQUEST, AbortCause::MalformedBody);
+                    return Poll::Ready(());
+                }
+                Poll::Pending => {
+                    exchange.report_input_end();
+                    state.waker.replace(Some(cx.waker().clone()));
+                    // A handler may take its time, but not once it has replied.
+                    return self.poll_stall(cx, wanted || !exchange.has_ticket.get());
+                }
+            }
+        }
+    }
+
+    fn pass_on(&mut self, data: Bytes) {
+        self.stall = None;
+        if !self.exchange.upload.is_delivering() {
+            self.discarded += data.len() as u64;
+        } else if !data.is_empty() {
+            self.exchange.upload.credit.update(|credit| credit - data.len() as i64);
+            self.exchange.emit(Kind::Data, 0, data);
+        }
+    }
+
+    fn end(&mut self, trailers: Option<&http::HeaderMap>) -> Poll<()> {
+        self.complete = true;
+        if self.exchange.upload.is_delivering() {
+            let mut fields = Vec::new();
+            for (name, value) in trailers.into_iter().flatten() {
+                push_field(&mut fields, name.as_str(), value.as_bytes());
+            }
+            self.exchange.emit(Kind::DataEnd, 0, fields.into());
+        }
+        Poll::Ready(())
+    }
+
+    fn poll_stall(&mut self, cx: &mut Context, is_timed: bool) -> Poll<()> {
+        let limits = &self.exchange.connection.local.server.config.limits;
+        let Some(timeout) = limits.stall_timeout.duration().filter(|_| is_timed) else {
+            self.stall = None;
+            return Poll::Pending;
+        };
+        let expired = self.stall.get_or_insert_with(|| Box::pin(sleep(timeout))).as_mut().poll(cx);
+        expired.map(|()| self.exchange.refuse(StatusCode::REQUEST_TIMEOUT, AbortCause::StalledBody))
+    }
+}
+
+impl<B: Body> Drop for Pump<B> {
+    fn drop(&mut self) {
+        let exchange = &self.exchange;
+        exchange.upload.mode.set(Mode::Over);
+        if !self.complete {
+            exchange.connection.http1.note_unread_input();
+        }
+        exchange.report_input_end();
+        exchange.release_if_over();
+        exchange.connection.wake();
+    }
+}

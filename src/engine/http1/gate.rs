@@ -1,0 +1,83 @@
+//! The socket as hyper sees it.
+//!
+//! A client's end of input is either a half-close or a departure, and hyper can assume only one
+//! of them. The gate holds it back while a reply is due, and lets JavaScript decide: a reply
+//! that is complete by then is delivered, any other is aborted.
+
+use crate::engine::connection::Connection;
+use crate::engine::socket::Transport;
+use std::io::{self, IoSlice};
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, ready};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+
+pub struct Gate<T> {
+    transport: T,
+    connection: Rc<Connection>,
+    input_ended: bool,
+}
+
+impl<T: Transport> Gate<T> {
+    pub fn new(transport: T, connection: Rc<Connection>) -> Self {
+        Self { transport, connection, input_ended: false }
+    }
+
+    pub fn into_transport(self) -> T {
+        self.transport
+    }
+}
+
+impl<T: Transport> AsyncRead for Gate<T> {
+    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
+        if !self.input_ended {
+            let filled = buffer.filled().len();
+            ready!(Pin::new(&mut self.transport).poll_read(cx, buffer))?;
+            if buffer.filled().len() > filled {
+                self.connection.head_began();
+                return Poll::Ready(Ok(()));
+            }
+            self.input_ended = true;
+        }
+        let state = &self.connection.http1;
+        if state.replies_due.get() == 0 {
+            return Poll::Ready(Ok(()));
+        }
+        if let Some(exchange) = self.connection.local.exchange(state.latest.get()) {
+            exchange.input_ended();
+        }
+        // The flush of the last reply wakes the task.
+        Poll::Pending
+    }
+}
+
+impl<T: Transport> AsyncWrite for Gate<T> {
+    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context, data: &[u8]) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.transport).poll_write(cx, data)
+    }
+
+    fn poll_write_vectored(mut self: Pin<&mut Self>, cx: &mut Context, parts: &[IoSlice]) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.transport).poll_write_vectored(cx, parts)
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        true
+    }
+
+    /// hyper calls this only when its own buffer is empty.
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
+        ready!(Pin::new(&mut self.transport).poll_flush(cx))?;
+        let state = &self.connection.http1;
+        if let Some(ticket) = state.unflushed.take() {
+            ticket.finish();
+            if self.input_ended || state.replies_due.get() > 0 {
+                cx.waker().wake_by_ref();
+            }
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.transport).poll_shutdown(cx)
+    }
+}

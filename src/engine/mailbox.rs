@@ -1,0 +1,100 @@
+//! The queue of commands for one I/O thread.
+//!
+//! A command enters at once; only the wake-up may be put off, and only while the thread is
+//! watching its mailbox by a timer. So a finished reply never waits for a later, slow handler.
+
+use super::exchange::Reply;
+use super::io_thread::Local;
+use super::table::Handle;
+use bytes::Bytes;
+use parking_lot::Mutex;
+use std::rc::Rc;
+use std::sync::OnceLock;
+use std::task::Waker;
+
+pub type Job = Box<dyn FnOnce(&Rc<Local>) + Send>;
+
+/// The frequent commands are spelt out, to spare them an allocation.
+pub enum Command {
+    Reply(Handle, Reply),
+    Write(Handle, Bytes),
+    Run(Job),
+}
+
+pub struct Mailbox {
+    state: Mutex<State>,
+    waker: OnceLock<Waker>,
+    wake_every: usize,
+}
+
+#[derive(Default)]
+struct State {
+    commands: Vec<Command>,
+    unannounced: usize,
+    watched: bool,
+    closed: bool,
+}
+
+impl Default for Mailbox {
+    fn default() -> Self {
+        // Waking early lets the I/O thread write while JavaScript works through its batch. On a
+        // single core that buys nothing and costs two context switches.
+        let parallel = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
+        Self { state: Mutex::default(), waker: OnceLock::new(), wake_every: if parallel { 16 } else { 256 } }
+    }
+}
+
+impl Mailbox {
+    /// Queues a command, and may leave the wake-up to a later `flush`.
+    pub fn post(&self, command: Command) {
+        let mut state = self.state.lock();
+        if state.closed {
+            return;
+        }
+        state.commands.push(command);
+        state.unannounced += 1;
+        if !state.watched || state.unannounced >= self.wake_every {
+            state.unannounced = 0;
+            drop(state);
+            self.wake();
+        }
+    }
+
+    /// Runs `job` on the I/O thread as soon as possible.
+    pub fn run(&self, job: impl FnOnce(&Rc<Local>) + Send + 'static) {
+        self.post(Command::Run(Box::new(job)));
+        self.flush();
+    }
+
+    pub fn flush(&self) {
+        if std::mem::take(&mut self.state.lock().unannounced) > 0 {
+            self.wake();
+        }
+    }
+
+    pub(super) fn wake(&self) {
+        if let Some(waker) = self.waker.get() {
+            waker.wake_by_ref();
+        }
+    }
+
+    pub(super) fn register(&self, waker: &Waker) {
+        self.waker.get_or_init(|| waker.clone());
+    }
+
+    /// Swaps the queue for the empty `spare`.
+    pub(super) fn collect(&self, spare: &mut Vec<Command>) {
+        let mut state = self.state.lock();
+        state.unannounced = 0;
+        std::mem::swap(&mut state.commands, spare);
+    }
+
+    pub(super) fn set_watched(&self, watched: bool) {
+        self.state.lock().watched = watched;
+    }
+
+    pub(super) fn close(&self) {
+        let unread = std::mem::replace(&mut *self.state.lock(), State { closed: true, ..State::default() });
+        drop(unread);
+    }
+}
