@@ -1,0 +1,8 @@
+/// <reference types="node" />
+
+export * from './types/app.js'
+export * from './types/engine.js'
+export * from './types/request.js'
+export * from './types/response.js'
+export * from './types/router.js'
+export * from './types/unode.js'

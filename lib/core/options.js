@@ -1,0 +1,134 @@
+'use strict'
+// The engine's options, which every entry point takes: their defaults, and what each accepts.
+
+const { availableParallelism } = require('node:os')
+const { inspect } = require('node:util')
+const { codedError } = require('./errors')
+
+const MAX_INT32 = 2 ** 31 - 1
+
+/**
+ * @typedef {{ expects: string, accepts: (value: unknown) => boolean }} Rule
+ *
+ * @typedef {object} Settings the engine's options, checked and with their defaults
+ * @property {number} threads
+ * @property {number} ioThreads
+ * @property {boolean} reusePort
+ * @property {number} bodyLimit
+ * @property {number} maxHeaderSize
+ * @property {number} maxHeadersCount
+ * @property {number} headersTimeout
+ * @property {number} keepAliveTimeout
+ * @property {number} stallTimeout
+ * @property {number} maxConnections
+ * @property {number} maxPendingRequests
+ */
+
+/**
+ * @param {number} least
+ * @param {number} most
+ * @returns {Rule}
+ */
+const integer = (least, most) => ({
+  expects: `an integer from ${least} to ${most}`,
+  accepts: (value) => typeof value === 'number' && Number.isInteger(value) && value >= least && value <= most,
+})
+
+/** @type {Rule} */
+const boolean = { expects: 'true or false', accepts: (value) => typeof value === 'boolean' }
+
+/**
+ * @param {...unknown} choices
+ * @returns {Rule}
+ */
+const oneOf = (...choices) => ({
+  expects: choices.map((choice) => inspect(choice)).join(' or '),
+  accepts: (value) => choices.includes(value),
+})
+
+/**
+ * @param {...Rule} rules
+ * @returns {Rule}
+ */
+const either = (...rules) => ({
+  expects: rules.map((rule) => rule.expects).join(', or '),
+  accepts: (value) => rules.some((rule) => rule.accepts(value)),
+})
+
+/** @type {Record<string, Rule>} */
+const ENGINE_RULES = {
+  threads: either(integer(1, 256), oneOf('auto')),
+  ioThreads: integer(1, 256),
+  reusePort: boolean,
+  bodyLimit: integer(0, MAX_INT32),
+  maxHeaderSize: integer(1, 16 * 1024 * 1024),
+  // The http crate's header map holds no more.
+  maxHeadersCount: integer(1, 24576),
+  headersTimeout: integer(0, MAX_INT32),
+  keepAliveTimeout: integer(0, MAX_INT32),
+  stallTimeout: integer(0, MAX_INT32),
+  maxConnections: integer(1, MAX_INT32),
+  maxPendingRequests: integer(1, MAX_INT32),
+}
+
+const DEFAULTS = {
+  threads: 1,
+  reusePort: false,
+  bodyLimit: 1024 * 1024,
+  maxHeaderSize: 16 * 1024,
+  maxHeadersCount: 1000,
+  headersTimeout: 60_000,
+  keepAliveTimeout: 72_000,
+  stallTimeout: 60_000,
+  maxConnections: 100_000,
+  maxPendingRequests: 16_384,
+}
+
+/** @param {string} message */
+const invalidOption = (message) => codedError('UNODE_INVALID_OPTION', message, { type: TypeError })
+
+/**
+ * Throws for a name without a rule, or a value against its rule. `undefined` is always accepted.
+ * @param {unknown} options
+ * @param {Record<string, Rule>} rules
+ * @param {string} [prefix] goes before each name in a message, as in `tls.`
+ */
+function checkOptions(options, rules, prefix = '') {
+  if (typeof options !== 'object' || options === null || Array.isArray(options)) {
+    throw invalidOption(`Options must be an object, not ${inspect(options)}`)
+  }
+  for (const [name, value] of Object.entries(options)) {
+    if (!Object.hasOwn(rules, name)) {
+      throw invalidOption(`Unknown option "${prefix}${name}". The options are: ${Object.keys(rules).join(', ')}`)
+    }
+    if (value !== undefined && !rules[name].accepts(value)) {
+      throw invalidOption(
+        `The option "${prefix}${name}" must be ${rules[name].expects}, not ${inspect(value, { depth: 0 })}`,
+      )
+    }
+  }
+}
+
+/**
+ * The engine's options among others, for an entry point that ignores names it does not know.
+ * @param {object} options
+ */
+const pickEngineOptions = (options) =>
+  Object.fromEntries(Object.entries(options).filter(([name]) => Object.hasOwn(ENGINE_RULES, name)))
+
+/**
+ * @param {object} options
+ * @param {{ rules?: Record<string, Rule>, defaults?: Partial<Settings> }} [front] an entry point's own
+ * @returns {Settings}
+ */
+function resolveSettings(options, { rules, defaults } = {}) {
+  checkOptions(options, { ...ENGINE_RULES, ...rules })
+  const given = Object.fromEntries(
+    Object.entries(pickEngineOptions(options)).filter(([, value]) => value !== undefined),
+  )
+  const settings = { ...DEFAULTS, ...defaults, ...given }
+  if (given.threads === 'auto') settings.threads = Math.min(availableParallelism(), 256)
+  return { ioThreads: settings.threads, ...settings }
+}
+
+module.exports = { resolveSettings, pickEngineOptions, checkOptions, invalidOption, integer, boolean, oneOf, either }

@@ -1,0 +1,96 @@
+// What `src/binding/` exports. Seats, exchanges and connections are handles; a stale one does nothing.
+
+export function version(): string
+
+// server.rs
+
+export interface EndpointOptions {
+  host?: string
+  port?: number
+  path?: string
+  reusePort: boolean
+  ipv6Only: boolean
+  backlog: number
+}
+export interface ServerOptions {
+  ioThreads: number
+  maxHeaderSize: number
+  maxHeadersCount: number
+  requireHost: boolean
+  connectionEvents: boolean
+  titleCaseHeaders: boolean
+}
+export interface LimitOptions {
+  headersTimeout?: number
+  keepAliveTimeout?: number
+  stallTimeout?: number
+  maxConnections?: number
+  maxPendingRequests?: number
+}
+export interface Bound {
+  id: number
+  host?: string
+  port?: number
+}
+export interface Stats {
+  connections: number
+  pending: number
+  inFlight: number
+  handles: number
+  aborted: number
+  byClass: number[]
+}
+export function bind(endpoint: EndpointOptions, options: ServerOptions, routes?: RouteTable): Bound
+export function setLimits(seat: number, limits: LimitOptions): void
+export function accept(seat: number): void
+export function close(seat: number): void
+export function settle(seat: number): void
+export function destroyConnections(seat: number, onlyIdle: boolean): void
+export function destroyConnection(seat: number, connection: number): void
+export function stats(seat: number): Stats | null
+
+// seat.rs
+
+export function join(serverId: number, isOwner: boolean, onRing: () => void): number
+export function leave(seat: number): void
+export function take(seat: number, buffer: Uint8Array): number
+export function takeAttachment(seat: number): Buffer
+export function rest(seat: number): boolean
+export function flush(seat: number): void
+
+// exchange.rs
+
+export function reply(
+  seat: number,
+  exchange: number,
+  statusAndOptions: number,
+  head: string,
+  body: string | Uint8Array,
+): number
+export function write(seat: number, exchange: number, piece: string | Uint8Array): number
+export function end(seat: number, exchange: number, options: number, trailers: string): void
+export function abort(seat: number, exchange: number): void
+export function grant(seat: number, exchange: number, bytes: number): void
+export function discardUpload(seat: number, exchange: number): void
+
+// routes.rs
+
+export class RouteTable {
+  add(method: string | null, pattern: string, id: number): boolean
+}
+export function parsePattern(pattern: string): string[]
+
+// cookies.rs
+
+export interface CookieAttributes {
+  path?: string
+  domain?: string
+  maxAge?: number
+  expires?: number
+  secure?: boolean
+  httpOnly: boolean
+  partitioned: boolean
+  sameSite?: string
+}
+export function findCookie(header: string, name: string): string | null
+export function formatCookie(name: string, value: string, attributes: CookieAttributes): string

@@ -1,0 +1,36 @@
+'use strict'
+// Builds the addon into lib/native/. With --debug it builds quickly and runs slowly.
+
+const { spawnSync } = require('node:child_process')
+const fs = require('node:fs')
+const path = require('node:path')
+const { root, run } = require('./run')
+
+const MINIMUM_RUST = [1, 94]
+/** @type {Record<string, string>} */
+const LIBRARIES = { win32: 'unode_rs.dll', darwin: 'libunode_rs.dylib' }
+
+function requireRust() {
+  const { stdout } = spawnSync('cargo', ['--version'], { encoding: 'utf8' })
+  const [, major, minor] = (/(\d+)\.(\d+)/.exec(stdout ?? '') ?? []).map(Number)
+  if (major > MINIMUM_RUST[0] || minor >= MINIMUM_RUST[1]) return
+  const found = major ? `this is ${major}.${minor}` : '`cargo` was not found'
+  console.error(`Building unode-rs needs Rust ${MINIMUM_RUST.join('.')} or later, and ${found}.`)
+  console.error('Install it from https://rustup.rs and try again.')
+  process.exit(1)
+}
+
+/** @param {{ debug?: boolean }} [options] */
+function build({ debug = false } = {}) {
+  requireRust()
+  run('cargo', ['build', '--locked', ...(debug ? [] : ['--release'])])
+  const target = path.resolve(root, process.env.CARGO_TARGET_DIR ?? 'target', debug ? 'debug' : 'release')
+  const addon = path.join(root, 'lib/native/unode-rs.node')
+  // A new file, because writing into one that a process has mapped would crash that process.
+  fs.rmSync(addon, { force: true })
+  fs.copyFileSync(path.join(target, LIBRARIES[process.platform] ?? 'libunode_rs.so'), addon)
+}
+
+if (require.main === module) build({ debug: process.argv.includes('--debug') })
+
+module.exports = { build }

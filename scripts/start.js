@@ -1,0 +1,9 @@
+'use strict'
+// Installs, builds, and serves the example.
+
+const { build } = require('./build')
+const { install } = require('./run')
+
+install()
+build()
+require('../examples/hello')

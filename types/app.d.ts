@@ -1,0 +1,77 @@
+import type { EngineOptions } from './engine.js'
+import type { Locals } from './request.js'
+import type { Routes } from './router.js'
+
+/** Where an App reports errors. `console` and the common loggers fit. */
+export interface Logger {
+  error(message: unknown): void
+  warn?(message: unknown): void
+  info?(message: unknown): void
+  log?(message: unknown): void
+}
+
+export interface AppOptions extends EngineOptions {
+  /** Default: `console`. */
+  logger?: Logger
+  /**
+   * How long `req` can be read: until each handler's first `await` or its return, or until the
+   * reply ends. Default: `'handler'`.
+   */
+  requestLifetime?: 'handler' | 'response'
+}
+
+export type ListenOptions =
+  | {
+      /** 0 takes any free port. */
+      port: number | string
+      /** Default: every IPv4 and IPv6 address. */
+      host?: string
+      ipv6Only?: boolean
+      /** Connections that may wait to be accepted. Default: 4096. */
+      backlog?: number
+    }
+  | {
+      /** A Unix socket. */
+      path: string
+      backlog?: number
+    }
+
+export interface Address {
+  /** 0 for a Unix socket. */
+  port: number
+  /** The IP address that was bound; empty for a Unix socket. */
+  host: string
+  /** Without a closing slash, as in `http://localhost:3000`. */
+  url: string
+  /** Set for a Unix socket. */
+  path?: string
+}
+
+/**
+ * A web server. `L` is the type of `req.locals`.
+ *
+ * @example
+ * new App().get('/hello/:name', (req) => `Hello ${req.params.name}`).listen(3000)
+ */
+export class App<L extends object = Locals> extends Routes<L, ''> {
+  /** Throws for an unknown option or a wrong value. */
+  constructor(options?: AppOptions)
+  logger: Logger
+  /** Starts serving. Rejects with `EADDRINUSE` if the port is busy. */
+  listen(target: number | string | ListenOptions, callback?: (address: Address) => void): Promise<Address>
+  /**
+   * Stops accepting, drops idle connections and lets requests in flight finish. What remains
+   * after `timeout` (default: 10 s) is cut off.
+   */
+  close(options?: { timeout?: number }): Promise<void>
+}
+
+/** An error that is meant for the client. Unless `onError` says otherwise, it is sent as JSON `{ error, details }`. */
+export class HttpError<Details = unknown> extends Error {
+  /** `status` is from 400 to 599, and `message` defaults to its standard text. */
+  constructor(status: number, message?: string, details?: Details)
+  status: number
+  details: Details | undefined
+  /** `UNODE_HTTP_ERROR`, or a more exact code when the App itself refused the request. */
+  code: string
+}

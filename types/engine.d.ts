@@ -1,0 +1,25 @@
+/** The options of the engine, which every entry point takes. Durations are milliseconds, and sizes are bytes. */
+export interface EngineOptions {
+  /** JavaScript threads that run handlers. Module state is per thread. Default: 1. */
+  threads?: number | 'auto'
+  /** Threads that parse and write HTTP. Default: as many as `threads`. */
+  ioThreads?: number
+  /** Lets several processes listen on one port. Default: false. */
+  reusePort?: boolean
+  /** The largest request body that is buffered; a larger one gets 413. Streams are not capped. Default: 1 MiB. */
+  bodyLimit?: number
+  /** The largest request head; a larger one gets 431. Default: 16 KiB. */
+  maxHeaderSize?: number
+  /** The most headers in a request; more get 431. Default: 1000. */
+  maxHeadersCount?: number
+  /** How long a client may take to send a request head. 0 lifts the limit. Default: 60 s. */
+  headersTimeout?: number
+  /** How long a connection may idle between requests. 0 lifts the limit. Default: 72 s. */
+  keepAliveTimeout?: number
+  /** How long a client may move no byte of a body that is being read or written. 0 lifts the limit. Default: 60 s. */
+  stallTimeout?: number
+  /** Past this, a new connection is closed at once. Default: 100,000. */
+  maxConnections?: number
+  /** Requests that may wait for JavaScript; past this, 503 with `Retry-After`. Default: 16,384. */
+  maxPendingRequests?: number
+}

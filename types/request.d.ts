@@ -1,0 +1,61 @@
+import type { Readable } from 'node:stream'
+
+export type Params = Record<string, string>
+
+/** The default type of `req.locals`. Give `App` or `Router` a type argument for an exact one. */
+export interface Locals {
+  [name: string]: unknown
+}
+
+/**
+ * A request. It can be read from the call of a handler until that handler's first `await` or its
+ * return; later, reading throws `UNODE_REQUEST_EXPIRED`. Values already taken, `params`, `locals`,
+ * `signal`, and a body promise or stream already started stay good.
+ */
+export interface Request<P = Params, L extends object = Locals> {
+  /** The route's parameters, decoded. A wildcard is `'*'`. */
+  params: P
+  /** A place for middleware to leave values for later handlers. */
+  locals: L
+  /** Aborts if the reply is cut short, as when the client leaves. */
+  readonly signal: AbortSignal
+  /** In upper case. */
+  readonly method: string
+  /** Without the query, and not decoded. */
+  readonly path: string
+  /** By lower-case name, with repeats joined. */
+  readonly headers: Readonly<Record<string, string | undefined>>
+  /** The client's address; empty on a Unix socket. */
+  readonly ip: string
+  /** A header by its name in any letter case, or `''`. */
+  getHeader(name: string): string
+  /** The same as `path`. */
+  getUrl(): string
+  /** In lower case. */
+  getMethod(): string
+  /** The same as `method`. */
+  getCaseSensitiveMethod(): string
+  /** The query as it was sent, without its question mark. */
+  getQuery(): string
+  /** The first value of one query parameter, decoded. */
+  getQuery(name: string): string | undefined
+  /** The last value of each query parameter, decoded. */
+  getQueryParams(): Record<string, string>
+  /** A route parameter by position or name. */
+  getParameter(key: number | string): string | undefined
+  /** Visits each header line, with its name in lower case. */
+  forEach(visitor: (name: string, value: string) => void): void
+  /** A cookie's decoded value. */
+  getCookie(name: string): string | undefined
+  /**
+   * The body as JSON, whatever its content type; `undefined` if it is empty. Rejects with an
+   * `HttpError`: 400 for bad JSON, 413 over `bodyLimit`, 415 for an unknown charset or coding.
+   */
+  body<T = unknown>(): Promise<T>
+  /** The body as text, within `bodyLimit`. */
+  text(): Promise<string>
+  /** The body's bytes, inflated if they were compressed, within `bodyLimit`. */
+  bytes(): Promise<Buffer>
+  /** The body as a stream, with backpressure and no size cap. */
+  stream(): Readable
+}
