@@ -22,8 +22,8 @@ const passOn = (_req, _res, next) => next()
 /** @type {Handler} */
 const refuseMethod = (req, res, next) => {
   const allow = req[kVisit].exchange.fact('allow')
-  if (allow === undefined) next()
-  else res.status(405).header('allow', allow).json({ error: 'Method Not Allowed' })
+  if (allow === undefined) return next()
+  return res.status(405).header('allow', allow).json({ error: 'Method Not Allowed' })
 }
 
 /** @type {Handler} */
