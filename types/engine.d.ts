@@ -4,8 +4,16 @@ export interface EngineOptions {
   threads?: number | 'auto'
   /** Threads that parse and write HTTP. Default: as many as `threads`. */
   ioThreads?: number
-  /** Lets several processes listen on one port. Default: false. */
+  /** The file that worker threads run. Default: the main script. */
+  entry?: string | URL
+  /** Lets several processes listen on one port. Default: false, but true in a node:cluster worker. */
   reusePort?: boolean
+  /**
+   * Whose `X-Forwarded-*` headers are believed: everyone's, those of a number of hops, or those from
+   * a list of addresses, ranges (`10.0.0.0/8`) and the names `loopback`, `linklocal` and `uniquelocal`.
+   * Default: false.
+   */
+  trustProxy?: boolean | number | readonly string[]
   /** The largest request body that is buffered; a larger one gets 413. Streams are not capped. Default: 1 MiB. */
   bodyLimit?: number
   /** The largest request head; a larger one gets 431. Default: 16 KiB. */

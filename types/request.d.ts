@@ -25,8 +25,10 @@ export interface Request<P = Params, L extends object = Locals> {
   readonly path: string
   /** By lower-case name, with repeats joined. */
   readonly headers: Readonly<Record<string, string | undefined>>
-  /** The client's address; empty on a Unix socket. */
+  /** The client's address, behind the proxies that `trustProxy` allows. Empty for the peer of a Unix socket. */
   readonly ip: string
+  /** How the client connected: by `X-Forwarded-Proto`, if `trustProxy` allows. */
+  readonly protocol: 'http' | 'https'
   /** A header by its name in any letter case, or `''`. */
   getHeader(name: string): string
   /** The same as `path`. */

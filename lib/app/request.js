@@ -5,6 +5,7 @@
 const { inspect } = require('node:util')
 const { findCookie } = require('../core/cookies')
 const { separatorOf } = require('../core/fields')
+const { clientAddress, clientProtocol } = require('../core/proxy-trust')
 const { kVisit } = require('./symbols')
 const { parseQuery, searchParams, setOwn } = require('./url')
 
@@ -43,7 +44,13 @@ class Request {
   }
 
   get ip() {
-    return this[kVisit].exchangeForReading().peer?.address ?? ''
+    const visit = this[kVisit]
+    return clientAddress(visit.exchangeForReading(), visit.host.settings.trustProxy)
+  }
+
+  get protocol() {
+    const visit = this[kVisit]
+    return clientProtocol(visit.exchangeForReading(), visit.host.settings.trustProxy)
   }
 
   get headers() {

@@ -4,6 +4,7 @@
 const { availableParallelism } = require('node:os')
 const { inspect } = require('node:util')
 const { codedError } = require('./errors')
+const { trustProxyRule } = require('./proxy-trust')
 
 const MAX_INT32 = 2 ** 31 - 1
 
@@ -13,7 +14,9 @@ const MAX_INT32 = 2 ** 31 - 1
  * @typedef {object} Settings the engine's options, checked and with their defaults
  * @property {number} threads
  * @property {number} ioThreads
+ * @property {string | URL} [entry]
  * @property {boolean} reusePort
+ * @property {import('./proxy-trust').TrustProxy} trustProxy
  * @property {number} bodyLimit
  * @property {number} maxHeaderSize
  * @property {number} maxHeadersCount
@@ -59,7 +62,9 @@ const either = (...rules) => ({
 const ENGINE_RULES = {
   threads: either(integer(1, 256), oneOf('auto')),
   ioThreads: integer(1, 256),
+  entry: { expects: 'a path or a file URL', accepts: (value) => value instanceof URL || typeof value === 'string' },
   reusePort: boolean,
+  trustProxy: trustProxyRule,
   bodyLimit: integer(0, MAX_INT32),
   maxHeaderSize: integer(1, 16 * 1024 * 1024),
   // The http crate's header map holds no more.
@@ -74,6 +79,7 @@ const ENGINE_RULES = {
 const DEFAULTS = {
   threads: 1,
   reusePort: false,
+  trustProxy: false,
   bodyLimit: 1024 * 1024,
   maxHeaderSize: 16 * 1024,
   maxHeadersCount: 1000,
