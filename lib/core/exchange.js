@@ -124,6 +124,21 @@ class Exchange extends RequestHead {
   }
 
   /**
+   * Gives the whole reply, with a body that the engine reads. It sets Content-Length itself.
+   * @param {number} status
+   * @param {string} head as in `reply`
+   * @param {import('./files').FileBody} body
+   */
+  replyWithFile(status, head, { key, version, start, length, compression }) {
+    if (this.started || this.ended) return
+    const word = status | (((this.watched ? WATCHED : 0) | this.#uploadOption()) << 16)
+    native.replyWithFile(this.lane.seat, this.handle, word, head, key, version, start, length, compression)
+    this.started = true
+    this.#closed = !this.watched
+    this.#finishWriting()
+  }
+
+  /**
    * Sends the head of a streamed reply at once. The arguments are those of `reply`.
    * @param {number} status
    * @param {string} head

@@ -73,6 +73,60 @@ export function abort(seat: number, exchange: number): void
 export function grant(seat: number, exchange: number, bytes: number): void
 export function discardUpload(seat: number, exchange: number): void
 
+// files.rs
+
+export type Encoding = 'br' | 'zstd' | 'gzip' | 'deflate'
+export interface FileBody {
+  key: string
+  version: number
+  start: number
+  length: number
+  /** What the site has negotiated, if it compresses by itself. Otherwise 0. */
+  compression: number
+}
+export interface SiteOptions {
+  root?: string
+  prefix?: string
+  index: string[]
+  redirect: boolean
+  fallback?: string
+  dotfiles: boolean
+  cacheControl?: string
+  etag: boolean
+  lastModified: boolean
+  nosniff: boolean
+  range: boolean
+  precompressed: Encoding[]
+  compress: Encoding[]
+}
+export interface FileAnswer {
+  status: number
+  head: string
+  body?: FileBody
+  path: string
+}
+export class Site {
+  constructor(options: SiteOptions)
+  /** False if the disk must be asked. */
+  answerNow(isUrl: boolean, target: string, fields: string): FileAnswer | null | false
+  answer(isUrl: boolean, target: string, fields: string): Promise<FileAnswer | null>
+}
+export function statFileNow(key: string, facts: Uint8Array): boolean
+export function statFile(key: string): Promise<number[]>
+export function readFile(key: string, version: number, start: number, length: number): Promise<Buffer>
+export function contentTypeOf(name: string): string
+export function replyWithFile(
+  seat: number,
+  exchange: number,
+  statusAndOptions: number,
+  head: string,
+  key: string,
+  version: number,
+  start: number,
+  length: number,
+  compression: number,
+): void
+
 // routes.rs
 
 export class RouteTable {
