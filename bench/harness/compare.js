@@ -1,0 +1,104 @@
+'use strict'
+// The usual table: several servers under one load, with what each request costs them.
+
+const { median } = require('../report/figures')
+const { checkAnswer } = require('./answer')
+const { wrk } = require('./load')
+const { settings } = require('./settings')
+const { inTurns, progress } = require('./turns')
+const { measure } = require('./usage')
+
+/** @typedef {import('./turns').Measured} Measured */
+
+/**
+ * Round by round, since the figures of one round were taken close together.
+ * @param {number[]} above
+ * @param {number[]} below
+ */
+const ratios = (above, below) => above.map((value, round) => value / below[round])
+
+/**
+ * Names the peers that beat the first of our servers on one figure.
+ * @param {Measured[]} measured
+ * @param {string} figure a key of the samples
+ * @param {{ label: string, more?: boolean }} meaning `more` if a higher figure is better
+ * @returns {string[]}
+ */
+function lossesOn(measured, figure, { label, more = false }) {
+  const own = measured.find((entrant) => entrant.ours)
+  if (!own) return []
+  const ahead = measured.flatMap(({ name, ours, samples }) => {
+    if (ours) return []
+    const ratio = median(ratios(own.samples[figure], samples[figure]))
+    return (more ? ratio < 0.995 : ratio > 1.005) ? `${ratio.toFixed(2)} times that of ${name}` : []
+  })
+  return ahead.length ? [`${label} is ${ahead.join(', ')}`] : []
+}
+
+/**
+ * @typedef {object} Plan
+ * @property {string} title
+ * @property {string} [note]
+ * @property {import('./contenders').Contender[]} servers
+ * @property {string} [baseline] whom the ratios are against; by default the first peer that ran
+ * @property {import('./load').Request} request
+ * @property {import('./answer').Answer} answer
+ * @property {Partial<Parameters<typeof wrk>[2]>} [load]
+ * @property {typeof wrk} [tool]
+ */
+
+/**
+ * @param {Plan} plan
+ * @returns {Promise<import('../report/table').Table>}
+ */
+async function compare({ title, note, servers, baseline, request, answer, load, tool = wrk }) {
+  progress(title)
+  const pinned = load?.pinned ?? true
+  const { measured, absent } = await inTurns(servers, {
+    pinned,
+    check: ({ origin }) => checkAnswer(origin, request, answer),
+    warm: ({ origin }) => tool(origin, request, { ...load, seconds: settings.seconds }),
+    sample: (server) => measure(server, () => tool(server.origin, request, { seconds: settings.seconds, ...load })),
+  })
+  const base = measured.find(({ name }) => name === baseline) ?? measured.find(({ ours }) => !ours) ?? measured[0]
+  return {
+    title,
+    note,
+    absent,
+    columns: [
+      'Server',
+      'Requests/s',
+      `× ${base?.name}`,
+      'CPU µs/request',
+      `× ${base?.name}, per CPU second`,
+      'JavaScript thread µs',
+      'Peak MiB',
+    ],
+    rows: measured.map(({ name, compiled, samples }) => [
+      name,
+      samples.perSecond,
+      median(ratios(samples.perSecond, base.samples.perSecond)),
+      samples.cpuUs,
+      median(ratios(base.samples.cpuUs, samples.cpuUs)),
+      compiled || !pinned ? '–' : median(samples.mainThreadUs),
+      Math.max(...samples.peakMb),
+    ]),
+    losses: [
+      ...lossesOn(measured, 'perSecond', { label: 'throughput', more: true }),
+      ...lossesOn(measured, 'cpuUs', { label: 'CPU per request' }),
+    ],
+  }
+}
+
+/**
+ * A table for each scenario, whose plan is completed from `shared`.
+ * @param {Partial<Plan>} shared
+ * @param {Partial<Plan>[]} scenarios
+ */
+async function compareEach(shared, scenarios) {
+  const tables = []
+  for (const scenario of scenarios) tables.push(await compare(/** @type {Plan} */ ({ ...shared, ...scenario })))
+  return tables
+}
+
+module.exports = { compare, compareEach, lossesOn, ratios }

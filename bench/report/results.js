@@ -1,0 +1,44 @@
+'use strict'
+// Keeps each suite's last result in bench/results, and publishes what is kept there.
+
+const fs = require('node:fs')
+const path = require('node:path')
+const { chartOf } = require('./chart')
+const { pageOf } = require('./page')
+
+/** @typedef {import('./page').Result} Result */
+
+const BENCH = path.join(__dirname, '..')
+const DOCS = path.join(BENCH, '../docs')
+const CHART = 'performance.svg'
+
+/** @param {string} name */
+const fileOf = (name) => path.join(BENCH, 'results', `${name}.json`)
+
+/** @param {string} file */
+const textIfAny = (file) => (fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : undefined)
+
+/** @param {Result} result */
+function keep(result) {
+  fs.mkdirSync(path.dirname(fileOf(result.name)), { recursive: true })
+  fs.writeFileSync(fileOf(result.name), JSON.stringify(result))
+}
+
+/** @param {string[]} names of the suites, in the page's order */
+function publish(names) {
+  /** @type {Result[]} */
+  const results = names.flatMap((name) => JSON.parse(textIfAny(fileOf(name)) ?? '[]'))
+  if (results.length === 0) throw new Error('There are no results to publish. Run a suite first.')
+  fs.mkdirSync(DOCS, { recursive: true })
+  const hello = results.find(({ name }) => name === 'hello')
+  if (hello) {
+    const caption = `Median and range of ${hello.rounds} rounds. ${hello.machine}.`
+    fs.writeFileSync(path.join(DOCS, CHART), chartOf(hello.tables[0], caption))
+  }
+  const tuning = textIfAny(path.join(BENCH, 'tuning.md'))
+  fs.writeFileSync(path.join(DOCS, 'performance.md'), pageOf(results, { chart: hello && CHART, tuning }))
+  const missing = names.filter((name) => !results.some((result) => result.name === name))
+  console.log(`Wrote docs/performance.md${missing.length ? `, without ${missing.join(', ')}` : ''}`)
+}
+
+module.exports = { keep, publish }
