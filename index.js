@@ -1,6 +1,8 @@
 'use strict'
 
+const { accessLog } = require('./lib/app/access-log')
 const { App } = require('./lib/app/app')
+const { cors } = require('./lib/app/cors')
 const { HttpError } = require('./lib/app/http-error')
 const { Router } = require('./lib/app/router')
 const unode = require('./lib/app/unode-functions')
@@ -9,6 +11,8 @@ const unode = require('./lib/app/unode-functions')
 exports.App = App
 exports.Router = Router
 exports.HttpError = HttpError
+exports.accessLog = accessLog
+exports.cors = cors
 
 exports.parseBody = unode.parseBody
 exports.getCookie = unode.getCookie

@@ -60,4 +60,30 @@ export interface Request<P = Params, L extends object = Locals> {
   bytes(): Promise<Buffer>
   /** The body as a stream, with backpressure and no size cap. */
   stream(): Readable
+  /** A URL-encoded or multipart form, whole and within `bodyLimit`. Any other type is 415. */
+  formData(options?: FormOptions): Promise<FormData>
+  /** A multipart form part by part, with backpressure and no cap on its total size. */
+  parts(options?: FormOptions): AsyncIterableIterator<Part>
+}
+
+/** Past either limit, reading fails with 413. */
+export interface FormOptions {
+  /** Fields and files together. Default: 1000. */
+  maxParts?: number
+  /** The size of one field or file. Default: none, beside `bodyLimit` for what is buffered. */
+  maxPartSize?: number
+}
+
+/** One field or file of a multipart body. Read it before asking for the next, or it is skipped. */
+export interface Part {
+  readonly name: string
+  /** Set for a file: the client's name for it, without any folder. */
+  readonly filename: string | undefined
+  /** The content type that the client claims. */
+  readonly type: string
+  readonly stream: Readable
+  /** The whole part, within `bodyLimit`. */
+  bytes(): Promise<Buffer>
+  /** The whole part as text, within `bodyLimit`. */
+  text(): Promise<string>
 }

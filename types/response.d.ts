@@ -54,6 +54,8 @@ export interface Response {
   end(piece?: BodyPiece): this
   /** Sends a Node or web stream, or any async iterable, with backpressure. A failure goes to `onError`. */
   stream(source: AsyncIterable<BodyPiece>): Promise<void>
+  /** Starts a stream of server-sent events. */
+  sse(options?: EventStreamOptions): EventStream
   /** Called once if the reply is cut short. */
   onAborted(listener: () => unknown): this
   /** Called once when the reply has been written or cut short. */
@@ -70,4 +72,28 @@ export interface Response {
   onData(listener: (piece: ArrayBuffer, isLast: boolean) => unknown): this
   /** The peer's IP address, as ASCII. */
   getRemoteAddressAsText(): ArrayBuffer
+}
+
+export interface EventStreamOptions {
+  /** Milliseconds between comments that keep proxies from closing a quiet stream. 0 sends none. Default: 15 s. */
+  heartbeat?: number
+  /** Milliseconds that a client should wait before it reconnects. */
+  retry?: number
+}
+
+/** A stream of server-sent events. It ends by itself when the App closes. */
+export interface EventStream {
+  readonly closed: boolean
+  /** The id that a reconnecting client saw last. */
+  readonly lastEventId: string | undefined
+  /** Aborts when the client leaves. */
+  readonly signal: AbortSignal
+  /** Sends a string as it is, and anything else as JSON. After `false`, await `drained()`. */
+  send(data: unknown, fields?: { event?: string; id?: string | number }): boolean
+  comment(text: string): boolean
+  /** Resolves when there is room to send again, or the client has left. */
+  drained(): Promise<void>
+  /** Called once when the stream is over, whichever side ended it. */
+  onClose(listener: () => unknown): this
+  close(): void
 }

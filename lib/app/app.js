@@ -3,6 +3,7 @@
 const { invalidArgument } = require('../core/errors')
 const { boolean, checkOptions, either, integer, oneOf, resolveSettings } = require('../core/options')
 const { Server } = require('../core/server')
+const { Closing } = require('./closing')
 const { Dispatcher } = require('./dispatcher')
 const { Routable } = require('./router')
 const { RootScope } = require('./scope')
@@ -41,6 +42,7 @@ function endpointOf(target) {
 
 class App extends Routable {
   #server
+  #closing = new Closing()
 
   /** @param {import('../../index').AppOptions} [options] */
   constructor(options = {}) {
@@ -49,7 +51,13 @@ class App extends Routable {
     super(scope)
     this.logger = options.logger ?? console
     const keepsRequest = options.requestLifetime === 'response'
-    const dispatcher = new Dispatcher(scope, { settings, keepsRequest, report: (error) => this.#report(error) })
+    const dispatcher = new Dispatcher(scope, {
+      settings,
+      keepsRequest,
+      report: (error) => this.#report(error),
+      inform: (line) => (this.logger.info ?? this.logger.log ?? console.log).call(this.logger, line),
+      whenClosing: this.#closing.listen,
+    })
     scope.onChange = () => dispatcher.forgetChains()
     this.#server = new Server(settings, { onRequest: dispatcher.dispatch, routes: scope.table })
   }
@@ -62,6 +70,7 @@ class App extends Routable {
     if (callback !== undefined && typeof callback !== 'function') {
       throw invalidArgument('listen() takes a port or { port, host, path }, and then a callback')
     }
+    this.#closing.cancel()
     const address = await this.#server.listen(endpointOf(target))
     callback?.(address)
     return address
@@ -70,6 +79,7 @@ class App extends Routable {
   /** @param {{ timeout?: number }} [options] */
   async close(options = {}) {
     checkOptions(options, CLOSE_RULES)
+    this.#closing.begin()
     await this.#server.close(options.timeout ?? DEFAULT_CLOSE_TIMEOUT)
   }
 

@@ -3,6 +3,8 @@
 // are built on first use, and again after middleware changes.
 
 const { NO_ROUTE } = require('../core/records')
+const { fromLatin1 } = require('../core/text')
+const { isCorsPolicy } = require('./cors')
 const { refusal } = require('./http-error')
 const { Prefix } = require('./prefix')
 const { kVisit } = require('./symbols')
@@ -34,11 +36,13 @@ const refuseParams = () => {
 /**
  * @param {Mount[]} mounts
  * @param {string} pattern what is known of the paths that will come
+ * @param {(handler: Handler) => boolean} [isWanted]
  * @returns {Handler[]}
  */
-function middlewareFor(mounts, pattern) {
+function middlewareFor(mounts, pattern, isWanted = () => true) {
   return mounts.flatMap((mount) =>
     mount.scope.middleware.flatMap(({ prefix: own, handler }) => {
+      if (!isWanted(handler)) return []
       if (own === '') return [handler]
       const prefix = new Prefix(mount.prefix + own)
       const covered = prefix.coversRoute(pattern)
@@ -117,7 +121,11 @@ class Dispatcher {
   /** @param {Exchange} exchange */
   dispatch = (exchange) => {
     const id = exchange.route
-    if (id === NO_ROUTE) return new Visit(this.#host, exchange, undefined, this.#fallback(exchange.path)).run(0)
+    if (id === NO_ROUTE) {
+      return new Visit(this.#host, exchange, undefined, this.#preflight(exchange) ?? this.#fallback(exchange.path)).run(
+        0,
+      )
+    }
     const route = this.#scope.routes[id]
     this.#chains[id] ??= buildChain(route.mounts, route.pattern, route.handlers)
     const visit = new Visit(this.#host, exchange, route, this.#chains[id])
@@ -125,6 +133,19 @@ class Dispatcher {
     const outermost = route.mounts.slice(0, 1)
     const chain = { ...this.#chains[id], handlers: [...middlewareFor(outermost, route.pattern), refuseParams] }
     new Visit(this.#host, exchange, route, chain).run(0)
+  }
+
+  /**
+   * A preflight matches no route, so it is brought to the `cors()` of the route that it asks about.
+   * @param {Exchange} exchange
+   */
+  #preflight(exchange) {
+    const method = exchange.method === 'OPTIONS' ? exchange.header('access-control-request-method') : undefined
+    const id = method === undefined ? null : this.#scope.table.find(method, fromLatin1(exchange.path))
+    if (id === null) return null
+    const { mounts, pattern, handlers } = this.#scope.routes[id]
+    const policies = [...middlewareFor(mounts.slice(1), pattern, isCorsPolicy), ...handlers.filter(isCorsPolicy)]
+    return policies.length === 0 ? null : buildChain(mounts.slice(0, 1), '/*', [...policies, refuseMethod])
   }
 
   /** @param {string} path */

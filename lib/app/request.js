@@ -6,6 +6,7 @@ const { inspect } = require('node:util')
 const { findCookie } = require('../core/cookies')
 const { separatorOf } = require('../core/fields')
 const { clientAddress, clientProtocol } = require('../core/proxy-trust')
+const { formData, parts } = require('./form')
 const { kVisit } = require('./symbols')
 const { parseQuery, searchParams, setOwn } = require('./url')
 
@@ -126,6 +127,18 @@ class Request {
 
   stream() {
     return this[kVisit].bodyForReading().stream()
+  }
+
+  /** @param {import('../../index').FormOptions} [options] */
+  formData(options) {
+    this[kVisit].exchangeForReading()
+    return formData(this[kVisit], options)
+  }
+
+  /** @param {import('../../index').FormOptions} [options] */
+  parts(options) {
+    this[kVisit].exchangeForReading()
+    return parts(this[kVisit], options)
   }
 
   /** Logging a request is safe at any time, and shows nothing of the server. */

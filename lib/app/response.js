@@ -4,6 +4,7 @@
 const { inspect } = require('node:util')
 const { codedError, invalidArgument } = require('../core/errors')
 const { cookieLine } = require('./cookies')
+const { EventStream } = require('./event-stream')
 const { JSON_TYPE, isBytes, isStream, toPiece, typeOf } = require('./payload')
 const { pipe } = require('./pipe')
 const { kVisit } = require('./symbols')
@@ -137,6 +138,11 @@ class Response {
   stream(source) {
     if (!isStream(source)) throw invalidArgument('res.stream() needs a readable stream or an async iterable')
     return pipe(this[kVisit], source)
+  }
+
+  /** @param {import('../../index').EventStreamOptions} [options] */
+  sse(options) {
+    return new EventStream(this[kVisit], options)
   }
 
   /** @param {() => unknown} listener */

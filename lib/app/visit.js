@@ -27,6 +27,9 @@ const EXPIRED =
  * @property {import('../core/options').Settings} settings
  * @property {boolean} keepsRequest `req` is valid until the reply ends
  * @property {(error: unknown) => void} report logs an error
+ * @property {(line: string) => void} inform logs anything else
+ * @property {(listener: () => void) => () => void} whenClosing calls `listener` when the App starts to close, unless
+ *   the function that it gives is called first
  */
 
 /** @param {unknown} value */

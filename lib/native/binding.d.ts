@@ -131,8 +131,18 @@ export function replyWithFile(
 
 export class RouteTable {
   add(method: string | null, pattern: string, id: number): boolean
+  find(method: string, path: string): number | null
 }
 export function parsePattern(pattern: string): string[]
+
+// multipart.rs
+
+export class MultipartParser {
+  constructor(boundary: string)
+  feed(piece: Uint8Array): void
+  end(): void
+  next(): string | Buffer | boolean | null
+}
 
 // cookies.rs
 

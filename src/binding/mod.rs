@@ -4,6 +4,7 @@
 
 mod cookies;
 mod exchange;
+mod multipart;
 mod routes;
 mod seat;
 mod server;

@@ -1,6 +1,6 @@
 //! A route table that JavaScript fills and a server reads, also while it runs.
 
-use crate::engine::routing::{Pattern, Routes};
+use crate::engine::routing::{Lookup, Pattern, Routes};
 use napi::{Error, Result};
 use napi_derive::napi;
 use parking_lot::RwLock;
@@ -25,6 +25,15 @@ impl RouteTable {
         let method = method.map(|name| name.parse()).transpose().map_err(|_| Error::from_reason("invalid method"))?;
         let pattern = Pattern::parse(&pattern).map_err(Error::from_reason)?;
         Ok(self.routes.write().insert(method, pattern, id).is_ok())
+    }
+
+    /// The route that such a request would reach.
+    #[napi(catch_unwind)]
+    pub fn find(&self, method: String, path: String) -> Option<u32> {
+        match self.routes.read().find(&method.parse().ok()?, &path, &mut Vec::new()) {
+            Lookup::Found(id) => Some(id),
+            Lookup::OtherMethods(_) | Lookup::Missing => None,
+        }
     }
 }
 

@@ -14,6 +14,7 @@ pub mod io_thread;
 pub mod lane;
 pub mod listener;
 pub mod mailbox;
+pub mod multipart;
 pub mod record;
 pub mod routing;
 pub mod server;
