@@ -80,6 +80,11 @@ class Shutdown {
     this.#hooks = /** @type {Hook[]} */ ([hooks].flat())
   }
 
+  /** @param {Hook} hook */
+  addHook(hook) {
+    this.#hooks.push(hook)
+  }
+
   /** Listens for the signals. A worker thread gets none; its hooks run when the main thread shuts down. */
   install() {
     installed.add(this)

@@ -1,0 +1,129 @@
+'use strict'
+// The options of `serve`: uws-server's names and defaults, @hono/node-server's other names for some,
+// and the engine's own. Unknown names are ignored, as both of those ignore them.
+
+const { boolean, checkOptions, either, integer, invalidOption, oneOf } = require('../core/options')
+const { pickEngineOptions, resolveSettings } = require('../core/options')
+const { isCatchableSignal } = require('../core/shutdown')
+
+/** @typedef {import('../core/options').Rule} Rule */
+
+/** uws-server buffers a body of any size, so this is only there to keep the process alive. */
+const DEFAULT_BODY_LIMIT = 128 * 1024 * 1024
+
+/** @type {Rule} */
+const text = { expects: 'a string', accepts: (value) => typeof value === 'string' }
+/** @type {Rule} */
+const callable = { expects: 'a function', accepts: (value) => typeof value === 'function' }
+/** @type {Rule} */
+const hook = {
+  expects: 'a function or a promise',
+  accepts: (value) => typeof value === 'function' || typeof Object(value).then === 'function',
+}
+
+/**
+ * @param {Rule} rule
+ * @returns {Rule}
+ */
+const oneOrList = (rule) => ({
+  expects: `${rule.expects}, or a list of them`,
+  accepts: (value) => [value].flat().every(rule.accepts),
+})
+
+/** @type {Record<string, Rule>} */
+const RULES = {
+  bind: text,
+  hostname: text,
+  port: integer(0, 65535),
+  defaultHost: text,
+  ssl: boolean,
+  globals: boolean,
+  overrideGlobalObjects: boolean,
+  showError: boolean,
+  showStack: boolean,
+  log: { expects: 'an object with an error method', accepts: (value) => typeof Object(value).error === 'function' },
+  timeout: either(integer(0, 2 ** 31 - 1), oneOf(Infinity)),
+  listen: boolean,
+  signals: either(oneOrList({ expects: "a signal's name", accepts: isCatchableSignal }), oneOf(false)),
+  exitOnSignal: boolean,
+  handleUncaught: boolean,
+  exitOnUncaught: boolean,
+  shutdown: oneOrList(hook),
+}
+
+/**
+ * Checks the options that have a rule, and gives them without those that are null or undefined.
+ * @param {object} options
+ * @param {Record<string, Rule>} rules
+ * @returns {Record<string, any>}
+ */
+function pickChecked(options, rules) {
+  const known = Object.entries(options).filter(([name, value]) => Object.hasOwn(rules, name) && value != null)
+  const picked = Object.fromEntries(known)
+  checkOptions(picked, rules)
+  return picked
+}
+
+/**
+ * @param {any} handler
+ * @returns {(request: unknown, env: object) => any}
+ */
+function toHandler(handler) {
+  if (typeof handler === 'function') return handler
+  if (typeof handler?.fetch === 'function') return (request, env) => handler.fetch(request, env)
+  throw invalidOption('The option "fetch" must be a function, or an object with a fetch method')
+}
+
+/** @param {any} given */
+function asOptions(given) {
+  if (typeof given !== 'object' || given === null) throw invalidOption('serve() needs options, with a fetch function')
+  // An app in place of options: its other members, such as `listen`, are not options.
+  if (typeof given.fetch === 'function' && typeof given.use === 'function') return { fetch: given }
+  // As it comes from the environment.
+  return typeof given.port === 'string' && /^\d+$/.test(given.port)
+    ? { ...given, fetch: given.fetch, port: Number(given.port) }
+    : given
+}
+
+/** @param {unknown} given */
+function resolveConfig(given) {
+  const options = asOptions(given)
+  const own = pickChecked(options, RULES)
+  /** @type {Pick<Console, 'error'> & Partial<Pick<Console, 'info' | 'warn'>>} */
+  const log = own.log ?? console
+  const handler = toHandler(options.fetch)
+  return {
+    // An object such as `export default { port, fetch() {…} }` may use `this`.
+    fetch: handler.bind(given),
+    settings: resolveSettings(pickEngineOptions(options), { defaults: { bodyLimit: DEFAULT_BODY_LIMIT } }),
+    endpoint: { host: own.bind ?? own.hostname, port: own.port ?? 0 },
+    /** @type {string | undefined} */
+    defaultHost: own.defaultHost,
+    globals: Boolean(own.globals ?? own.overrideGlobalObjects ?? true),
+    showError: Boolean(own.showError ?? process.env.NODE_ENV !== 'production'),
+    showStack: own.showStack === true,
+    timeout: Number(own.timeout ?? 10_000),
+    listen: own.listen !== false,
+    /** @type {string[]} */
+    signals: [own.signals ?? ['SIGINT', 'SIGTERM']].flat().filter(Boolean),
+    exitOnSignal: own.exitOnSignal !== false,
+    handleUncaught: own.handleUncaught !== false,
+    exitOnUncaught: own.exitOnUncaught !== false,
+    /** @type {unknown[]} */
+    hooks: [own.shutdown ?? []].flat(),
+    unused: ['uws', 'createServer'].filter((name) => options[name] != null),
+    log,
+    /** @param {unknown} error */
+    report(error) {
+      try {
+        log.error(error)
+      } catch (failure) {
+        console.error(error, failure)
+      }
+    },
+  }
+}
+
+/** @typedef {ReturnType<typeof resolveConfig>} Config */
+
+module.exports = { resolveConfig, pickChecked, text, callable, hook }

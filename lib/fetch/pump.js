@@ -1,0 +1,128 @@
+'use strict'
+// Sending a stream as a reply, no faster than the client reads.
+
+const { clearImmediate, setImmediate } = require('node:timers')
+const { inspect } = require('node:util')
+const { isAnyArrayBuffer } = require('node:util/types')
+const { codedError } = require('../core/errors')
+const { isWhole } = require('./body')
+
+/** Past this, a stream that has not ended in its first turn is not waited for. */
+const MAX_GATHERED = 64 * 1024
+
+/** @param {unknown} piece */
+function toSendable(piece) {
+  if (isWhole(piece)) return piece
+  if (ArrayBuffer.isView(piece)) return new Uint8Array(piece.buffer, piece.byteOffset, piece.byteLength)
+  if (isAnyArrayBuffer(piece)) return new Uint8Array(piece)
+  const message = `A response stream must give bytes or text, not ${inspect(piece, { depth: 0 })}`
+  throw codedError('UNODE_INVALID_RESPONSE', message, { type: TypeError })
+}
+
+class Pump {
+  /** Pieces that are held back with the head. @type {Buffer[] | null} */
+  #gathered = null
+  #gatheredSize = 0
+  /** @type {NodeJS.Immediate | undefined} */
+  #turnEnd
+  /** @type {(() => void) | null} */
+  #wake = null
+  #visit
+  #reader
+  #status
+  #head
+
+  /**
+   * @param {import('./visit').Visit} visit
+   * @param {ReadableStream} stream
+   * @param {number} status
+   * @param {string} head
+   */
+  constructor(visit, stream, status, head) {
+    this.#visit = visit
+    this.#reader = stream.getReader()
+    this.#status = status
+    this.#head = head
+    visit.pump = this
+  }
+
+  /**
+   * Never rejects.
+   * @param {boolean} mayBeWhole a real Response hides even a string behind a stream. If that ends within this turn,
+   *   before any head could have left, it is sent whole, with its length.
+   */
+  async run(mayBeWhole) {
+    const { exchange } = this.#visit
+    if (mayBeWhole) {
+      this.#gathered = []
+      this.#turnEnd = setImmediate(() => this.#begin())
+    } else this.#begin()
+    try {
+      while (!exchange.ended) {
+        const { done, value } = await this.#reader.read()
+        if (done) return this.#end()
+        this.#write(toSendable(value))
+        if (exchange.needsDrain && !exchange.ended) await this.#drained()
+      }
+    } catch (error) {
+      this.#begin()
+      if (!exchange.ended) this.#visit.dispatcher.breakOff(this.#visit, error)
+    }
+  }
+
+  onDrain() {
+    this.#wake?.()
+  }
+
+  onClose() {
+    this.#wake?.()
+    cancel(this.#reader, this.#visit)
+  }
+
+  /** @returns {Promise<void>} */
+  #drained() {
+    return new Promise((resolve) => {
+      this.#wake = resolve
+    })
+  }
+
+  #begin() {
+    const { exchange } = this.#visit
+    const pieces = this.#gathered ?? []
+    this.#gathered = null
+    clearImmediate(this.#turnEnd)
+    exchange.begin(this.#status, this.#head)
+    for (const piece of pieces) exchange.write(piece)
+  }
+
+  /** @param {string | Uint8Array} piece */
+  #write(piece) {
+    if (this.#gathered === null) return void this.#visit.exchange.write(piece)
+    // The first piece may be any size, as it may be the whole body.
+    if (this.#gatheredSize > MAX_GATHERED) {
+      this.#begin()
+      return void this.#visit.exchange.write(piece)
+    }
+    // A copy, since the stream may reuse its memory once the next piece is asked for.
+    this.#gathered.push(Buffer.from(piece))
+    this.#gatheredSize += piece.length + 1
+  }
+
+  #end() {
+    const pieces = this.#gathered
+    if (pieces === null) return this.#visit.exchange.end()
+    clearImmediate(this.#turnEnd)
+    this.#visit.exchange.reply(this.#status, this.#head, pieces.length === 1 ? pieces[0] : Buffer.concat(pieces))
+  }
+}
+
+/**
+ * Tells the source that no more is wanted. What it says to that is no longer anyone's concern.
+ * @param {{ cancel(reason?: unknown): Promise<void> }} stream
+ * @param {import('./visit').Visit} visit
+ */
+function cancel(stream, visit) {
+  stream.cancel(visit.exchange.abortReason ?? undefined).catch(() => {})
+}
+
+module.exports = { Pump, cancel }

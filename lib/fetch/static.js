@@ -1,0 +1,206 @@
+'use strict'
+// Static files as middleware for Hono, Elysia and H3, or as a function of a plain Request. The engine
+// works out the answer, and sends the bytes unless other middleware reads them first.
+
+const { statSync } = require('node:fs')
+const { join, resolve } = require('node:path')
+const { isFieldValue } = require('../core/fields')
+const { FileSite, readFileBody } = require('../core/files')
+const { boolean, either, integer, invalidOption } = require('../core/options')
+const { Body, closeBytes } = require('./body')
+const { requestOf } = require('./context')
+const { hasLength, toPairs } = require('./head-lines')
+const { callable, pickChecked, text } = require('./options')
+const { LightResponse } = require('./response')
+
+const ENCODINGS = ['br', 'gzip', 'zstd', 'deflate']
+const ALLOW = 'allow:GET, HEAD, OPTIONS\n'
+/** A router does not see these as the separators that they would become, so they could slip past a guard. */
+const HIDDEN_SEPARATOR = /%2f|%5c|\/\//i
+
+/**
+ * @param {string} expects
+ * @param {(item: any) => boolean} accepts
+ * @returns {import('../core/options').Rule}
+ */
+const listOf = (expects, accepts) => ({
+  expects: `a list of ${expects}`,
+  accepts: (value) => Array.isArray(value) && value.every(accepts),
+})
+const count = integer(0, Number.MAX_SAFE_INTEGER)
+const RULES = {
+  ...{ cwd: text, root: text, normalize: text, rewrite: callable, found: callable, notFound: callable },
+  ...{ index: boolean, lastModified: boolean, nosniff: boolean, range: boolean, fallthrough: boolean },
+  ...{ cache: boolean, max: count, maxSize: count, etag: boolean, maxAge: count, immutable: boolean },
+  encodings: either(
+    boolean,
+    listOf(ENCODINGS.join(', '), (name) => ENCODINGS.includes(name)),
+  ),
+  cacheControl: either(
+    boolean,
+    listOf('directives', (directive) => typeof directive === 'string' && isFieldValue(directive)),
+  ),
+}
+
+/** @param {Record<string, any>} options */
+function cacheControlOf({ cacheControl, maxAge, immutable }) {
+  if (cacheControl === false || (!cacheControl && maxAge === undefined && !immutable)) return undefined
+  const directives = Array.isArray(cacheControl) ? [...cacheControl] : ['public']
+  if (maxAge !== undefined) directives.push(`max-age=${maxAge}`)
+  if (immutable) directives.push('immutable')
+  return directives.join(', ') || undefined
+}
+
+/**
+ * @param {import('../core/files').FileBody} file
+ * @returns {import('./body').Supply}
+ */
+const supplyOf = (file) => ({
+  send: (exchange, status, head) => exchange.replyWithFile(status, head, file),
+  stream() {
+    const pieces = readFileBody(file)
+    return new ReadableStream({
+      type: 'bytes',
+      async pull(controller) {
+        const { done, value } = await pieces.next()
+        if (done) closeBytes(controller)
+        else controller.enqueue(new Uint8Array(value))
+      },
+    })
+  },
+})
+
+/** @param {string} url */
+function pathOf(url) {
+  const start = url.indexOf('/', url.indexOf('//') + 2)
+  const length = url.slice(start).search(/[?#]/)
+  return length === -1 ? url.slice(start) : url.slice(start, start + length)
+}
+
+/** Null if it names no file. @param {string} path */
+function decodePath(path) {
+  try {
+    return HIDDEN_SEPARATOR.test(path) ? null : decodeURIComponent(path)
+  } catch {
+    return null
+  }
+}
+
+/** @param {any} context */
+const isHono = (context) => typeof context.newResponse === 'function'
+
+class ServeStatic {
+  #options
+  #root
+  #site
+
+  /**
+   * @param {any} [root]
+   * @param {any} [given]
+   */
+  constructor(root, given) {
+    const merged = typeof root === 'object' && root !== null ? root : { ...given, root: root ?? given?.root }
+    const options = pickChecked(merged, RULES)
+    const { encodings = true, etag, lastModified, nosniff, range } = options
+    this.#options = options
+    this.#root = resolve(options.cwd ?? '', options.root ?? '')
+    if (!statSync(this.#root, { throwIfNoEntry: false })?.isDirectory()) {
+      throw invalidOption(`The root of serveStatic is not a folder: ${this.#root}`)
+    }
+    this.#site = new FileSite({
+      ...{ root: this.#root, etag, lastModified, nosniff, range },
+      index: options.index ? ['index.html'] : [],
+      // The engine does not know the path that the client asked for.
+      redirect: false,
+      cacheControl: cacheControlOf(options),
+      compress: encodings === true ? ENCODINGS : encodings || [],
+    })
+  }
+
+  middleware() {
+    /**
+     * @param {any} context
+     * @param {unknown} [next]
+     */
+    return async (context, next) => this.#serve(context, typeof next === 'function' ? next : undefined)
+  }
+
+  /**
+   * @param {any} context
+   * @param {Function | undefined} next
+   */
+  #serve(context, next) {
+    const { method, url, headers } = requestOf(context)
+    const reads = method === 'GET' || method === 'HEAD'
+    if (context.finalized || (!reads && this.#options.fallthrough)) return next?.()
+    const asked = pathOf(url)
+    const decoded = decodePath(asked)
+    if (decoded === null) return this.#miss(context, next, asked)
+    const path = this.#rewrite(decoded)
+    const encoded = path.toWellFormed().replace(/[^\w./-]+/g, encodeURIComponent)
+    const lookup = this.#site.answerUrl(encoded, { method, header: (name) => headers.get(name) })
+    /** @param {import('../core/files').FileAnswer | null} answer */
+    const respond = (answer) => (answer === null ? this.#miss(context, next, path) : this.#hit(context, method, answer))
+    return lookup instanceof Promise ? lookup.then(respond) : respond(lookup)
+  }
+
+  /** @param {string} path */
+  #rewrite(path) {
+    const { normalize = '', rewrite } = this.#options
+    const prefix = normalize.endsWith('/') ? normalize.slice(0, -1) : normalize
+    const inner = path === prefix || path.startsWith(`${prefix}/`) ? path.slice(prefix.length) || '/' : path
+    const rewritten = rewrite ? String(rewrite(inner)) : inner
+    return rewritten.startsWith('/') ? rewritten : `/${rewritten}`
+  }
+
+  /**
+   * @param {any} context
+   * @param {Function | undefined} next
+   * @param {string} path
+   */
+  async #miss(context, next, path) {
+    const { notFound, fallthrough } = this.#options
+    const given = await notFound?.(context, join(this.#root, join('/', path)))
+    if (given !== undefined) return given
+    if (fallthrough) return next?.()
+    return isHono(context) ? context.notFound() : new Response('Not Found', { status: 404 })
+  }
+
+  /**
+   * @param {any} context
+   * @param {string} method
+   * @param {import('../core/files').FileAnswer} answer
+   */
+  #hit(context, method, { status, head, body: file, path }) {
+    if (method === 'OPTIONS') return respondIn(context, 204, ALLOW, null)
+    if (method !== 'GET' && method !== 'HEAD') return respondIn(context, 405, ALLOW, null)
+    // Frameworks drop the body for HEAD, and the length would go with it.
+    const length = file && method === 'HEAD' && !hasLength(head) ? `content-length:${file.length}\n` : ''
+    const body = file ? new Body(supplyOf(file)) : null
+    return respondIn(context, status, head + length, body, () => this.#options.found?.(context, path))
+  }
+}
+
+/**
+ * @param {any} context
+ * @param {number} status
+ * @param {string} head
+ * @param {Body | null} body
+ * @param {() => void} [onFound] may change the headers on Hono's context
+ */
+function respondIn(context, status, head, body, onFound) {
+  /** @type {any} */
+  const content = /** @type {unknown} */ (Response) === LightResponse ? body : (body?.stream ?? null)
+  const headers = toPairs(head)
+  if (isHono(context)) for (const [name, value] of headers) context.header(name, value, { append: name === 'vary' })
+  onFound?.()
+  return isHono(context) ? context.newResponse(content, status) : new Response(content, { status, headers })
+}
+
+/**
+ * @param {unknown} [root]
+ * @param {unknown} [options]
+ */
+const serveStatic = (root, options) => new ServeStatic(root, options).middleware()
+
+module.exports = { ServeStatic, serveStatic }
