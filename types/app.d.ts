@@ -18,6 +18,51 @@ export interface AppOptions extends EngineOptions {
    * reply ends. Default: `'handler'`.
    */
   requestLifetime?: 'handler' | 'response'
+  /** On a signal: drain, run the hooks, and exit. Default: false, which installs no signal handler. */
+  shutdown?: boolean | ShutdownOptions
+}
+
+export interface ShutdownOptions {
+  /** Default: `['SIGINT', 'SIGTERM']`. */
+  signals?: NodeJS.Signals | readonly NodeJS.Signals[]
+  /** For draining, and then once more for all the hooks. Default: 10 s. */
+  timeout?: number
+  /** Awaited one after the other once the App has drained, on every thread; the main thread's come last. */
+  hooks?: (() => unknown) | readonly (() => unknown)[]
+}
+
+/** Counts over all threads. The totals are since `listen`. */
+export interface Stats {
+  /** Open connections. */
+  connections: number
+  /** Requests that wait for a JavaScript thread. */
+  pending: number
+  /** Requests whose reply is not yet written, the pending ones included. */
+  inFlight: number
+  /** Requests that the engine holds: those in flight, and bodies that are still arriving after their reply. */
+  handles: number
+  /** The total of requests that ended without a whole reply. */
+  aborted: number
+  /** The totals of replies, by status class. */
+  responses: Record<'1xx' | '2xx' | '3xx' | '4xx' | '5xx', number>
+}
+
+/** The message on the channels `unode.request.start`, `.end` and `.error`: one object for each request. */
+export interface RequestTrace {
+  readonly method: string
+  /** Without the query. */
+  readonly path: string
+  readonly protocol: 'http' | 'https'
+  /** The pattern that matched, such as `/users/:id`. */
+  readonly route: string | undefined
+  /** Set once a reply has begun. */
+  readonly status: number | undefined
+  /** At the end: whether the reply was cut short. */
+  readonly aborted: boolean
+  /** The last error that a handler threw. */
+  readonly error: unknown
+  /** A request header, readable at any time. */
+  header(name: string): string | undefined
 }
 
 export type ListenOptions =
@@ -57,7 +102,13 @@ export class App<L extends object = Locals> extends Routes<L, ''> {
   /** Throws for an unknown option or a wrong value. */
   constructor(options?: AppOptions)
   logger: Logger
-  /** Starts serving. Rejects with `EADDRINUSE` if the port is busy. */
+  /** False in the worker threads that `threads` starts. It guards code that must run once. */
+  readonly isPrimary: boolean
+  stats(): Stats
+  /**
+   * Starts serving. Rejects with `EADDRINUSE` if the port is busy. The callback runs once, on the main
+   * thread, when all threads are ready.
+   */
   listen(target: number | string | ListenOptions, callback?: (address: Address) => void): Promise<Address>
   /**
    * Stops accepting, drops idle connections and lets requests in flight finish. What remains

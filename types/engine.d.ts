@@ -6,6 +6,11 @@ export interface EngineOptions {
   ioThreads?: number
   /** The file that worker threads run. Default: the main script. */
   entry?: string | URL
+  /**
+   * How long a worker thread may take to call `listen`. Default: 10 s, and for each thread as long again
+   * as the main thread took.
+   */
+  startupTimeout?: number
   /** Lets several processes listen on one port. Default: false, but true in a node:cluster worker. */
   reusePort?: boolean
   /**

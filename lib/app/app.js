@@ -1,44 +1,17 @@
 'use strict'
 
 const { invalidArgument } = require('../core/errors')
-const { boolean, checkOptions, either, integer, oneOf, resolveSettings } = require('../core/options')
+const { checkOptions, resolveSettings } = require('../core/options')
+const { NO_ROUTE } = require('../core/records')
 const { Server } = require('../core/server')
+const { Shutdown } = require('../core/shutdown')
 const { Closing } = require('./closing')
 const { Dispatcher } = require('./dispatcher')
+const { APP_RULES, CLOSE_RULES, SHUTDOWN_RULES, endpointOf } = require('./options')
 const { Routable } = require('./router')
 const { RootScope } = require('./scope')
 
 const DEFAULT_CLOSE_TIMEOUT = 10_000
-
-/** @type {import('../core/options').Rule} */
-const text = { expects: 'a string', accepts: (value) => typeof value === 'string' }
-
-/** @type {Record<string, import('../core/options').Rule>} */
-const APP_RULES = {
-  logger: { expects: 'an object with an error method', accepts: (value) => typeof Object(value).error === 'function' },
-  requestLifetime: oneOf('handler', 'response'),
-}
-
-const LISTEN_RULES = { port: integer(0, 65535), host: text, path: text, backlog: integer(1, 65535), ipv6Only: boolean }
-const CLOSE_RULES = { timeout: either(integer(0, 2 ** 31 - 1), oneOf(Infinity)) }
-
-/**
- * @param {unknown} target
- * @returns {import('../core/endpoint').Endpoint}
- */
-function endpointOf(target) {
-  const endpoint = typeof target === 'object' && target !== null ? { ...target } : { port: target ?? null }
-  // As it comes from the environment.
-  if ('port' in endpoint && typeof endpoint.port === 'string' && /^\d+$/.test(endpoint.port)) {
-    endpoint.port = Number(endpoint.port)
-  }
-  checkOptions(endpoint, LISTEN_RULES)
-  const checked = /** @type {import('../core/endpoint').Endpoint} */ (endpoint)
-  if ((checked.port === undefined) === (checked.path === undefined)) {
-    throw invalidArgument('listen() needs either a port or a path')
-  }
-  return checked
-}
 
 class App extends Routable {
   #server
@@ -59,7 +32,32 @@ class App extends Routable {
       whenClosing: this.#closing.listen,
     })
     scope.onChange = () => dispatcher.forgetChains()
-    this.#server = new Server(settings, { onRequest: dispatcher.dispatch, routes: scope.table })
+    scope.checkOpen = () => this.#server.checkRoutesOpen()
+    /** @param {number} timeout */
+    const close = (timeout) => this.close({ timeout })
+    this.#server = new Server(settings, {
+      onRequest: dispatcher.dispatch,
+      close,
+      onJoin: () => this.#closing.cancel(),
+      report: (error) => this.#report(error),
+      routes: scope.table,
+      listRoutes: () => scope.routes.map(({ method, pattern }) => `${method ?? 'ALL'} ${pattern || '/'}`),
+      routeOf: ({ route }) => (route === NO_ROUTE ? undefined : scope.routes[route].pattern || '/'),
+    })
+    if (options.shutdown) {
+      const given = options.shutdown === true ? {} : options.shutdown
+      checkOptions(given, SHUTDOWN_RULES, 'shutdown.')
+      this.#server.shutdown = new Shutdown({ ...given, close, report: (error) => this.#report(error) })
+    }
+  }
+
+  get isPrimary() {
+    return this.#server.isPrimary
+  }
+
+  stats() {
+    const { byClass, ...counts } = this.#server.stats()
+    return { ...counts, responses: Object.fromEntries(byClass.map((count, index) => [`${index + 1}xx`, count])) }
   }
 
   /**
@@ -72,7 +70,7 @@ class App extends Routable {
     }
     this.#closing.cancel()
     const address = await this.#server.listen(endpointOf(target))
-    callback?.(address)
+    if (this.isPrimary) callback?.(address)
     return address
   }
 

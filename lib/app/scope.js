@@ -118,8 +118,12 @@ class Scope {
 
 /** The scope of an App, whose table is the one that the engine matches. */
 class RootScope extends Scope {
+  /** Throws if the table may no longer change. */
+  checkOpen = () => {}
+
   /** @param {Route} route */
   claim({ method, pattern }) {
+    this.checkOpen()
     return this.table.add(method, pattern || '/', this.routes.length)
   }
 }

@@ -1,6 +1,7 @@
 'use strict'
 // One request's way through an App: its handlers in turn, its errors, and the lifetime of `req`.
 
+const { traceError } = require('../core/diagnostics')
 const { codedError } = require('../core/errors')
 const { Body } = require('./body')
 const { Ending } = require('./ending')
@@ -131,6 +132,7 @@ class Visit {
   /** @param {unknown} error */
   fail(error) {
     const { exchange, res } = this
+    traceError(exchange, error)
     const handler = this.#chain.errorHandlers[this.#errorsHandled++]
     this.isPiping = false
     if (!exchange.started && !exchange.ended) this.head.resetForError(error instanceof HttpError ? error.status : 500)

@@ -1,6 +1,5 @@
 'use strict'
-// Requests on `diagnostics_channel`. A front end asks `isTraced()` for each request, and makes a
-// `Trace` only when somebody listens.
+// Requests on `diagnostics_channel`, for every front end. A `Trace` is made only when somebody listens.
 
 const { channel } = require('node:diagnostics_channel')
 
@@ -8,11 +7,11 @@ const starts = channel('unode.request.start')
 const ends = channel('unode.request.end')
 const errors = channel('unode.request.error')
 
-const isTraced = () => starts.hasSubscribers || ends.hasSubscribers || errors.hasSubscribers
+/** @typedef {import('./exchange').Exchange} Exchange */
 
 /** The message of one request: the same object on all three channels, readable at any time. */
 class Trace {
-  /** @type {number | undefined} set at the end, unless no reply was begun */
+  /** @type {number | undefined} once a reply has begun */
   status = undefined
   aborted = false
   /** @type {unknown} */
@@ -20,16 +19,15 @@ class Trace {
   #exchange
 
   /**
-   * @param {import('./exchange').Exchange} exchange
+   * @param {Exchange} exchange
    * @param {string | undefined} route the matched pattern
-   * @param {unknown} request the front end's own
    */
-  constructor(exchange, route, request) {
+  constructor(exchange, route) {
     this.#exchange = exchange
     this.method = exchange.method
     this.path = exchange.path
+    this.protocol = exchange.secure ? 'https' : 'http'
     this.route = route
-    this.request = request
   }
 
   /** @param {string} name */
@@ -39,33 +37,36 @@ class Trace {
 }
 
 /**
- * Publishes the start, and runs `handle` inside the stores that are bound to that channel.
- * @param {Trace} trace
- * @param {() => void} handle
+ * Wraps a front end's handler, which then runs inside the stores that are bound to the start channel.
+ * @param {(exchange: Exchange) => void} handle
+ * @param {(exchange: Exchange) => string | undefined} [routeOf]
+ * @returns {(exchange: Exchange) => void}
  */
-function traceStart(trace, handle) {
-  starts.runStores(trace, handle)
+const traced = (handle, routeOf) => (exchange) => {
+  if (!starts.hasSubscribers && !ends.hasSubscribers && !errors.hasSubscribers) return handle(exchange)
+  exchange.trace = new Trace(exchange, routeOf?.(exchange))
+  exchange.watched = true
+  starts.runStores(exchange.trace, () => handle(exchange))
 }
 
 /**
- * @param {Trace} trace
+ * For a front end to call with what a handler threw.
+ * @param {Exchange} exchange
  * @param {unknown} error
  */
-function traceError(trace, error) {
+function traceError({ trace }, error) {
+  if (trace === null) return
   trace.error = error
   errors.publish(trace)
 }
 
 /**
- * Call once, from `onClose` of an exchange that is `watched`.
  * @param {Trace} trace
- * @param {number | undefined} status
  * @param {boolean} aborted
  */
-function traceEnd(trace, status, aborted) {
-  trace.status = status
+function traceEnd(trace, aborted) {
   trace.aborted = aborted
   ends.publish(trace)
 }
 
-module.exports = { isTraced, Trace, traceStart, traceError, traceEnd }
+module.exports = { Trace, traced, traceError, traceEnd }

@@ -4,6 +4,7 @@
 
 const { setImmediate } = require('node:timers')
 const native = require('../native')
+const { traceEnd } = require('./diagnostics')
 const { abortedError, codedError } = require('./errors')
 const { AbortCause, Flag, Kind, Word } = require('./records')
 const { RequestHead } = require('./request-head')
@@ -37,6 +38,8 @@ class Exchange extends RequestHead {
   watched = false
   /** @type {Observer | null} */
   observer = null
+  /** @type {import('./diagnostics').Trace | null} set while somebody subscribes to diagnostics */
+  trace = null
   writeLimit = DEFAULT_WRITE_LIMIT
   /** Bytes written that the engine has not reported as passed on. */
   backlog = 0
@@ -118,7 +121,7 @@ class Exchange extends RequestHead {
     if (this.started || this.ended) return
     const options = (this.watched ? WATCHED : 0) | this.#uploadOption()
     native.reply(this.lane.seat, this.handle, status | (options << 16), head, body)
-    this.started = true
+    this.#start(status)
     this.#closed = !this.watched
     this.#finishWriting()
   }
@@ -133,7 +136,7 @@ class Exchange extends RequestHead {
     if (this.started || this.ended) return
     const word = status | (((this.watched ? WATCHED : 0) | this.#uploadOption()) << 16)
     native.replyWithFile(this.lane.seat, this.handle, word, head, key, version, start, length, compression)
-    this.started = true
+    this.#start(status)
     this.#closed = !this.watched
     this.#finishWriting()
   }
@@ -146,7 +149,7 @@ class Exchange extends RequestHead {
   begin(status, head) {
     if (this.started || this.ended) return
     native.reply(this.lane.seat, this.handle, status | (STREAMS << 16), head, '')
-    this.started = true
+    this.#start(status)
     this.lane.flushSoon()
   }
 
@@ -234,6 +237,12 @@ class Exchange extends RequestHead {
     this.observer?.onDrain()
   }
 
+  /** @param {number} status */
+  #start(status) {
+    this.started = true
+    if (this.trace !== null) this.trace.status = status
+  }
+
   #uploadOption() {
     return this.#upload?.isBeingRead ? KEEPS_UPLOAD : 0
   }
@@ -267,6 +276,7 @@ class Exchange extends RequestHead {
     if (this.#closed) return
     this.#closed = this.ended = true
     if (!this.isOpen) this.lane.unwatch(this.handle)
+    if (this.trace !== null) traceEnd(this.trace, aborted)
     this.observer?.onClose(aborted)
   }
 }

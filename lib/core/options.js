@@ -3,6 +3,7 @@
 
 const { availableParallelism } = require('node:os')
 const { inspect } = require('node:util')
+const { sharesPortsByDefault } = require('./cluster')
 const { codedError } = require('./errors')
 const { trustProxyRule } = require('./proxy-trust')
 
@@ -15,6 +16,7 @@ const MAX_INT32 = 2 ** 31 - 1
  * @property {number} threads
  * @property {number} ioThreads
  * @property {string | URL} [entry]
+ * @property {number} [startupTimeout]
  * @property {boolean} reusePort
  * @property {import('./proxy-trust').TrustProxy} trustProxy
  * @property {number} bodyLimit
@@ -63,6 +65,7 @@ const ENGINE_RULES = {
   threads: either(integer(1, 256), oneOf('auto')),
   ioThreads: integer(1, 256),
   entry: { expects: 'a path or a file URL', accepts: (value) => value instanceof URL || typeof value === 'string' },
+  startupTimeout: integer(1, MAX_INT32),
   reusePort: boolean,
   trustProxy: trustProxyRule,
   bodyLimit: integer(0, MAX_INT32),
@@ -78,7 +81,6 @@ const ENGINE_RULES = {
 
 const DEFAULTS = {
   threads: 1,
-  reusePort: false,
   trustProxy: false,
   bodyLimit: 1024 * 1024,
   maxHeaderSize: 16 * 1024,
@@ -132,7 +134,7 @@ function resolveSettings(options, { rules, defaults } = {}) {
   const given = Object.fromEntries(
     Object.entries(pickEngineOptions(options)).filter(([, value]) => value !== undefined),
   )
-  const settings = { ...DEFAULTS, ...defaults, ...given }
+  const settings = { ...DEFAULTS, reusePort: sharesPortsByDefault(), ...defaults, ...given }
   if (given.threads === 'auto') settings.threads = Math.min(availableParallelism(), 256)
   return { ioThreads: settings.threads, ...settings }
 }

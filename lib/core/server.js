@@ -1,51 +1,57 @@
 'use strict'
-// One server, from `listen` to the end of `close`, under every front end.
+// One server, from `listen` to the end of `close`, under every front end and on every thread.
 
-const { clearInterval, clearTimeout, setInterval, setTimeout } = require('node:timers')
+const { clearTimeout, setTimeout } = require('node:timers')
 const native = require('../native')
+const { joinCluster } = require('./cluster')
 const { bind, describe, lookUp, needsLookup } = require('./endpoint')
-const { codedError } = require('./errors')
-const { Lane } = require('./lane')
-
-const LONGEST_TIMER = 2 ** 31 - 1
+const { codedError, messageOf } = require('./errors')
+const { LONGEST_TIMER, Run } = require('./run')
+const { isPrimary, takePlace } = require('./threads/places')
+const { Team, checkEntry } = require('./threads/team')
 
 /**
  * @typedef {import('./endpoint').Endpoint} Endpoint
  * @typedef {import('./endpoint').Address} Address
+ * @typedef {import('./exchange').Exchange} Exchange
  *
  * @typedef {object} Front what a front end gives its server
- * @property {(exchange: import('./exchange').Exchange) => void} onRequest
- * @property {(lane: Lane, handle: number, facts: string, secure: boolean) => void} [onConnection]
+ * @property {(exchange: Exchange) => void} onRequest
+ * @property {(lane: import('./lane').Lane, handle: number, facts: string, secure: boolean) => void} [onConnection]
  *   `lane.watch(handle, …)` then hears the connection close
+ * @property {(timeout: number) => unknown} [close] its own way of closing, which must call the server's. It is
+ *   called when another thread has closed the server, or the cluster has disconnected the process
+ * @property {() => void} [onJoin] in a worker, which also joins by itself when the main thread listens again
+ * @property {(error: unknown) => void} [report] logs the death of a worker thread
  * @property {import('../native/binding').RouteTable} [routes]
+ * @property {() => string[]} [listRoutes] a line for each route of the table, which all threads must agree on
+ * @property {(exchange: Exchange) => string | undefined} [routeOf] the matched pattern, for diagnostics
  * @property {boolean} [requireHost]
  * @property {boolean} [titleCaseHeaders]
- *
- * @typedef {object} Run one spell of listening; a closed server may listen again while the last drains
- * @property {Lane} lane
- * @property {NodeJS.Timeout} anchor keeps the process alive, which the doorbell does not
- * @property {Promise<void>} drained
  */
 
-/** @type {Set<Lane>} */
-const liveLanes = new Set()
-
-/** A reply that was given before `process.exit()` is still written. */
-function settleLanes() {
-  for (const lane of liveLanes) native.settle(lane.seat)
-}
-
 class Server {
+  /** False in a worker thread, where a front end must not call its `listen` callback. */
+  isPrimary = isPrimary
   /** @type {Address | null} */
   address = null
+  /** Installed while listening. When it runs here, it runs in the workers too. @type {import('./shutdown').Shutdown | null} */
+  shutdown = null
   /** @type {Run | null} */
   #current = null
-  /** @type {Set<Run>} */
+  /** A closed server may listen again while its last run drains. @type {Set<Run>} */
   #runs = new Set()
+  /** Ends the current run's part in threads and cluster. @type {((timeout: number) => Promise<void>) | null} */
+  #disband = null
   /** @type {Promise<unknown> | null} */
-  #lookup = null
+  #starting = null
+  /** @type {Set<Promise<unknown>>} */
+  #closings = new Set()
+  /** @type {import('./threads/follower').Follower | null} */
+  #follower = null
   #keepsAlive = true
   #front
+  #place
 
   /**
    * @param {import('./options').Settings} settings
@@ -54,82 +60,171 @@ class Server {
   constructor(settings, front) {
     this.settings = settings
     this.#front = front
+    this.#place = takePlace(settings)
   }
 
   /**
-   * Unless a host name must be looked up, `address` is set before this returns.
+   * Resolves once every thread is ready. `address` is set before this returns, unless a host name must
+   * be looked up, the last run's workers have yet to end, or this is a worker ahead of the main thread.
    * @param {Endpoint} endpoint
    * @returns {Promise<Address>}
    */
   async listen(endpoint) {
-    if (this.#current || this.#lookup) throw codedError('UNODE_ALREADY_LISTENING', 'The server is already listening')
-    if (!needsLookup(endpoint)) return this.#start(endpoint)
-    const lookup = lookUp(endpoint).finally(() => {
-      this.#lookup = null
+    if (this.address || this.#starting) throw codedError('UNODE_ALREADY_LISTENING', 'The server is already listening')
+    if (!isPrimary) return this.#follow()
+    checkEntry(this.settings, this.#place)
+    const hasOldWorkers = this.settings.threads > 1 && this.#closings.size > 0
+    const started = hasOldWorkers || needsLookup(endpoint) ? this.#startLater(endpoint) : this.#start(endpoint)
+    if (!(started instanceof Promise)) return started
+    const settled = started.finally(() => {
+      this.#starting = null
     })
-    const started = lookup.then((found) => this.#start(found))
-    this.#lookup = started.catch(() => {})
-    return started
+    this.#starting = settled.catch(() => {})
+    return settled
+  }
+
+  /** @param {Endpoint} endpoint */
+  async #startLater(endpoint) {
+    if (this.settings.threads > 1) await Promise.allSettled(this.#closings)
+    return this.#start(needsLookup(endpoint) ? await lookUp(endpoint) : endpoint)
   }
 
   /** @param {Endpoint} endpoint */
   #start(endpoint) {
     const { settings } = this
-    const { onRequest, onConnection, routes, requireHost = true, titleCaseHeaders = false } = this.#front
+    const { onConnection, routes, requireHost = true, titleCaseHeaders = false } = this.#front
     const options = { ...settings, requireHost, titleCaseHeaders, connectionEvents: onConnection !== undefined }
     const bound = bind({ ...endpoint, reusePort: endpoint.reusePort || settings.reusePort }, options, routes)
-
-    let onDrained = () => {}
-    /** @type {Promise<void>} */
-    const emptied = new Promise((resolve) => {
-      onDrained = resolve
-    })
-    /** @type {Lane} */
-    const lane = new Lane(bound.id, true, {
-      onRequest,
-      onConnection: (handle, facts, secure) => onConnection?.(lane, handle, facts, secure),
-      onDrained,
-    })
-    /** @type {Run} */
-    const run = { lane, anchor: setInterval(() => {}, LONGEST_TIMER), drained: emptied.then(() => this.#finish(run)) }
-    if (!this.#keepsAlive) run.anchor.unref()
-    if (liveLanes.size === 0) process.on('exit', settleLanes)
-    liveLanes.add(lane)
-    this.#runs.add(run)
-    this.#current = run
-
-    native.setLimits(lane.seat, settings)
-    native.accept(lane.seat)
+    const run = this.#join(bound.id)
+    native.setLimits(run.lane.seat, settings)
     this.address = describe(bound, endpoint.path, 'http')
-    return this.address
-  }
-
-  /** @param {Run} run */
-  #finish(run) {
-    clearInterval(run.anchor)
-    run.lane.leave()
-    this.#runs.delete(run)
-    liveLanes.delete(run.lane)
-    if (liveLanes.size === 0) process.off('exit', settleLanes)
+    this.shutdown?.install()
+    return this.#gather(run, bound.id, this.address)
   }
 
   /**
-   * Frees the port, and resolves once the last connection has closed.
+   * Accepts connections once the workers, if any, have joined. Until then clients wait in the backlog.
+   * @param {Run} run
+   * @param {number} id
+   * @param {Address} address
+   */
+  #gather(run, id, address) {
+    const { threads, startupTimeout } = this.settings
+    const team = new Team(this.#place, { id, address, threads, isOpen: true, routes: this.#listRoutes() })
+    let leaveCluster = () => {}
+    this.#disband = (timeout) => {
+      leaveCluster()
+      return team.close(run.drained, timeout, this.shutdown?.isRunning === true)
+    }
+    const accept = () => {
+      native.accept(run.lane.seat)
+      leaveCluster = joinCluster(address, () => this.#closeFront())
+      return address
+    }
+    if (threads === 1) return accept()
+    const client = { report: this.#report, close: (/** @type {number} */ timeout) => this.#closeFront(timeout) }
+    return team.start(client, startupTimeout).then(accept, async (error) => {
+      await this.#end(0)
+      throw error
+    })
+  }
+
+  #follow() {
+    const { Follower } = require('./threads/follower')
+    this.#follower = new Follower(this.#place, {
+      routes: this.#listRoutes(),
+      setAddress: (address) => {
+        this.address = address
+      },
+      join: (id) => {
+        try {
+          this.#join(id)
+          this.#front.onJoin?.()
+          return true
+        } catch (error) {
+          if (messageOf(error) === 'the server has closed') return false
+          throw error
+        }
+      },
+      close: async (timeout, isShutdown, askedHere) => {
+        // The server may have drained before this thread joined it; this has it say so again.
+        if (this.#current) native.close(this.#current.lane.seat)
+        this.#current = this.address = null
+        if (isShutdown && this.shutdown) return this.shutdown.run()
+        await (askedHere ? this.close() : this.#closeFront(timeout))
+        return true
+      },
+    })
+    return this.#follower.address
+  }
+
+  /** @param {number} id */
+  #join(id) {
+    const run = new Run(id, isPrimary, this.#front)
+    this.#current = run
+    this.#runs.add(run)
+    run.drained.then(() => this.#runs.delete(run))
+    this.setKeepsAlive(this.#keepsAlive)
+    return run
+  }
+
+  #listRoutes() {
+    return (isPrimary && this.settings.threads === 1) || !this.#front.listRoutes ? [] : this.#front.listRoutes()
+  }
+
+  /** For a front end to call before it adds a route to the engine's table. */
+  checkRoutesOpen() {
+    const isShared = this.settings.threads > 1 ? this.address || this.#starting : !isPrimary && this.#current
+    if (isShared) throw codedError('UNODE_ROUTES_SEALED', 'With several threads, add every route before listen()')
+  }
+
+  /**
+   * Frees the port, and resolves once the last connection has closed. On any thread, it closes the server on all.
    * @param {number} [timeout] after which the connections that remain are destroyed; without it they are waited for
    */
   async close(timeout = Infinity) {
-    if (this.#lookup) await this.#lookup
-    if (this.#current) native.close(this.#current.lane.seat)
-    this.#current = this.address = null
+    if (isPrimary) {
+      if (this.#starting) await this.#starting
+      return this.#end(timeout)
+    }
+    this.#follower?.askToClose(timeout)
+    this.address = null
+    await Promise.all([...this.#runs].map((run) => run.drained))
+  }
+
+  /** @param {number} timeout */
+  async #end(timeout) {
+    if (this.#current && this.#disband) {
+      native.close(this.#current.lane.seat)
+      const closing = this.#disband(timeout).finally(() => this.#closings.delete(closing))
+      this.#closings.add(closing)
+    }
+    this.#current = this.address = this.#disband = null
     const runs = [...this.#runs]
     for (const { anchor } of runs) anchor.ref()
     const destroy = () => {
       for (const { lane } of runs) native.destroyConnections(lane.seat, false)
     }
     const deadline = setTimeout(destroy, Math.min(timeout, LONGEST_TIMER))
-    await Promise.all(runs.map((run) => run.drained))
-    clearTimeout(deadline)
+    try {
+      await Promise.all(this.#closings)
+    } finally {
+      clearTimeout(deadline)
+      if (!this.address) this.shutdown?.uninstall()
+    }
   }
+
+  /** @param {number} [timeout] */
+  async #closeFront(timeout = Infinity) {
+    try {
+      await (this.#front.close ? this.#front.close(timeout) : this.close(timeout))
+    } catch (error) {
+      this.#report(error)
+    }
+  }
+
+  /** @param {unknown} error */
+  #report = (error) => (this.#front.report ?? console.error)(error)
 
   /** @param {{ onlyIdle?: boolean }} [options] */
   destroyConnections({ onlyIdle = false } = {}) {
@@ -145,7 +240,8 @@ class Server {
   /** @param {boolean} keepsAlive whether listening keeps the process alive */
   setKeepsAlive(keepsAlive) {
     this.#keepsAlive = keepsAlive
-    if (keepsAlive) this.#current?.anchor.ref()
+    // A worker stays for as long as the main thread does.
+    if (keepsAlive || !isPrimary) this.#current?.anchor.ref()
     else this.#current?.anchor.unref()
   }
 

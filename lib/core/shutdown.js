@@ -8,10 +8,10 @@ const { constants } = require('node:os')
 const { clearTimeout, setTimeout } = require('node:timers')
 const { isMainThread } = require('node:worker_threads')
 const { codedError } = require('./errors')
+const { LONGEST_TIMER } = require('./run')
 
 const DEFAULT_SIGNALS = ['SIGINT', 'SIGTERM']
 const DEFAULT_TIMEOUT = 10_000
-const LONGEST_TIMER = 2 ** 31 - 1
 /** A terminal and a package manager both pass Ctrl-C on, so one signal may arrive twice. */
 const ECHO_WINDOW = 1000
 
@@ -78,6 +78,10 @@ class Shutdown {
     this.#report = report
     this.#timeout = Math.min(timeout, LONGEST_TIMER)
     this.#hooks = /** @type {Hook[]} */ ([hooks].flat())
+  }
+
+  get isRunning() {
+    return this.#running !== null
   }
 
   /** @param {Hook} hook */

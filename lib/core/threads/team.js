@@ -1,0 +1,119 @@
+'use strict'
+// The workers of one listening server, on the main thread. Servers with the same entry file share
+// workers, so that the file runs once on each thread.
+
+const { clearTimeout, setTimeout } = require('node:timers')
+const { codedError } = require('../errors')
+const { countAfresh } = require('./places')
+
+/** How long a worker may take to finish closing, once the last connection has gone. */
+const CLOSE_GRACE = 1000
+/** Workers hear of closed servers too, to get past their `listen`; but not of ever more of them. */
+const MAX_REMEMBERED = 256
+
+/** @typedef {import('./supervisor').Supervisor} Supervisor */
+
+/** @type {Map<string, import('./places').Offer>} */
+const offers = new Map()
+/** @type {Set<Supervisor>} */
+const supervisors = new Set()
+
+/**
+ * @param {import('./places').Place} place
+ * @param {import('./places').Offer} offer
+ */
+function publish({ key, rank }, offer) {
+  if (offer.isOpen || rank < MAX_REMEMBERED) offers.set(key, offer)
+  else offers.delete(key)
+  for (const supervisor of supervisors) supervisor.post({ type: 'offer', key, offer })
+}
+
+/**
+ * @param {string} entry
+ * @param {number} number
+ */
+function supervisorFor(entry, number) {
+  const known = [...supervisors].find((other) => other.entry === entry && other.number === number)
+  const supervisor = known ?? new (require('./supervisor').Supervisor)(entry, number, offers)
+  supervisors.add(supervisor)
+  return supervisor
+}
+
+/**
+ * Each worker repeats what the main thread did before `listen`, and perhaps all on one core.
+ * @param {number} threads
+ */
+const defaultStartupTimeout = (threads) => 10_000 + threads * Math.min(Math.ceil(performance.now()), 30_000)
+
+/**
+ * @param {import('../options').Settings} settings
+ * @param {import('./places').Place} place
+ */
+function checkEntry({ threads, entry }, place) {
+  if (threads === 1 || place.entry !== undefined) return
+  const cause =
+    entry === undefined ? 'this process has no main script: name one with `entry`' : `${entry} was not found`
+  throw codedError('UNODE_NO_ENTRY', `threads: ${threads} needs an entry file for the workers to run, but ${cause}`)
+}
+
+/** A server with one thread has a team too, without members: other servers' workers need its address. */
+class Team {
+  /** @type {Supervisor[]} */
+  #members = []
+  #place
+  #offer
+
+  /**
+   * @param {import('./places').Place} place
+   * @param {import('./places').Offer} offer
+   */
+  constructor(place, offer) {
+    this.#place = place
+    this.#offer = offer
+    publish(place, offer)
+  }
+
+  /**
+   * Resolves once every worker has joined.
+   * @param {Omit<import('./supervisor').Client, 'startupTimeout'>} server
+   * @param {number} [startupTimeout]
+   */
+  async start(server, startupTimeout = defaultStartupTimeout(this.#offer.threads)) {
+    const client = { ...server, startupTimeout }
+    const { key, entry = '' } = this.#place
+    this.#members = Array.from({ length: this.#offer.threads - 1 }, (_, index) => supervisorFor(entry, index + 1))
+    await Promise.all(this.#members.map((member) => member.attach(key, client)))
+  }
+
+  /**
+   * Closes the server in every worker, and ends those that have no other.
+   * @param {Promise<void>} drained
+   * @param {number} timeout
+   * @param {boolean} isShutdown the workers then run their hooks, for which they get `timeout` again
+   */
+  async close(drained, timeout, isShutdown) {
+    const { key, entry } = this.#place
+    publish(this.#place, { ...this.#offer, isOpen: false, routes: [] })
+    if (entry === undefined) return drained
+    const closed = Promise.all(this.#members.map((member) => member.close(key, timeout, isShutdown)))
+    await drained
+    /** @type {NodeJS.Timeout | undefined} */
+    let timer
+    /** @type {Promise<boolean[]>} */
+    const late = new Promise((resolve) => {
+      timer = setTimeout(resolve, Math.min(CLOSE_GRACE + (isShutdown ? timeout : 0), 2 ** 31 - 1), [false])
+    })
+    const outcomes = await Promise.race([closed, late])
+    clearTimeout(timer)
+
+    const ended = this.#members.map((member) => member.detach(key))
+    for (const member of this.#members) if (member.isIdle) supervisors.delete(member)
+    if (![...supervisors].some((other) => other.entry === entry)) countAfresh(entry)
+    await Promise.all(ended)
+    if (isShutdown && outcomes.includes(false)) {
+      throw codedError('UNODE_WORKER_FAILED', 'A worker thread did not complete its shutdown')
+    }
+  }
+}
+
+module.exports = { Team, checkEntry }
