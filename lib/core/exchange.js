@@ -189,6 +189,12 @@ class Exchange extends RequestHead {
     this.#fail(reason)
   }
 
+  /** Its connection is being taken over, so there will be no reply and no event. */
+  handOver() {
+    this.#closed = true
+    this.#finishWriting()
+  }
+
   /**
    * An event from the engine.
    * @param {number} kind

@@ -12,6 +12,12 @@ const Kind = Object.freeze({
   CONNECTION_OPENED: 7,
   CONNECTION_CLOSED: 8,
   DRAINED: 9,
+  TUNNEL_OPENED: 30,
+  TUNNEL_DATA: 31,
+  TUNNEL_INPUT_ENDED: 32,
+  RAW_WRITTEN: 33,
+  RAW_SHUT_DOWN: 34,
+  HEAD_REFUSED: 35,
 })
 
 /** Positions in a record, in 32-bit words. */

@@ -82,6 +82,11 @@ class RequestHead extends AsyncResource {
     return this.#text.slice(0, this.#targetEnd)
   }
 
+  /** About as many bytes as the head took on the wire. */
+  get headLength() {
+    return this.#text.length - this.#headersStart + this.#targetEnd
+  }
+
   get path() {
     return this.#text.slice(this.#pathStart, this.#pathEnd)
   }

@@ -127,6 +127,13 @@ export function replyWithFile(
   compression: number,
 ): void
 
+// raw.rs
+
+export function openTunnel(seat: number, exchange: number): void
+export function writeRaw(seat: number, connection: number, piece: string | Uint8Array): number
+export function endRaw(seat: number, connection: number, closes: boolean): void
+export function grantRaw(seat: number, connection: number, bytes: number): void
+
 // routes.rs
 
 export class RouteTable {

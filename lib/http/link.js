@@ -1,0 +1,248 @@
+'use strict'
+// One connection between the engine and its socket object: the replies in progress on it, its raw
+// bytes, and the ways in which it ends.
+
+const { RawConnection } = require('../core/raw-connection')
+const { CloseCause } = require('../core/records')
+const { parseError, reportClientError } = require('./client-error')
+const { nodeError } = require('./node-internals')
+
+/**
+ * @typedef {import('./reply').Reply} Reply
+ * @typedef {import('./reply').Callback} Callback
+ * @typedef {import('../core/exchange').Exchange} Exchange
+ */
+
+class Link extends RawConnection {
+  bytesRead = 0
+  bytesWritten = 0
+  requests = 0
+  /** More than one only on HTTP/2 and 3, or while a pipelined reply is being written. @type {Reply[]} */
+  replies = []
+  /** `clientError` has been emitted. */
+  hasFailed = false
+  /** It has left HTTP, or is about to. */
+  isTunnel = false
+  /** The engine is closing it already, and must be left to send its last words. */
+  #isClosing = false
+  /** @type {((head: Buffer) => void) | null} */
+  #onOpen = null
+  /** @type {Callback | null} */
+  #onWritten = null
+  /** An `end` that waits for a reply. @type {(() => void) | null} */
+  #onIdle = null
+
+  /**
+   * @param {import('./host').Host} host
+   * @param {import('../core/lane').Lane} lane
+   * @param {number} handle
+   * @param {string} facts
+   */
+  constructor(host, lane, handle, facts) {
+    super(lane, handle)
+    this.host = host
+    this.facts = facts
+    this.socket = new host.Socket(this)
+    this.socket.on('error', onSocketError).on('timeout', onSocketTimeout)
+  }
+
+  /** @param {number} bytes */
+  noteRead(bytes) {
+    this.bytesRead += bytes
+    this.#touch()
+  }
+
+  /** @param {number} bytes */
+  noteWritten(bytes) {
+    this.bytesWritten += bytes
+    this.#touch()
+  }
+
+  #touch() {
+    const socket = /** @type {any} */ (this.socket)
+    if (socket.timeout) socket._unrefTimer()
+  }
+
+  /** @param {Reply} reply */
+  adopt(reply) {
+    this.replies.push(reply)
+    this.socket._httpMessage = reply.res
+  }
+
+  /** @param {Reply} reply */
+  release(reply) {
+    const { replies, socket } = this
+    const at = replies.indexOf(reply)
+    if (at === -1) return
+    const last = /** @type {Reply} */ (replies.pop())
+    if (last !== reply) replies[at] = last
+    if (socket._httpMessage === reply.res) socket._httpMessage = null
+    if (replies.length > 0) return
+    // A timeout that a handler set was for its own request.
+    if (socket.timeout && socket.timeout !== this.host.server.timeout && !this.isTunnel) {
+      socket.setTimeout(this.host.server.timeout || 0)
+    }
+    this.#onIdle?.()
+  }
+
+  /**
+   * The engine has given a reply up.
+   * @param {Reply} reply
+   */
+  onAborted(reply) {
+    const reason = /** @type {Error} */ (reply.exchange.abortReason)
+    if (reply.req.httpVersionMajor > 1) return reply.abort(reason)
+    this.#isClosing = true
+    this.socket.destroy()
+  }
+
+  /**
+   * A response whose own status is 1xx. Nothing can follow it, so the connection ends.
+   * @param {Reply} reply
+   */
+  endWithInterim({ res, exchange }) {
+    if (exchange.version !== '1.1') return exchange.abort()
+    this.socket.end(`${res._header.replace(/\r?\n/g, '\r\n')}\r\n`, 'latin1')
+  }
+
+  /**
+   * Ends HTTP on the connection.
+   * @param {Exchange} exchange the request that asked for it
+   * @param {(head: Buffer) => void} onOpen gets the bytes that came behind the request
+   */
+  upgrade(exchange, onOpen) {
+    this.#leaveHttp()
+    this.#onOpen = (head) => exchange.runInAsyncScope(onOpen, null, head)
+    this.takeOver(exchange)
+  }
+
+  #leaveHttp() {
+    this.isTunnel = true
+    this.socket.off('error', onSocketError).off('timeout', onSocketTimeout)
+  }
+
+  read() {
+    if (this.isTunnel) this.resume()
+  }
+
+  /**
+   * @param {string | Uint8Array} piece
+   * @param {Callback} done
+   */
+  write(piece, done) {
+    const [reply] = this.replies
+    // A handler that writes to the socket of a request for an upgrade is accepting it by hand.
+    if (!this.isTunnel && reply?.req.httpVersionMajor === 1 && reply.req.headers.upgrade && !reply.res.headersSent) {
+      this.upgrade(reply.exchange, (head) => this.onData(head))
+    }
+    this.noteWritten(piece.length)
+    if (this.writeAside(piece)) done()
+    else this.#onWritten = done
+  }
+
+  /** @param {Callback} done */
+  end(done) {
+    const end = () => {
+      this.#onIdle = null
+      this.#onWritten = done
+      this.shutDown()
+    }
+    if (this.replies.some((reply) => (reply.ended && reply.status >= 200) || reply.req.httpVersionMajor > 1)) {
+      this.#onIdle = end
+    } else end()
+  }
+
+  /** Follows the socket's `destroy`. */
+  destroy() {
+    const replies = this.replies.splice(0)
+    const reason = nodeError('ECONNRESET', 'aborted')
+    this.#onIdle = this.#onOpen = this.#onWritten = null
+    if (!this.#isClosing) {
+      this.#isClosing = true
+      for (const { exchange } of replies) if (!exchange.ended) exchange.abort(reason)
+      this.close()
+    }
+    for (const reply of replies) {
+      // A reply that is with the engine whole has finished, whatever becomes of the socket.
+      if (reply.ended && reply.exchange.isClosed && !reply.exchange.abortReason) continue
+      this.socket.prependOnceListener('close', () => reply.exchange.runInAsyncScope(reply.abort, reply, reason))
+    }
+  }
+
+  /** @param {Buffer} head */
+  onOpen(head) {
+    const onOpen = this.#onOpen
+    this.#onOpen = null
+    onOpen?.(head)
+    this.resume()
+  }
+
+  /** @param {Buffer} piece */
+  onData(piece) {
+    this.noteRead(piece.length)
+    if (piece.length > 0 && !this.socket.destroyed && !this.socket.push(piece)) this.pause()
+  }
+
+  onInputEnd() {
+    this.socket.push(null)
+    // As in Node, the end is noticed though nobody reads.
+    this.socket.read(0)
+  }
+
+  onDrain() {
+    const done = this.#onWritten
+    this.#onWritten = null
+    this.#touch()
+    done?.()
+  }
+
+  /**
+   * @param {number} cause
+   * @param {string} message
+   */
+  onRefused(cause, message) {
+    if (!this.socket.destroyed) reportClientError(this, parseError(cause, message))
+  }
+
+  /** @param {number} cause */
+  onClose(cause) {
+    const { socket } = this
+    this.#isClosing = true
+    this.host.links.delete(this)
+    if (socket.destroyed) return
+    if (cause === CloseCause.FAILED) {
+      // A tunnel whose owner does not listen for errors must not cost the process.
+      const isHeard = socket.listenerCount('error') > 0
+      socket.destroy(
+        isHeard ? Object.assign(nodeError('ECONNRESET', 'read ECONNRESET'), { syscall: 'read' }) : undefined,
+      )
+    } else if (!this.isTunnel) {
+      this.onDrain()
+      if (socket.listenerCount('end') > 1) socket.emit('end')
+      socket.destroy()
+    } else if (cause !== CloseCause.ORDINARY || !this.hasInputEnded || !socket.writableEnded) {
+      socket.destroy()
+    }
+    // Otherwise both directions have ended, and the stream closes once what it holds has been read.
+  }
+}
+
+/**
+ * @this {import('./socket').Socket}
+ * @param {Error} error
+ */
+function onSocketError(error) {
+  if (!this.link.hasFailed) this.server.emit('clientError', error, this)
+}
+
+/** @this {import('./socket').Socket} */
+function onSocketTimeout() {
+  let isHeard = false
+  for (const { req, res } of [...this.link.replies]) {
+    if (!req.complete && req.emit('timeout', this)) isHeard = true
+    if (res.emit('timeout', this)) isHeard = true
+  }
+  if (!this.server.emit('timeout', this) && !isHeard) this.destroy()
+}
+
+module.exports = { Link }

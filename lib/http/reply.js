@@ -1,0 +1,255 @@
+'use strict'
+// Carries what Node's ServerResponse writes to an exchange, and the exchange's end back as events.
+//
+// `write` and `end` both arrive as `_send`, and only `_finish` tells them apart. So the latest
+// piece is held until the next tick, as Node corks its socket, and a reply that ends before then
+// crosses whole. The engine frames the body: Node is never told that it is chunked.
+
+const { channel } = require('node:diagnostics_channel')
+const { STATUS_CODES } = require('node:http')
+const { kNeedDrain, kWritableFinished } = require('./node-internals')
+const { abortRequest, dumpRequest } = require('./request')
+const { renderHead } = require('./response-head')
+
+/** `write` gives false from here on. */
+const HIGH_WATER_MARK = 64 * 1024
+/** A whole reply up to this size counts as written once the engine has it, as a socket's buffer would take it. */
+const MAX_UNWATCHED = 16 * 1024
+/** Node has no limit for a writer that ignores backpressure, so this one is far off. */
+const WRITE_LIMIT = 2 ** 30
+
+const finishChannel = channel('http.server.response.finish')
+const { nextTick } = process
+
+/**
+ * @typedef {import('./node-internals').Request} Request
+ * @typedef {import('./node-internals').Response} Response
+ * @typedef {(error?: Error | null) => void} Callback
+ */
+
+/** The replies that have something to do in the next tick. One tick serves them all. @type {Reply[]} */
+const due = []
+let attended = 0
+
+function attendToDue() {
+  try {
+    while (attended < due.length) due[attended++].attend()
+  } finally {
+    // After a listener's throw, the rest still have their turn.
+    if (attended < due.length) nextTick(attendToDue)
+    else due.length = attended = 0
+  }
+}
+
+class Reply {
+  status = 200
+  head = ''
+  /** @type {string | Uint8Array | null} */
+  held = null
+  /** Of the writes that are not yet reported as done. @type {Callback[] | null} */
+  callbacks = null
+  /** `end` has been called. */
+  ended = false
+  /** It has finished or been aborted, and has left its socket. */
+  over = false
+  isDue = false
+  /** Node's `end` did not run, so it will not emit `finish`. */
+  sendsFinish = false
+
+  /**
+   * @param {import('../core/exchange').Exchange} exchange
+   * @param {Request} req
+   * @param {Response} res
+   * @param {import('./link').Link} link
+   */
+  constructor(exchange, req, res, link) {
+    this.exchange = exchange
+    this.req = req
+    this.res = res
+    this.link = link
+  }
+
+  /** @param {any} headers */
+  storeHead(headers) {
+    const { res } = this
+    const { statusCode, statusMessage } = res
+    const lines = renderHead(res, headers, this.link.host.uniqueHeaders)
+    this.status = statusCode
+    // The engine has Node's phrase for 200; for some others its own differs.
+    this.head = statusCode === 200 && statusMessage === STATUS_CODES[200] ? lines : `${lines}:${statusMessage}\n`
+    return lines
+  }
+
+  /**
+   * False asks the writer to wait for `drain`.
+   * @param {string | Uint8Array} piece
+   * @param {Callback | null} [callback]
+   */
+  send(piece, callback) {
+    if (this.over) return false
+    if (callback) {
+      if (this.callbacks === null) this.callbacks = [callback]
+      else this.callbacks.push(callback)
+    }
+    this.#makeDue()
+    if (piece.length > 0 && this.held) this.#stream()
+    if (!this.held) this.held = piece
+    const waiting = this.exchange.backlog + this.held.length
+    this.res.outputSize = waiting
+    return waiting < HIGH_WATER_MARK || (piece.length === 0 && !this.exchange.needsDrain)
+  }
+
+  /** Everything has been sent. */
+  end() {
+    const { exchange, res } = this
+    if (this.over) return
+    this.ended = true
+    if (this.status < 200 && this.status !== 101) return this.link.endWithInterim(this)
+    if (exchange.started || res._trailer !== '') {
+      this.#stream()
+      exchange.end(res._trailer.replace(/: (.*)\r\n/g, ':$1\n'))
+    } else {
+      const body = this.held ?? ''
+      this.held = null
+      exchange.watched = body.length > MAX_UNWATCHED
+      this.link.noteWritten(this.head.length + body.length)
+      exchange.reply(this.status, this.head, body)
+    }
+    if (exchange.isClosed) this.#makeDue()
+  }
+
+  /**
+   * Ends it with a body that the engine supplies.
+   * @param {(exchange: import('../core/exchange').Exchange, status: number, head: string) => void} give
+   */
+  endThrough(give) {
+    if (this.over) return
+    this.ended = this.exchange.watched = true
+    this.res.outputSize = 1
+    give(this.exchange, this.status, this.head)
+  }
+
+  #stream() {
+    const { exchange, held } = this
+    if (!exchange.started) {
+      exchange.writeLimit = WRITE_LIMIT
+      exchange.begin(this.status, this.head)
+      this.link.noteWritten(this.head.length)
+    }
+    this.held = null
+    if (!held?.length) return
+    this.link.noteWritten(held.length)
+    exchange.write(held)
+    this.res.outputSize = exchange.backlog
+  }
+
+  #makeDue() {
+    if (this.isDue) return
+    this.isDue = true
+    if (due.push(this) === 1) nextTick(attendToDue)
+  }
+
+  attend() {
+    this.isDue = false
+    if (this.over) return
+    const { exchange } = this
+    if (this.ended && !exchange.isClosed) return
+    const isHeard = this.callbacks !== null || this.res._eventsCount > 0 || this.req._eventsCount > 0
+    if (!this.ended) exchange.runInAsyncScope(this.#release, this)
+    else if (isHeard || finishChannel.hasSubscribers) exchange.runInAsyncScope(this.#finish, this)
+    else this.#finish()
+  }
+
+  #release() {
+    if (this.held !== null && this.status >= 200) this.#stream()
+    if (!this.exchange.needsDrain || this.exchange.isClosed) this.onDrain()
+  }
+
+  onDrain() {
+    const { res } = this
+    if (this.ended || this.over || this.held?.length) return
+    res.outputSize = this.exchange.backlog
+    this.link.noteWritten(0)
+    const wasFull = res[kNeedDrain]
+    res[kNeedDrain] = false
+    this.#callBack(null)
+    if (wasFull && !res.finished) res.emit('drain')
+  }
+
+  /** @param {boolean} aborted */
+  onClose(aborted) {
+    if (aborted) this.link.onAborted(this)
+    else if (this.ended) this.#finish()
+    // A body of declared length is complete with its last byte, which may be long before `end`.
+    else this.#awaitLateEnd()
+  }
+
+  #awaitLateEnd() {
+    // By then the socket may serve another response, and Node would not call `_finish`.
+    this.res.prependOnceListener('finish', () => {
+      if (!this.ended) this.#leave()
+    })
+    this.onDrain()
+  }
+
+  #finish() {
+    const { res } = this
+    if (this.over) return
+    this.#leave()
+    if (this.sendsFinish) {
+      if (kWritableFinished) res[kWritableFinished] = true
+      if (res._eventsCount > 0) res.emit('finish')
+    }
+    this.#callBack(null)
+  }
+
+  #leave() {
+    const { req, res, link } = this
+    this.over = true
+    res.outputSize = 0
+    if (finishChannel.hasSubscribers) {
+      finishChannel.publish({ request: req, response: res, socket: link.socket, server: link.host.server })
+    }
+    dumpRequest(req)
+    link.release(this)
+    res.socket = null
+    if (res._eventsCount > 0 || this.callbacks !== null) nextTick(emitClose, res)
+    else res.destroyed = res._closed = true
+  }
+
+  /**
+   * The connection or the stream has gone before the reply was written.
+   * @param {Error} reason
+   */
+  abort(reason) {
+    if (this.over) return
+    this.over = true
+    this.held = null
+    this.link.release(this)
+    try {
+      abortRequest(this.req)
+      // Node's `finish` is among the callbacks, and some versions emit it whatever they are told.
+      if (this.ended && !this.sendsFinish) this.callbacks?.pop()
+      this.#callBack(reason)
+    } finally {
+      emitClose(this.res)
+    }
+  }
+
+  /** @param {Error | null} error */
+  #callBack(error) {
+    const { callbacks } = this
+    if (callbacks === null) return
+    this.callbacks = null
+    for (const callback of callbacks) callback(error)
+  }
+}
+
+/** @param {Response} res */
+function emitClose(res) {
+  if (res._closed) return
+  res.destroyed = res._closed = true
+  res.emit('close')
+}
+
+module.exports = { Reply }

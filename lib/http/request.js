@@ -1,0 +1,157 @@
+'use strict'
+// Ties one of Node's IncomingMessage objects to an exchange: its head, lazily, and its body.
+
+const { forEachField } = require('../core/fields')
+const { kHeaders, kHeadersCount, nodeError } = require('./node-internals')
+
+const kExchange = Symbol('exchange')
+const kRawHeaders = Symbol('rawHeaders')
+const kFed = Symbol('fed')
+
+/**
+ * @typedef {import('./node-internals').Request} Request
+ * @typedef {import('../core/exchange').Exchange} Exchange
+ */
+
+/**
+ * Names and values in turn, spelt and ordered as the client sent them where the engine saw that.
+ * @param {Exchange} exchange
+ */
+function listHeaders(exchange) {
+  /** @type {string[]} */
+  const parsed = []
+  exchange.forEachHeader((name, value) => void parsed.push(name, value))
+  const spellings = exchange.fact('names')?.split(':')
+  if (spellings === undefined || 2 * spellings.length !== parsed.length) return parsed
+  const unused = [...parsed]
+  const sent = []
+  for (const spelling of spellings) {
+    const name = spelling.toLowerCase()
+    let at = 0
+    while (at < unused.length && unused[at] !== name) at += 2
+    if (at === unused.length) return parsed
+    sent.push(spelling, unused.splice(at, 2)[1])
+  }
+  return sent
+}
+
+/**
+ * Node's `headers` and `headersDistinct` read this first, and then the count.
+ * @type {PropertyDescriptor & ThisType<Request>}
+ */
+const LAZY_RAW_HEADERS = {
+  configurable: true,
+  enumerable: true,
+  get() {
+    if (this[kRawHeaders] === null) {
+      this[kRawHeaders] = listHeaders(this[kExchange])
+      this[kHeadersCount] = this[kRawHeaders].length
+    }
+    return this[kRawHeaders]
+  },
+  set(list) {
+    this[kHeaders] = this.headers
+    this[kRawHeaders] = list
+    this[kHeadersCount] = list?.length ?? 0
+  },
+}
+
+/**
+ * @param {Request} req
+ * @param {Exchange} exchange
+ */
+function attachRequest(req, exchange) {
+  const { version } = exchange
+  req.method = exchange.method
+  req.url = exchange.target
+  req.httpVersion = version
+  req.httpVersionMajor = version.charCodeAt(0) - 48
+  req.httpVersionMinor = version.charCodeAt(2) - 48
+  req.complete = !exchange.isBodyArriving
+  req.upgrade = false
+  req[kExchange] = exchange
+  req[kRawHeaders] = null
+  req[kFed] = false
+  req._read = read
+  Object.defineProperty(req, 'rawHeaders', LAZY_RAW_HEADERS)
+}
+
+/** @this {Request} */
+function read() {
+  if (!this._consuming) {
+    this._readableState.readingMore = false
+    this._consuming = true
+  }
+  if (this[kFed]) this[kExchange].resumeBody()
+  else feed(this)
+}
+
+/**
+ * Lets the body into the stream. A client that waits for `100 Continue` is sent it.
+ * @param {Request} req
+ */
+function feed(req) {
+  if (req[kFed]) return
+  req[kFed] = true
+  req[kExchange].readBody({
+    /** @param {Buffer} piece */
+    data(piece) {
+      const socket = /** @type {import('./socket').Socket | null} */ (req.socket)
+      socket?.link?.noteRead(piece.length)
+      return req._dumped || req.push(piece)
+    },
+    /** @param {string} fields */
+    end(fields) {
+      req.complete = true
+      if (fields !== '') {
+        /** @type {string[]} */
+        const trailers = []
+        forEachField(fields, 0, (name, value) => void trailers.push(name, value))
+        req._addHeaderLines(trailers, trailers.length)
+      }
+      req.push(null)
+    },
+    fail() {
+      // While the reply is open, its own abort follows, and tells the request in Node's order.
+      if (req[kExchange].isClosed) abortRequest(req)
+    },
+  })
+}
+
+/**
+ * Tells a request that its client has gone. Its socket is left alone: that is closing already, or
+ * carries other streams.
+ * @param {Request} req
+ */
+function abortRequest(req) {
+  const { socket } = req
+  if (socket && !socket.destroyed) req._destroy = destroyAlone
+  req.destroy(nodeError('ECONNRESET', 'aborted'))
+}
+
+/**
+ * A `_destroy` that ends the exchange and spares the connection.
+ * @this {Request}
+ * @param {Error | null} error
+ * @param {(error?: Error | null) => void} done
+ */
+function destroyAlone(error, done) {
+  if (!this.readableEnded || !this.complete) {
+    this.aborted = true
+    this.emit('aborted')
+    if (this.httpVersionMajor > 1) this[kExchange].abort()
+  }
+  process.nextTick(() => done(this.listenerCount('error') > 0 ? error : null))
+}
+
+/**
+ * After the reply, a body that nobody reads runs to its end, as in Node. A request that has all
+ * arrived and has no listener is left as it is, since nobody could tell.
+ * @param {Request} req
+ */
+function dumpRequest(req) {
+  if (req._consuming || (req.complete && req._eventsCount === 0 && !req[kFed])) return
+  if (!req._readableState.resumeScheduled) req._dump()
+}
+
+module.exports = { kExchange, kFed, attachRequest, feed, abortRequest, destroyAlone, dumpRequest }

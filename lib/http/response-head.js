@@ -1,0 +1,158 @@
+'use strict'
+// A response's headers as the lines that the engine takes, with the framing and the connection
+// headers that Node would choose.
+
+const { validateHeaderName, validateHeaderValue } = require('node:http')
+const { kOutHeaders, nodeError } = require('./node-internals')
+
+/** @typedef {import('./node-internals').Response} Response */
+
+const CLOSE = /(?:^|\W)close(?:$|\W)/i
+const CHUNKED = /(?:^|\W)chunked(?:$|\W)/i
+
+// The headers that the application has set, of those that Node would otherwise add.
+const CONNECTION = 1
+const LENGTH = 2
+const CODING = 4
+const TRAILER = 8
+const KEEP_ALIVE = 16
+
+/** One head is rendered at a time, so its findings need no object. */
+let found = 0
+
+/**
+ * @param {Response} res
+ * @param {string} key the name in lower case
+ * @param {any} value
+ */
+function note(res, key, value) {
+  switch (key) {
+    case 'connection':
+      found |= CONNECTION
+      res._removedConnection = false
+      if (CLOSE.test(value)) res._last = true
+      else res.shouldKeepAlive = true
+      return
+    case 'content-length':
+      found |= LENGTH
+      res._contentLength = +value
+      res._removedContLen = false
+      return
+    case 'transfer-encoding':
+      found |= CODING
+      res._removedTE = false
+      if (!CHUNKED.test(value)) res._last = true
+      return
+    case 'trailer':
+      found |= TRAILER
+      return
+    case 'keep-alive':
+      found |= KEEP_ALIVE
+  }
+}
+
+/**
+ * @param {string} name
+ * @param {unknown[]} values
+ * @param {Set<string> | null} unique the names whose values share one line
+ */
+function listLines(name, values, unique) {
+  const key = name.toLowerCase()
+  if (unique?.has(key) || (key === 'cookie' && values.length > 1)) return `${name}:${values.join('; ')}\n`
+  let lines = ''
+  for (const value of values) {
+    // The application still holds the array, and may have added to it since it was checked.
+    validateHeaderValue(name, /** @type {string} */ (value))
+    lines += `${name}:${value}\n`
+  }
+  return lines
+}
+
+/**
+ * The headers given to `writeHead`, in any of its three shapes.
+ * @param {any} headers
+ * @returns {[string, any][]}
+ */
+function pairsOf(headers) {
+  if (!Array.isArray(headers)) return Object.entries(headers)
+  if (Array.isArray(headers[0])) return headers
+  if (headers.length % 2 !== 0) {
+    throw nodeError('ERR_INVALID_ARG_VALUE', "The argument 'headers' must hold a value for each name", TypeError)
+  }
+  return Array.from({ length: headers.length / 2 }, (_, index) => [headers[2 * index], headers[2 * index + 1]])
+}
+
+/**
+ * @param {Response} res
+ * @param {any} headers
+ * @param {Set<string> | null} unique
+ */
+function ownLines(res, headers, unique) {
+  let lines = ''
+  if (headers === res[kOutHeaders]) {
+    for (const key in headers) {
+      const entry = headers[key]
+      const value = entry[1]
+      lines += Array.isArray(value) ? listLines(entry[0], value, unique) : `${entry[0]}:${value}\n`
+      note(res, key, value)
+    }
+    return lines
+  }
+  for (const [name, value] of pairsOf(headers)) {
+    validateHeaderName(name)
+    validateHeaderValue(name, value)
+    lines += Array.isArray(value) ? listLines(name, value, unique) : `${name}:${value}\n`
+    note(res, name.toLowerCase(), value)
+  }
+  return lines
+}
+
+let usualTimeout = 0
+let usualLines = 'Connection:keep-alive\n'
+
+/** @param {Response} res */
+function connectionLines(res) {
+  if (res._removedConnection || found & CONNECTION) return ''
+  const canFrame = found & LENGTH || res.useChunkedEncodingByDefault
+  if (!res.shouldKeepAlive || !canFrame || res.maxRequestsOnConnectionReached) {
+    res._last = true
+    return 'Connection:close\n'
+  }
+  const timeout = res._keepAliveTimeout
+  if (found & KEEP_ALIVE || !timeout) return 'Connection:keep-alive\n'
+  if (timeout !== usualTimeout) {
+    usualTimeout = timeout
+    usualLines = `Connection:keep-alive\nKeep-Alive:timeout=${Math.floor(timeout / 1000)}\n`
+  }
+  const most = res._maxRequestsPerSocket
+  return most > 0 ? `${usualLines.slice(0, -1)}, max=${most}\n` : usualLines
+}
+
+/**
+ * The engine gives a whole body its length, so only chunking needs a line.
+ * @param {Response} res
+ */
+function framingLine(res) {
+  let line = ''
+  if (!(found & (LENGTH | CODING)) && res._hasBody && res.useChunkedEncodingByDefault) {
+    const hasLength = typeof res._contentLength === 'number' && !res._removedContLen && !(found & TRAILER)
+    if (!hasLength) line = 'Transfer-Encoding:chunked\n'
+  }
+  if (found & TRAILER && !(found & CODING) && line === '') {
+    throw nodeError('ERR_HTTP_TRAILER_INVALID', 'Trailers are invalid with this transfer encoding')
+  }
+  return line
+}
+
+/**
+ * @param {Response} res
+ * @param {any} headers those set on it, or those given to `writeHead` if none were
+ * @param {Set<string> | null} unique
+ */
+function renderHead(res, headers, unique) {
+  found = 0
+  const lines = headers ? ownLines(res, headers, unique) : ''
+  return lines + connectionLines(res) + framingLine(res)
+}
+
+module.exports = { renderHead, CLOSE }

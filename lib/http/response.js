@@ -1,0 +1,116 @@
+'use strict'
+// Ties one of Node's ServerResponse objects to an exchange. The methods here are the object's own
+// properties, which a change of prototype leaves in place.
+
+const { ServerResponse } = require('node:http')
+const { Reply } = require('./reply')
+const { feed } = require('./request')
+
+const kReply = Symbol('reply')
+const CONTINUE = 'HTTP/1.1 100 Continue\r\n\r\n'
+/** @type {Record<string, any>} */
+const nodeMethods = ServerResponse.prototype
+
+/**
+ * @typedef {import('./node-internals').Request} Request
+ * @typedef {import('./node-internals').Response} Response
+ * @typedef {import('./reply').Callback} Callback
+ */
+
+/**
+ * @param {Response} res
+ * @param {Request} req
+ * @param {import('../core/exchange').Exchange} exchange
+ * @param {import('./link').Link} link
+ */
+function attachResponse(res, req, exchange, link) {
+  const reply = new Reply(exchange, req, res, link)
+  exchange.observer = reply
+  res[kReply] = reply
+  res.socket = link.socket
+  res._storeHeader = storeHeader
+  res._send = send
+  res._writeRaw = writeRaw
+  res._finish = finish
+  if (req.httpVersionMajor > 1) shareSocket(res)
+  return reply
+}
+
+/**
+ * @this {Response}
+ * @param {string} statusLine
+ * @param {unknown} headers
+ */
+function storeHeader(statusLine, headers) {
+  this._header = statusLine + this[kReply].storeHead(headers)
+}
+
+/**
+ * @this {Response}
+ * @param {string | Uint8Array} data
+ * @param {BufferEncoding | null} [encoding]
+ * @param {Callback | null} [callback]
+ */
+function send(data, encoding, callback) {
+  const needsEncoding = encoding && encoding !== 'utf8' && typeof data === 'string' && data !== ''
+  this._headerSent = true
+  return this[kReply].send(needsEncoding ? Buffer.from(data, encoding) : data, callback)
+}
+
+/**
+ * Only interim responses come this way, each as a whole head.
+ * @this {Response}
+ * @param {string} head
+ * @param {BufferEncoding | Callback} [encoding]
+ * @param {Callback} [callback]
+ */
+function writeRaw(head, encoding, callback) {
+  /** @type {Reply} */
+  const { exchange, req, link } = this[kReply]
+  if (exchange.ended) return false
+  // hyper sends this one itself when the body is first read.
+  if (head === CONTINUE && exchange.expectsContinue) feed(req)
+  // An HTTP/1.0 client would take it for the reply.
+  else if (!exchange.started && exchange.version === '1.1') link.writeAside(Buffer.from(head, 'latin1'))
+  const done = typeof encoding === 'function' ? encoding : callback
+  if (typeof done === 'function') process.nextTick(done)
+  return true
+}
+
+/** @this {Response} */
+function finish() {
+  this[kReply].end()
+  nodeMethods._finish.call(this)
+}
+
+/**
+ * Node takes a response for its socket's only one. Among the streams of HTTP/2 and 3 it is not.
+ * @param {Response} res
+ */
+function shareSocket(res) {
+  res.end = endStream
+  res.destroy = destroyStream
+}
+
+/**
+ * @this {Response}
+ * @param {any[]} args
+ */
+function endStream(...args) {
+  this[kReply].link.socket._httpMessage = this
+  return Object.getPrototypeOf(this).end.apply(this, args)
+}
+
+/**
+ * @this {Response}
+ * @param {Error} [error]
+ * @returns {any}
+ */
+function destroyStream(error) {
+  if (this.destroyed) return this
+  Object.assign(this, { destroyed: true })
+  process.nextTick(() => this[kReply].exchange.abort(error))
+  return this
+}
+
+module.exports = { kReply, attachResponse, endStream }
