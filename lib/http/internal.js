@@ -31,19 +31,20 @@ function arrivedBody(message) {
 }
 
 /**
- * Follows `arrivedBody`, and leaves the stream as if it had been read to its end.
+ * Follows `arrivedBody`. It leaves the stream as if it had been read, and calls `onEnd` where a
+ * listener would be: after the end, and before the close.
  * @param {http.IncomingMessage} message
+ * @param {() => void} onEnd
  */
-function markBodyRead(message) {
+function readArrivedBody(message, onEnd) {
   const req = /** @type {Request} */ (message)
   const state = req._readableState
   req[kFed] = req._consuming = state.dataEmitted = true
-  if (req._eventsCount === 0) {
-    state.ended = state.endEmitted = state.destroyed = state.closed = state.closeEmitted = true
-  } else {
-    req.push(null)
-    req.resume()
-  }
+  if (req._eventsCount > 0) return void req.once('end', onEnd).resume().push(null)
+  state.ended = state.endEmitted = true
+  onEnd()
+  if (req._eventsCount > 0 || !req[kExchange].ended) req.destroy()
+  else state.destroyed = state.closed = state.closeEmitted = true
 }
 
 /**
@@ -94,4 +95,4 @@ function bornWith(Base, prototype) {
 const { write: NODE_WRITE, end: NODE_END } = http.OutgoingMessage.prototype
 const OWN_ENDS = new Set([require('./response').endStream])
 
-module.exports = { exchangeOf, arrivedBody, markBodyRead, canEndInEngine, endInEngine, bornWith }
+module.exports = { exchangeOf, arrivedBody, readArrivedBody, canEndInEngine, endInEngine, bornWith }

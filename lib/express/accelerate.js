@@ -1,0 +1,36 @@
+'use strict'
+// Builds our `express` on top of the user's. Everything of ours inherits from Express's own object,
+// which is never written to: what is added to Express shows through, and what is added to ours stays here.
+
+const { createApplication } = require('./application')
+const { createBodyParsers } = require('./body-parsers')
+const { createRequest } = require('./request')
+const { createResponse } = require('./response')
+const { createRouting } = require('./routing/router')
+
+/**
+ * @param {import('./installation').Installation} installation
+ * @returns {any}
+ */
+function accelerate(installation) {
+  const stock = installation.express
+  const { Router, adopt } = createRouting(installation)
+  const { application, prepare } = createApplication(installation, adopt)
+
+  /** @param {unknown} [options] */
+  function express(options) {
+    const app = stock()
+    Object.defineProperties(app, Object.getOwnPropertyDescriptors(application))
+    Object.setPrototypeOf(app.request, request)
+    Object.setPrototypeOf(app.response, response)
+    prepare(app, options)
+    return app
+  }
+
+  const request = createRequest(installation)
+  const response = createResponse(installation)
+  Object.assign(express, { application, request, response, Router }, createBodyParsers(installation))
+  return Object.setPrototypeOf(express, stock)
+}
+
+module.exports = { accelerate }

@@ -1,0 +1,76 @@
+'use strict'
+// What an app has beyond Express's own: `listen` on the engine, our router, and our settings.
+
+const { quickenQueryParser } = require('./form')
+const { listen, SERVER_OPTIONS } = require('./listen')
+const { serverOptionsFrom } = require('./options')
+const { rejections, SETTING: CATCH_ASYNC_ERRORS } = require('./routing/rejections')
+
+const QUERY_PARSER = 'query parser fn'
+
+/**
+ * @param {import('./installation').Installation} installation
+ * @param {(router: unknown) => void} adopt
+ */
+function createApplication(installation, adopt) {
+  const stock = installation.express.application
+  const isExpress4 = installation.major === 4
+  const stockParser = installation.knows() && installation.require('./lib/utils').compileQueryParser('extended')
+  const quickParser = stockParser && quickenQueryParser(stockParser)
+
+  const application = Object.create(stock)
+
+  /** @param {...any} args the name alone, to read a setting */
+  application.set = function set(...args) {
+    if (args.length > 1) {
+      if (args[0] === CATCH_ASYNC_ERRORS && args[1]) rejections.areWanted = true
+      if (args[0] === QUERY_PARSER && args[1] === stockParser) args[1] = quickParser
+    }
+    return stock.set.apply(this, args)
+  }
+
+  application.listen = function listenOnEngine(/** @type {unknown[]} */ ...args) {
+    return listen(this, args, { reportsErrors: !isExpress4 })
+  }
+
+  if (isExpress4) {
+    application.lazyrouter = function lazyrouter() {
+      stock.lazyrouter.call(this)
+      adopt(this._router)
+    }
+  }
+
+  /**
+   * @param {any} app fresh from Express
+   * @param {unknown} options
+   */
+  function prepare(app, options) {
+    Object.defineProperty(app, SERVER_OPTIONS, { value: serverOptionsFrom(options) })
+    app.set(QUERY_PARSER, app.get(QUERY_PARSER))
+    if (!isExpress4) adoptLazyRouter(app)
+  }
+
+  /**
+   * Express 5 makes the router when it is first read, from the settings of that moment.
+   * @param {any} app
+   */
+  function adoptLazyRouter(app) {
+    const read = Object.getOwnPropertyDescriptor(app, 'router')?.get
+    if (!read) return
+    /** @type {unknown} */
+    let router
+    Object.defineProperty(app, 'router', {
+      get() {
+        if (router === undefined) {
+          router = read.call(app)
+          adopt(router)
+        }
+        return router
+      },
+    })
+  }
+
+  return { application, prepare }
+}
+
+module.exports = { createApplication }

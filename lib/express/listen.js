@@ -1,0 +1,34 @@
+'use strict'
+// `app.listen`: a server on the engine, whose requests and responses are born with the app's prototypes.
+
+const { IncomingMessage, ServerResponse } = require('node:http')
+const { createServer } = require('../http')
+const { bornWith } = require('../http/internal')
+
+const SERVER_OPTIONS = Symbol('server options')
+
+/**
+ * @param {any} app
+ * @param {any[]} args those of `server.listen`
+ * @param {{ reportsErrors: boolean }} dialect Express 5 gives the callback the error of a failed start
+ */
+function listen(app, args, { reportsErrors }) {
+  const classes = {
+    IncomingMessage: bornWith(IncomingMessage, app.request),
+    ServerResponse: bornWith(ServerResponse, app.response),
+  }
+  const server = createServer({ ...app[SERVER_OPTIONS], ...classes }, app)
+  const callback = args.at(-1)
+  if (!reportsErrors || typeof callback !== 'function') return server.listen(...args)
+
+  let isCalled = false
+  /** @param {unknown[]} outcome */
+  const callOnce = (...outcome) => {
+    if (isCalled) return
+    isCalled = true
+    callback.apply(server, outcome)
+  }
+  return server.once('error', callOnce).listen(...args.slice(0, -1), callOnce)
+}
+
+module.exports = { listen, SERVER_OPTIONS }

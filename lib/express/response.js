@@ -1,0 +1,86 @@
+'use strict'
+// `res.send` and `res.json` for the usual reply. They decide before they change anything, so that
+// every other call reaches Express's own method untouched.
+
+const { entityTag } = require('./etag')
+const { memoize } = require('./memo')
+const { headerOf } = require('./request')
+
+const HTML = 'text/html; charset=utf-8'
+const JSON_TYPE = 'application/json; charset=utf-8'
+const BINARY = 'application/octet-stream'
+
+/** @param {import('./installation').Installation} installation */
+function createResponse(installation) {
+  const stock = installation.express.response
+  const response = Object.create(stock)
+  const { send: stockSend, json: stockJson, get, set, type } = stock
+  if (!installation.knows() || !installation.defines('./lib/response', stockSend, stockJson, get, set, type)) {
+    return response
+  }
+  const { wetag: weakTag, etag: strongTag, setCharset } = installation.require('./lib/utils')
+
+  /** What Express makes of a Content-Type when the body is a string. */
+  const inUtf8 = memoize((given) => {
+    let result = given
+    set.call(
+      { setHeader: (/** @type {string} */ _name, /** @type {string} */ value) => (result = value) },
+      'Content-Type',
+      setCharset(given, 'utf-8'),
+    )
+    return result
+  })
+
+  /**
+   * Express's versions go through these methods, so a replacement must see its calls.
+   * @param {any} res
+   */
+  const hasStockHelpers = (res) => res.get === get && res.set === set && res.type === type
+
+  /**
+   * @param {any} res
+   * @param {unknown} body
+   * @returns {boolean} false if nothing was done
+   */
+  function sendUsual(res, body) {
+    const isText = typeof body === 'string'
+    if (!(isText || Buffer.isBuffer(body)) || stock.send !== stockSend || !hasStockHelpers(res)) return false
+    const { req, statusCode } = res
+    const tagOf = res.app.settings['etag fn']
+    if (statusCode === 204 || statusCode === 205 || statusCode === 304) return false
+    if (tagOf !== weakTag && tagOf !== strongTag && tagOf !== undefined) return false
+    if (headerOf(req, 'if-none-match') || headerOf(req, 'if-modified-since')) return false
+    if (res.getHeader('transfer-encoding')) return false
+
+    const given = res.getHeader('content-type')
+    if (given === undefined) res.setHeader('Content-Type', isText ? HTML : BINARY)
+    else if (!given || typeof given !== 'string') return false
+    else if (isText) res.setHeader('Content-Type', inUtf8(given))
+
+    const length = isText ? Buffer.byteLength(body) : body.length
+    res.setHeader('Content-Length', `${length}`)
+    if (tagOf !== undefined && !res.getHeader('etag')) res.setHeader('ETag', entityTag(body, length, tagOf === weakTag))
+    if (req.method === 'HEAD') res.end()
+    else res.end(body, isText ? 'utf8' : undefined)
+    return true
+  }
+
+  response.send = function send(/** @type {unknown[]} */ ...args) {
+    return args.length === 1 && sendUsual(this, args[0]) ? this : stock.send.apply(this, args)
+  }
+
+  response.json = function json(/** @type {unknown[]} */ ...args) {
+    const { settings } = this.app
+    const isFormatted = settings['json escape'] || settings['json replacer'] || settings['json spaces']
+    if (args.length !== 1 || isFormatted || stock.json !== stockJson || !hasStockHelpers(this)) {
+      return stock.json.apply(this, args)
+    }
+    const body = JSON.stringify(args[0])
+    if (!this.getHeader('content-type')) this.setHeader('Content-Type', JSON_TYPE)
+    return this.send(body)
+  }
+
+  return response
+}
+
+module.exports = { createResponse }

@@ -1,0 +1,99 @@
+'use strict'
+// `express.Router` with indexed dispatch: Express's own routers, with one more prototype.
+
+const diagnostics = require('node:diagnostics_channel')
+const { prefixOf } = require('./prefix')
+const { guardLayer, guardParamCallbacks, rejections } = require('./rejections')
+const { StackIndex } = require('./stack-index')
+const { Walk } = require('./walk')
+
+/** @import { Dialect, Next, Request, Router } from './shapes' */
+
+const INDEX = Symbol('index')
+const SLASH = 0x2f
+
+/** Express 5's router publishes to these, with state that only its own dispatch can keep. */
+const TRACE_CHANNELS = ['start', 'end', 'asyncStart', 'asyncEnd', 'error'].map((event) =>
+  diagnostics.channel(`tracing:express.router.request:${event}`),
+)
+const isTraced = () => TRACE_CHANNELS.some((channel) => channel.hasSubscribers)
+
+/** @param {import('../installation').Installation} installation */
+function createRouting(installation) {
+  const Stock = installation.express.Router
+  const isExpress4 = installation.major === 4
+  const home = isExpress4 ? './lib/router' : 'router'
+  // Express 4's routers inherit from the function itself.
+  const stockMethods = isExpress4 ? Stock : Stock.prototype
+  const stockHandle = stockMethods.handle
+  const isKnown = isExpress4 ? installation.knows() : installation.knows('router')
+  const stockMatch = isKnown && installation.require(`${home}${isExpress4 ? '' : '/lib'}/layer`).prototype.match
+  const canIndex =
+    isKnown &&
+    installation.defines(home, stockHandle) &&
+    installation.defines(`${home}${isExpress4 ? '' : '/lib'}/layer`, stockMatch)
+
+  /**
+   * @param {object} [options]
+   * @returns {Router}
+   */
+  function Router(options) {
+    if (isExpress4) return Object.setPrototypeOf(Stock(options), Router)
+    return Reflect.construct(Stock, [options], new.target ?? Router)
+  }
+  Object.setPrototypeOf(Router, Stock)
+  if (!isExpress4) Router.prototype = Object.create(stockMethods)
+  const methods = isExpress4 ? Router : Router.prototype
+
+  /**
+   * Takes over a router that came from Express itself, as those of libraries do. Anything else is left alone.
+   * @param {any} router
+   */
+  function adopt(router) {
+    if (typeof router !== 'function' || !Array.isArray(router.stack)) return
+    const heir = isExpress4 ? router : Object.getPrototypeOf(router)
+    if (Object.getPrototypeOf(heir) === stockMethods) Reflect.setPrototypeOf(heir, methods)
+  }
+
+  /** @type {Dialect} */
+  const dialect = {
+    isExpress4,
+    keepsRewrittenSlash: !isExpress4 && !installation.versionOf('router').startsWith('2.2.'),
+    parseUrl: installation.require('parseurl'),
+    indexOf: (router, stack) => /** @type {any} */ (router)[INDEX] ?? dialect.reindex(router, stack),
+    reindex(router, stack) {
+      for (const layer of stack) adopt(layer.handle)
+      const index = new StackIndex(stack, (layer) => prefixOf(layer, stockMatch))
+      Reflect.defineProperty(router, INDEX, { value: index, configurable: true })
+      return index
+    },
+  }
+
+  /**
+   * @this {Router}
+   * @param {Request} req
+   * @param {unknown} res
+   * @param {Next} exit
+   */
+  function handle(req, res, exit) {
+    const guards = isExpress4 && rejections.areWanted
+    if (guards) guardParamCallbacks(this)
+    const { url } = req
+    const isUsual = typeof url === 'string' && url.charCodeAt(0) === SLASH && req.method !== 'OPTIONS'
+    if (canIndex && isUsual && exit && stockMethods.handle === stockHandle && (isExpress4 || !isTraced())) {
+      return new Walk(dialect, this, req, res, exit).start()
+    }
+    if (guards) {
+      for (const layer of this.stack) {
+        adopt(layer.handle)
+        guardLayer(layer)
+      }
+    }
+    return stockMethods.handle.call(this, req, res, exit)
+  }
+  methods.handle = handle
+
+  return { Router, adopt }
+}
+
+module.exports = { createRouting }
