@@ -63,7 +63,8 @@ function runParamCallbacks(router, names, outcomes, req, res, done) {
       req.params[name] = earlier.value
       return nextName(earlier.error)
     }
-    const outcome = { given, value: given, error: /** @type {unknown} */ (null) }
+    /** @type {ParamOutcomes[string]} */
+    const outcome = { given, value: given, error: null }
     outcomes[name] = outcome
     let callbackIndex = 0
     nextCallback()
