@@ -1,6 +1,7 @@
 import type { EngineOptions } from './engine.js'
 import type { Locals } from './request.js'
 import type { Routes } from './router.js'
+import type { TlsOptions } from './tls.js'
 
 /** Where an App reports errors. `console` and the common loggers fit. */
 export interface Logger {
@@ -115,6 +116,11 @@ export class App<L extends object = Locals> extends Routes<L, ''> {
    * after `timeout` (default: 10 s) is cut off.
    */
   close(options?: { timeout?: number }): Promise<void>
+  /**
+   * Changes `tls` for new connections, on every thread, and drops none. What `changes` leaves out
+   * stays, and files are read again. If it throws, the old certificate is still served.
+   */
+  setSecureContext(changes?: TlsOptions): void
 }
 
 /** An error that is meant for the client. Unless `onError` says otherwise, it is sent as JSON `{ error, details }`. */

@@ -1,3 +1,5 @@
+import type { TlsOptions } from './tls.js'
+
 /** The options of the engine, which every entry point takes. Durations are milliseconds, and sizes are bytes. */
 export interface EngineOptions {
   /** JavaScript threads that run handlers. Module state is per thread. Default: 1. */
@@ -35,4 +37,10 @@ export interface EngineOptions {
   maxConnections?: number
   /** Requests that may wait for JavaScript; past this, 503 with `Retry-After`. Default: 16,384. */
   maxPendingRequests?: number
+  /** Serves HTTPS. A file, passphrase or key that is wrong fails `listen` with `UNODE_INVALID_TLS`. */
+  tls?: TlsOptions
+  /** Offers HTTP/2 over TLS. `'cleartext'` also accepts it on a server without TLS. Default: true. */
+  http2?: boolean | 'cleartext'
+  /** Experimental. Serves HTTP/3 on the same port over UDP, and announces it with `Alt-Svc`. Needs `tls`. Default: false. */
+  http3?: boolean
 }

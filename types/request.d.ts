@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream'
+import type { TlsSession } from './tls.js'
 
 export type Params = Record<string, string>
 
@@ -29,6 +30,11 @@ export interface Request<P = Params, L extends object = Locals> {
   readonly ip: string
   /** How the client connected: by `X-Forwarded-Proto`, if `trustProxy` allows. */
   readonly protocol: 'http' | 'https'
+  /** Whether `protocol` is `'https'`. */
+  readonly secure: boolean
+  /** The connection's handshake, with the client's certificate. `undefined` without TLS. */
+  readonly tls: TlsSession | undefined
+  readonly httpVersion: '1.0' | '1.1' | '2.0' | '3.0'
   /** A header by its name in any letter case, or `''`. */
   getHeader(name: string): string
   /** The same as `path`. */

@@ -81,6 +81,11 @@ class App extends Routable {
     await this.#server.close(options.timeout ?? DEFAULT_CLOSE_TIMEOUT)
   }
 
+  /** @param {import('../../index').TlsOptions} [changes] */
+  setSecureContext(changes) {
+    this.#server.setSecureContext(changes)
+  }
+
   /** @param {unknown} error */
   #report(error) {
     try {

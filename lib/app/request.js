@@ -7,6 +7,7 @@ const { findCookie } = require('../core/cookies')
 const { separatorOf } = require('../core/fields')
 const { clientAddress, clientProtocol } = require('../core/proxy-trust')
 const { formData, parts } = require('./form')
+const { tlsSession } = require('../core/tls')
 const { kVisit } = require('./symbols')
 const { parseQuery, searchParams, setOwn } = require('./url')
 
@@ -52,6 +53,18 @@ class Request {
   get protocol() {
     const visit = this[kVisit]
     return clientProtocol(visit.exchangeForReading(), visit.host.settings.trustProxy)
+  }
+
+  get secure() {
+    return this.protocol === 'https'
+  }
+
+  get tls() {
+    return tlsSession(this[kVisit].exchangeForReading())
+  }
+
+  get httpVersion() {
+    return this[kVisit].exchangeForReading().version
   }
 
   get headers() {

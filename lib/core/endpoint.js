@@ -4,6 +4,7 @@
 const { isIP } = require('node:net')
 const { constants } = require('node:os')
 const native = require('../native')
+const { loadTransports } = require('./tls')
 
 const DEFAULT_BACKLOG = 4096
 
@@ -38,15 +39,17 @@ async function lookUp(endpoint) {
 /**
  * Throws an error shaped like Node's own for a failed `listen`.
  * @param {Endpoint} endpoint with an IP address for a host
- * @param {import('../native/binding').ServerOptions} options
+ * @param {import('./options').Settings & Omit<import('../native/binding').ServerOptions, 'transports'>} options
  * @param {import('../native/binding').RouteTable} [routes]
  */
 function bind({ host, port, path, backlog, ipv6Only = false, reusePort = false }, options, routes) {
+  const transports = loadTransports(options)
   try {
     const endpoint = { host: host || undefined, port, path, backlog: backlog || DEFAULT_BACKLOG, ipv6Only, reusePort }
-    return native.bind(endpoint, options, routes)
+    return native.bind(endpoint, { ...options, transports }, routes)
   } catch (failure) {
     const { code, message } = /** @type {Error & { code: keyof typeof constants.errno }} */ (failure)
+    if (code.startsWith('UNODE_')) throw failure
     const cause = message.replace(/ \(os error \d+\)$/, '').toLowerCase()
     const address = path ?? (host || '::')
     const error = new Error(`listen ${code}: ${cause} ${path ?? `${address}:${port ?? 0}`}`)

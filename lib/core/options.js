@@ -27,6 +27,9 @@ const MAX_INT32 = 2 ** 31 - 1
  * @property {number} stallTimeout
  * @property {number} maxConnections
  * @property {number} maxPendingRequests
+ * @property {import('../../types/tls').TlsOptions} [tls]
+ * @property {boolean | 'cleartext'} [http2]
+ * @property {boolean} [http3]
  */
 
 /**
@@ -77,6 +80,9 @@ const ENGINE_RULES = {
   stallTimeout: integer(0, MAX_INT32),
   maxConnections: integer(1, MAX_INT32),
   maxPendingRequests: integer(1, MAX_INT32),
+  tls: { expects: 'an object with a key and a certificate', accepts: (value) => Object(value) === value },
+  http2: oneOf(true, false, 'cleartext'),
+  http3: boolean,
 }
 
 const DEFAULTS = {

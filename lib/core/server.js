@@ -9,6 +9,7 @@ const { codedError, messageOf } = require('./errors')
 const { LONGEST_TIMER, Run } = require('./run')
 const { isPrimary, takePlace } = require('./threads/places')
 const { Team, checkEntry } = require('./threads/team')
+const { checkTransports, renewTls } = require('./tls')
 
 /**
  * @typedef {import('./endpoint').Endpoint} Endpoint
@@ -58,6 +59,7 @@ class Server {
    * @param {Front} front
    */
   constructor(settings, front) {
+    checkTransports(settings)
     this.settings = settings
     this.#front = front
     this.#place = takePlace(settings)
@@ -97,7 +99,7 @@ class Server {
     const bound = bind({ ...endpoint, reusePort: endpoint.reusePort || settings.reusePort }, options, routes)
     const run = this.#join(bound.id)
     native.setLimits(run.lane.seat, settings)
-    this.address = describe(bound, endpoint.path, 'http')
+    this.address = describe(bound, endpoint.path, settings.tls ? 'https' : 'http')
     this.shutdown?.install()
     return this.#gather(run, bound.id, this.address)
   }
@@ -235,6 +237,11 @@ class Server {
   setLimits(limits) {
     Object.assign(this.settings, limits)
     for (const { lane } of this.#runs) native.setLimits(lane.seat, limits)
+  }
+
+  /** @param {import('../../types/tls').TlsOptions} [changes] without any, the files are read again */
+  setSecureContext(changes = {}) {
+    this.settings.tls = renewTls(this.settings.tls, changes, this.#current?.lane.seat)
   }
 
   /** @param {boolean} keepsAlive whether listening keeps the process alive */

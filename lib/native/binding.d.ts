@@ -19,6 +19,7 @@ export interface ServerOptions {
   requireHost: boolean
   connectionEvents: boolean
   titleCaseHeaders: boolean
+  transports: TransportOptions
 }
 export interface LimitOptions {
   headersTimeout?: number
@@ -48,6 +49,23 @@ export function settle(seat: number): void
 export function destroyConnections(seat: number, onlyIdle: boolean): void
 export function destroyConnection(seat: number, connection: number): void
 export function stats(seat: number): Stats | null
+
+// transports.rs
+
+/** Keys, certificates and lists are DER. */
+export interface TlsMaterial {
+  identities: { name?: string; key: Uint8Array; chain: Uint8Array[] }[]
+  clients?: { authorities: Uint8Array[]; revocationLists: Uint8Array[]; required: boolean }
+  tls12: boolean
+  tls13: boolean
+  handshakeTimeout: number
+}
+export interface TransportOptions {
+  tls?: TlsMaterial
+  http2: boolean
+  http3: boolean
+}
+export function renewTls(seat: number, material: TlsMaterial): void
 
 // seat.rs
 

@@ -8,6 +8,7 @@ mod multipart;
 mod routes;
 mod seat;
 mod server;
+mod transports;
 mod values;
 
 use napi_derive::napi;

@@ -3,6 +3,7 @@
 
 use super::routes::RouteTable;
 use super::seat::{on_connection, with_seat};
+use super::transports::TransportOptions;
 use crate::engine::config::{Config, Limits};
 use crate::engine::listener::{Endpoint, Listener};
 use crate::engine::server::Server;
@@ -45,6 +46,7 @@ pub struct ServerOptions {
     pub require_host: bool,
     pub connection_events: bool,
     pub title_case_headers: bool,
+    pub transports: TransportOptions,
 }
 
 #[napi(object, object_to_js = false)]
@@ -79,6 +81,7 @@ pub fn bind(endpoint: EndpointOptions, options: ServerOptions, routes: Option<&R
     let EndpointOptions { host, port, path, reuse_port, ipv6_only, backlog } = endpoint;
     let host = host.map(|host| host.parse()).transpose().map_err(|_| system_error(ErrorKind::InvalidInput.into()))?;
     let tcp = Endpoint::Tcp { host, port: port.unwrap_or(0), reuse_port, ipv6_only };
+    let transports = options.transports.build()?;
     let listener =
         Listener::bind(&path.map_or(tcp, |path| Endpoint::Unix(path.into())), backlog).map_err(system_error)?;
     let address = listener.address();
@@ -89,6 +92,7 @@ pub fn bind(endpoint: EndpointOptions, options: ServerOptions, routes: Option<&R
         require_host: options.require_host,
         connection_events: options.connection_events,
         title_case_headers: options.title_case_headers,
+        transports,
         limits: Limits::default(),
     };
     let server = Server::new(config, routes.map(|table| table.routes.clone()), listener).map_err(system_error)?;

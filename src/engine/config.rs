@@ -1,5 +1,6 @@
 //! The settings of one server. Defaults and validation belong to the caller.
 
+use super::transports::Transports;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ pub struct Config {
     /// Tell JavaScript when connections open and close.
     pub connection_events: bool,
     pub title_case_headers: bool,
+    pub transports: Transports,
     pub limits: Limits,
 }
 

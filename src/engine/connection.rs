@@ -7,6 +7,7 @@ use super::record::{Kind, push_field};
 use super::server::Admission;
 use super::socket::{Socket, Stream};
 use super::table::Handle;
+use super::transports;
 use bytes::Bytes;
 use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::io::Write;
@@ -79,6 +80,9 @@ pub(super) fn serve(
     }
     let socket = Socket::new(stream, local.clone());
     let own = connection.clone();
+    if !local.server.config.transports.is_plain() {
+        return connection.spawn(admission, move || transports::serve(socket, own));
+    }
     connection.spawn(admission, move || {
         own.announce();
         http1::serve(socket, own)

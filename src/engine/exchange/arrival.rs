@@ -8,7 +8,7 @@ use crate::engine::lane::Pushed;
 use crate::engine::record::{self, NO_ROUTE, RequestBody};
 use crate::engine::routing::Lookup;
 use bytes::Bytes;
-use http::header::{CONNECTION, EXPECT, HOST};
+use http::header::{ALT_SVC, CONNECTION, EXPECT, HOST};
 use http::{HeaderValue, Method, Request, Response, StatusCode, Version, request::Parts};
 use std::cell::{Cell, RefCell};
 use std::pin::Pin;
@@ -56,9 +56,12 @@ pub fn begin<B: UploadBody>(request: Request<B>, connection: &Rc<Connection>) ->
     future
 }
 
+pub fn asks_to_continue(parts: &Parts) -> bool {
+    parts.headers.get(EXPECT).is_some_and(|value| value.as_bytes().eq_ignore_ascii_case(b"100-continue"))
+}
+
 fn dispatch_with_body<B: UploadBody>(exchange: &Rc<Exchange>, parts: Parts, mut body: B, cx: &mut Context) {
-    let expects_continue = parts.version == Version::HTTP_11
-        && parts.headers.get(EXPECT).is_some_and(|value| value.as_bytes().eq_ignore_ascii_case(b"100-continue"));
+    let expects_continue = parts.version == Version::HTTP_11 && asks_to_continue(&parts);
     let length = body.size_hint().exact().filter(|length| *length <= MAX_INLINE_BODY && !expects_continue);
     let mut first = None;
     if let Some(length) = length
@@ -161,6 +164,9 @@ impl<B: UploadBody> Future for ReplyFuture<B> {
         let declared_length = head::settle_framing(&mut response, exchange);
         if exchange.is_http1() && (connection.local.server.is_closing() || exchange.upload.ends_connection()) {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        if let Some(announcement) = &connection.local.server.config.transports.alt_svc {
+            _ = response.headers_mut().try_entry(ALT_SVC).map(|entry| entry.or_try_insert(announcement.clone()));
         }
         connection.local.shared().counters.count_status(response.status());
         let ticket = ticket.take();

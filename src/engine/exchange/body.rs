@@ -59,6 +59,11 @@ impl ReplyBody {
         Self { content, ticket, unreported: 0, exhausted: false, owed, failing: false }
     }
 
+    /// Aborts the exchange, for a protocol that could not send a frame which it had taken.
+    pub fn fail(&mut self) {
+        self.ticket = None;
+    }
+
     fn poll_stream(&mut self, cx: &mut Context) -> Polled {
         let Some(Ticket { exchange, .. }) = &self.ticket else { return Poll::Ready(None) };
         let mut outgoing = exchange.outgoing.borrow_mut();

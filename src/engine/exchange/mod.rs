@@ -9,7 +9,7 @@ mod body;
 mod head;
 mod upload;
 
-pub use arrival::{ReplyFuture, begin};
+pub use arrival::{ReplyFuture, asks_to_continue, begin};
 pub use body::{BoxedBody, Content, ReplyBody};
 pub use head::{parse_fields, plain_response};
 

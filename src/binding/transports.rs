@@ -1,0 +1,79 @@
+//! TLS, HTTP/2 and HTTP/3 as JavaScript sets them up. It has read the files and decoded the PEM.
+
+use super::seat::with_seat;
+use crate::engine::tls::{ClientPolicy, Identity, Material, Tls};
+use crate::engine::transports::Transports;
+use napi::bindgen_prelude::Uint8Array;
+use napi::{Error, Result};
+use napi_derive::napi;
+use std::time::Duration;
+
+#[napi(object, object_to_js = false)]
+pub struct TlsIdentity {
+    pub name: Option<String>,
+    pub key: Uint8Array,
+    pub chain: Vec<Uint8Array>,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct TlsClients {
+    pub authorities: Vec<Uint8Array>,
+    pub revocation_lists: Vec<Uint8Array>,
+    pub required: bool,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct TlsMaterial {
+    pub identities: Vec<TlsIdentity>,
+    pub clients: Option<TlsClients>,
+    pub tls12: bool,
+    pub tls13: bool,
+    pub handshake_timeout: u32,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct TransportOptions {
+    pub tls: Option<TlsMaterial>,
+    pub http2: bool,
+}
+
+impl From<TlsMaterial> for Material {
+    fn from(material: TlsMaterial) -> Self {
+        let copy = |list: Vec<Uint8Array>| list.iter().map(|der| der.to_vec()).collect();
+        let identity = |TlsIdentity { name, key, chain }| Identity { name, key: key.to_vec(), chain: copy(chain) };
+        Self {
+            identities: material.identities.into_iter().map(identity).collect(),
+            clients: material.clients.map(|clients| ClientPolicy {
+                authorities: copy(clients.authorities),
+                revocation_lists: copy(clients.revocation_lists),
+                required: clients.required,
+            }),
+            tls12: material.tls12,
+            tls13: material.tls13,
+            handshake_timeout: Some(Duration::from_millis(material.handshake_timeout.into()))
+                .filter(|timeout| !timeout.is_zero()),
+        }
+    }
+}
+
+fn invalid_tls(reason: String) -> Error<String> {
+    Error::new("UNODE_INVALID_TLS".into(), reason)
+}
+
+impl TransportOptions {
+    pub(super) fn build(self) -> Result<Transports, String> {
+        let tls = self.tls.map(|material| Tls::new(material.into(), self.http2)).transpose().map_err(invalid_tls)?;
+        Ok(Transports { cleartext_http2: self.http2 && tls.is_none(), tls, alt_svc: None })
+    }
+}
+
+/// Without a server at `seat`, it only checks the material.
+#[napi(catch_unwind)]
+pub fn renew_tls(seat: f64, material: TlsMaterial) -> Result<(), String> {
+    let server = with_seat(seat, |seat| seat.server.clone());
+    match server.as_ref().and_then(|server| server.config.transports.tls.as_ref()) {
+        Some(tls) => tls.renew(material.into()),
+        None => Tls::new(material.into(), false).map(drop),
+    }
+    .map_err(invalid_tls)
+}

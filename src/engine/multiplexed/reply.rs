@@ -1,0 +1,85 @@
+//! A reply's head, given what hyper adds over HTTP/1 and rid of what only HTTP/1 allows.
+
+use http::header::{CONNECTION, CONTENT_LENGTH, DATE, TE, TRANSFER_ENCODING, UPGRADE};
+use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode};
+use hyper::body::Body;
+use std::cell::RefCell;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+thread_local!(static TODAY: RefCell<(u64, HeaderValue)> = const { RefCell::new((0, HeaderValue::from_static(""))) });
+
+/// The head to send, and the body unless there is none.
+pub fn finish_head<B: Body>(response: Response<B>, is_head: bool) -> (Response<()>, Option<B>) {
+    let (mut parts, body) = response.into_parts();
+    // An interim status cannot end a stream.
+    if parts.status.is_informational() {
+        return (refusal(StatusCode::INTERNAL_SERVER_ERROR), None);
+    }
+    let headers = &mut parts.headers;
+    strip_connection_fields(headers);
+    let (mut has_date, mut has_length) = (false, false);
+    for name in headers.keys() {
+        has_date |= name == DATE;
+        has_length |= name == CONTENT_LENGTH;
+    }
+    let is_bodiless = is_head || matches!(parts.status, StatusCode::NO_CONTENT | StatusCode::NOT_MODIFIED);
+    if let Some(length) = body.size_hint().exact().filter(|_| !has_length && !is_bodiless) {
+        _ = headers.try_insert(CONTENT_LENGTH, length.into());
+    }
+    if !has_date {
+        _ = headers.try_insert(DATE, date());
+    }
+    (Response::from_parts(parts, ()), Some(body).filter(|body| !body.is_end_stream()))
+}
+
+/// A head that is the whole reply.
+pub fn refusal(status: StatusCode) -> Response<()> {
+    let mut response = Response::new(());
+    *response.status_mut() = status;
+    response.headers_mut().insert(DATE, date());
+    response
+}
+
+pub(super) fn is_connection_field(name: &HeaderName, value: &HeaderValue) -> bool {
+    match *name {
+        CONNECTION | TRANSFER_ENCODING | UPGRADE => true,
+        TE => value != "trailers",
+        _ => matches!(name.as_str(), "keep-alive" | "proxy-connection"),
+    }
+}
+
+/// Also trims values. A client treats either fault as a broken reply.
+pub fn strip_connection_fields(fields: &mut HeaderMap) {
+    let mut unwanted = Vec::new();
+    for (name, value) in fields.iter_mut() {
+        if name == CONNECTION {
+            let named = value.as_bytes().split(|byte| *byte == b',');
+            unwanted.extend(named.filter_map(|name| HeaderName::from_bytes(name.trim_ascii()).ok()));
+        }
+        if is_connection_field(name, value) {
+            unwanted.push(name.clone());
+        }
+        let trimmed = value.as_bytes().trim_ascii();
+        if trimmed.len() != value.len()
+            && let Ok(trimmed) = HeaderValue::from_bytes(trimmed)
+        {
+            *value = trimmed;
+        }
+    }
+    for name in unwanted {
+        fields.remove(name);
+    }
+}
+
+fn date() -> HeaderValue {
+    let now = SystemTime::now();
+    let second = now.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs());
+    TODAY.with_borrow_mut(|today| {
+        if today.0 != second
+            && let Ok(value) = httpdate::fmt_http_date(now).try_into()
+        {
+            *today = (second, value);
+        }
+        today.1.clone()
+    })
+}

@@ -1,0 +1,119 @@
+//! What a server speaks beside plain HTTP/1, and the choice among it for one connection.
+
+use super::connection::{Connection, IdleTimer};
+use super::socket::{Socket, Transport};
+use super::tls::Tls;
+use super::{http1, http2};
+use bytes::{Buf, Bytes};
+use http::HeaderValue;
+use std::future::poll_fn;
+use std::io::{self, IoSlice};
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
+
+/// How an HTTP/2 client begins. No HTTP/1 request does.
+const PREFACE_START: &[u8] = b"PRI * HTTP/2";
+
+#[derive(Default)]
+pub struct Transports {
+    pub tls: Option<Tls>,
+    /// Without TLS, accept HTTP/2 from clients that begin with it.
+    pub cleartext_http2: bool,
+    /// Announces HTTP/3.
+    pub alt_svc: Option<HeaderValue>,
+}
+
+impl Transports {
+    pub(super) fn is_plain(&self) -> bool {
+        self.tls.is_none() && !self.cleartext_http2
+    }
+}
+
+/// Serves a connection that is not known to be plain HTTP/1. Each stage is boxed, so that the
+/// task holds only the one that it is in.
+pub(super) async fn serve(socket: Socket, connection: Rc<Connection>) {
+    let opened = match &connection.local.server.config.transports.tls {
+        Some(tls) => Box::pin(tls.accept(socket, &connection)).await,
+        None => Box::pin(sniff(socket, &connection)).await,
+    };
+    match opened {
+        Some(Opened { transport, is_http2: true }) => Box::pin(http2::serve(transport, connection)).await,
+        Some(Opened { transport, is_http2: false }) => Box::pin(http1::serve(transport, connection)).await,
+        None => {}
+    }
+}
+
+pub(super) struct Opened {
+    pub transport: Box<dyn Transport>,
+    pub is_http2: bool,
+}
+
+impl Transport for Box<dyn Transport> {
+    fn reset_on_close(&self) {
+        (**self).reset_on_close();
+    }
+}
+
+/// Reads just enough to tell the two protocols apart.
+async fn sniff(mut socket: Socket, connection: &Connection) -> Option<Opened> {
+    connection.announce();
+    let (mut start, mut length) = ([0; PREFACE_START.len()], 0);
+    let mut timer = IdleTimer::default();
+    while length < start.len() && PREFACE_START.starts_with(&start[..length]) {
+        length += tokio::select! {
+            biased;
+            read = socket.read(&mut start[length..]) => read.ok().filter(|read| *read > 0)?,
+            _ = poll_fn(|cx| timer.poll_expired(connection, cx)) => return None,
+        };
+    }
+    let transport = Box::new(Replayed { start: Bytes::copy_from_slice(&start[..length]), socket });
+    Some(Opened { transport, is_http2: start == PREFACE_START })
+}
+
+/// A socket whose first bytes are read a second time.
+struct Replayed {
+    start: Bytes,
+    socket: Socket,
+}
+
+impl Transport for Replayed {
+    fn reset_on_close(&self) {
+        self.socket.reset_on_close();
+    }
+}
+
+impl AsyncRead for Replayed {
+    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
+        if self.start.is_empty() {
+            return Pin::new(&mut self.socket).poll_read(cx, buffer);
+        }
+        let length = self.start.len().min(buffer.remaining());
+        buffer.put_slice(&self.start[..length]);
+        self.start.advance(length);
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl AsyncWrite for Replayed {
+    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context, data: &[u8]) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.socket).poll_write(cx, data)
+    }
+
+    fn poll_write_vectored(mut self: Pin<&mut Self>, cx: &mut Context, parts: &[IoSlice]) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.socket).poll_write_vectored(cx, parts)
+    }
+
+    fn is_write_vectored(&self) -> bool {
+        true
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_shutdown(cx)
+    }
+}
