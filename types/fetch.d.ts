@@ -1,5 +1,6 @@
 /// <reference types="node" />
 
+import type { Stats } from './app.js'
 import type { EngineOptions } from './engine.js'
 
 /** The second argument of a handler, which Hono shows as `c.env`. A new object for each request. */
@@ -82,6 +83,9 @@ export interface FetchApp {
 export class Server {
   /** Listens at once, unless `listen` is false. */
   constructor(options: ServeOptions | FetchApp, callback?: ListenCallback)
+  /** False in the worker threads that `threads` starts, where no listen callback runs. */
+  readonly isPrimary: boolean
+  stats(): Stats
   /** Null while it is not listening. */
   readonly port: number | null
   /** Null while it is not listening. */

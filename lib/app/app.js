@@ -56,8 +56,7 @@ class App extends Routable {
   }
 
   stats() {
-    const { byClass, ...counts } = this.#server.stats()
-    return { ...counts, responses: Object.fromEntries(byClass.map((count, index) => [`${index + 1}xx`, count])) }
+    return this.#server.stats()
   }
 
   /**

@@ -20,8 +20,8 @@ const { checkTransports, renewTls } = require('./tls')
  * @property {(exchange: Exchange) => void} onRequest
  * @property {(lane: import('./lane').Lane, handle: number, facts: string, secure: boolean) => void} [onConnection]
  *   `lane.watch(handle, …)` then hears the connection close
- * @property {(timeout: number) => unknown} [close] its own way of closing, which must call the server's. It is
- *   called when another thread has closed the server, or the cluster has disconnected the process
+ * @property {(timeout: number, isShutdown: boolean) => unknown} [close] its own way of closing, which must call the
+ *   server's. It is called when another thread has closed the server, or the cluster has disconnected the process
  * @property {() => void} [onJoin] in a worker, which also joins by itself when the main thread listens again
  * @property {(error: unknown) => void} [report] logs the death of a worker thread
  * @property {import('../native/binding').RouteTable} [routes]
@@ -114,9 +114,11 @@ class Server {
     const { threads, startupTimeout } = this.settings
     const team = new Team(this.#place, { id, address, threads, isOpen: true, routes: this.#listRoutes() })
     let leaveCluster = () => {}
-    this.#disband = (timeout) => {
+    this.#disband = async (timeout) => {
       leaveCluster()
-      return team.close(run.drained, timeout, this.shutdown?.isRunning === true)
+      const shutdown = this.shutdown?.isRunning ? this.shutdown : null
+      if (await team.close(run.drained, timeout, shutdown !== null)) return
+      shutdown?.fail(codedError('UNODE_WORKER_FAILED', 'A worker thread did not complete its shutdown'))
     }
     const accept = () => {
       native.accept(run.lane.seat)
@@ -124,8 +126,7 @@ class Server {
       return address
     }
     if (threads === 1) return accept()
-    const client = { report: this.#report, close: (/** @type {number} */ timeout) => this.#closeFront(timeout) }
-    return team.start(client, startupTimeout).then(accept, async (error) => {
+    return team.start({ report: this.#report, close: this.#closeFront }, startupTimeout).then(accept, async (error) => {
       await this.#end(0)
       throw error
     })
@@ -189,8 +190,8 @@ class Server {
       if (this.#starting) await this.#starting
       return this.#end(timeout)
     }
-    this.#follower?.askToClose(timeout)
     this.address = null
+    await this.#follower?.askToClose(timeout, this.shutdown?.isRunning === true)
     await Promise.all([...this.#runs].map((run) => run.drained))
   }
 
@@ -216,10 +217,9 @@ class Server {
     }
   }
 
-  /** @param {number} [timeout] */
-  async #closeFront(timeout = Infinity) {
+  #closeFront = async (timeout = Infinity, isShutdown = false) => {
     try {
-      await (this.#front.close ? this.#front.close(timeout) : this.close(timeout))
+      await (this.#front.close ? this.#front.close(timeout, isShutdown) : this.close(timeout))
     } catch (error) {
       this.#report(error)
     }
@@ -256,7 +256,8 @@ class Server {
   stats() {
     const latest = [...this.#runs].at(-1)
     const none = { connections: 0, pending: 0, inFlight: 0, handles: 0, aborted: 0, byClass: [0, 0, 0, 0, 0] }
-    return (latest && native.stats(latest.lane.seat)) ?? none
+    const { byClass, ...counts } = (latest && native.stats(latest.lane.seat)) ?? none
+    return { ...counts, responses: Object.fromEntries(byClass.map((count, index) => [`${index + 1}xx`, count])) }
   }
 }
 

@@ -64,6 +64,7 @@ async function onSignal(signal) {
 class Shutdown {
   /** @type {Promise<boolean> | null} */
   #running = null
+  #hasFailed = false
   #close
   #report
   #timeout
@@ -114,35 +115,37 @@ class Shutdown {
     return this.#running
   }
 
+  /** @param {unknown} error is logged, and spoils the outcome of the current run */
+  fail(error) {
+    this.#hasFailed = true
+    this.#report(error)
+  }
+
   async #drainAndRunHooks() {
-    const drained = await this.#attempt(() => this.#close(this.#timeout))
+    this.#hasFailed = false
+    await this.#attempt(() => this.#close(this.#timeout))
     /** @type {NodeJS.Timeout | undefined} */
     let timer
     let isLate = false
-    /** @type {Promise<boolean>} */
+    /** @type {Promise<void>} */
     const deadline = new Promise((resolve) => {
       timer = setTimeout(() => {
         isLate = true
-        this.#report(codedError('UNODE_SHUTDOWN_TIMEOUT', `The shutdown hooks took over ${this.#timeout} ms`))
-        resolve(false)
+        this.fail(codedError('UNODE_SHUTDOWN_TIMEOUT', `The shutdown hooks took over ${this.#timeout} ms`))
+        resolve()
       }, this.#timeout)
     })
-    let succeeded = drained
-    for (const hook of this.#hooks) {
-      if (!isLate && !(await Promise.race([this.#attempt(hook), deadline]))) succeeded = false
-    }
+    for (const hook of this.#hooks) if (!isLate) await Promise.race([this.#attempt(hook), deadline])
     clearTimeout(timer)
-    return succeeded
+    return !this.#hasFailed
   }
 
   /** @param {Hook} hook */
   async #attempt(hook) {
     try {
       await (typeof hook === 'function' ? hook() : hook)
-      return true
     } catch (error) {
-      this.#report(error)
-      return false
+      this.fail(error)
     }
   }
 }

@@ -2,6 +2,7 @@
 // From an exchange to the fetch handler and back. It stays synchronous unless the handler does not.
 
 const { inspect } = require('node:util')
+const { traceError } = require('../core/diagnostics')
 const { codedError } = require('../core/errors')
 const { clientProtocol, forwardedValue } = require('../core/proxy-trust')
 const { IncomingRequest, twinOf } = require('./request')
@@ -60,6 +61,7 @@ class Dispatcher {
    * @param {unknown} error
    */
   breakOff(visit, error) {
+    traceError(visit.exchange, error)
     this.#report(visit, 'UNODE_STREAM_FAILED', 'The response stream failed', error)
     visit.exchange.abort()
   }
@@ -113,6 +115,7 @@ class Dispatcher {
     let text = 'Internal Server Error'
     if (showStack && error instanceof Error) text += `: ${error.stack}`
     else if (showError || showStack) text += `: ${describe(error)}`
+    traceError(visit.exchange, error)
     visit.exchange.reply(500, ERROR_HEAD, text)
     this.#report(visit, code, what, error)
   }

@@ -42,6 +42,7 @@ class Server {
   /** @type {ListenCallback | undefined} */
   #callback
   #config
+  /** @type {CoreServer} */
   #core
   #dispatcher
   #shutdown
@@ -59,7 +60,11 @@ class Server {
     this.#callback = callback
     this.#dispatcher = new Dispatcher(config, this)
     const requireHost = config.defaultHost === undefined
-    this.#core = new CoreServer(settings, { onRequest: this.#dispatcher.dispatch, requireHost })
+    this.#core = new CoreServer(settings, {
+      onRequest: this.#dispatcher.dispatch,
+      close: (limit, isShutdown) => (isShutdown ? this.close() : this.#drain(limit)),
+      ...{ report, requireHost },
+    })
     this.#shutdown = new Shutdown({
       close: (limit) => this.#drain(limit),
       onSignal: (signal) => {
@@ -69,12 +74,21 @@ class Server {
       exits: config.exitOnSignal,
       ...{ signals, timeout, report },
     })
+    this.#core.shutdown = this.#shutdown
     this.#guarded = { config, close: () => this.close() }
     for (const handler of config.hooks) this.addShutdownHandler(handler)
     warnOfUnused(config)
     if (config.globals) installGlobals()
     // A failure that nobody awaits is an unhandled rejection, which ends the process as it should.
     if (config.listen) this.listen()
+  }
+
+  get isPrimary() {
+    return this.#core.isPrimary
+  }
+
+  stats() {
+    return this.#core.stats()
   }
 
   get port() {
@@ -93,13 +107,13 @@ class Server {
     checkCallback(callback)
     const isNew = this.#listening === null
     const callbacks = [isNew ? this.#callback : undefined, callback].filter((each) => each !== undefined)
-    this.#listening ??= this.#start(callbacks.length === 0)
+    this.#listening ??= this.#start(this.isPrimary && callbacks.length === 0)
     // Outside the promise, so that a throw is the program's uncaught exception, and not a failure to listen.
     const tell = (/** @type {ListenInfo} */ info) => {
       for (const each of callbacks) queueMicrotask(() => each(info, this))
       return info
     }
-    if (callbacks.length > 0) this.#listening = this.#listening.then(tell)
+    if (this.isPrimary && callbacks.length > 0) this.#listening = this.#listening.then(tell)
     return this.#listening
   }
 
@@ -114,8 +128,8 @@ class Server {
     const info = toInfo(address)
     this.#dispatcher.defaultHost = config.defaultHost ?? new URL(info.url).host
     if (this.#closing !== null) return info
-    this.#shutdown.install()
-    if (config.handleUncaught) guard(this.#guarded)
+    // A worker thread is better left to die: it is replaced, and the others go on.
+    if (config.handleUncaught && (this.isPrimary || !config.exitOnUncaught)) guard(this.#guarded)
     if (announces) config.log.info?.('Listening on %s', info.url)
     return info
   }

@@ -65,7 +65,8 @@ class Follower {
   /** @type {((address: import('../endpoint').Address) => void) | null} */
   #onAddress = null
   #serves = false
-  #askedToClose = false
+  /** Calls of `close` on this thread, which wait for the main thread to agree. @type {(() => void)[]} */
+  #askers = []
   #key
   #local
 
@@ -87,13 +88,13 @@ class Follower {
   }
 
   get isWaiting() {
-    return this.#onAddress !== null
+    return this.#onAddress !== null || this.#askers.length > 0
   }
 
   consider() {
     const key = this.#key
     const offer = offers.get(key)
-    if (offer && (offer.isOpen || this.isWaiting)) {
+    if (offer && (offer.isOpen || this.#onAddress)) {
       const isWanted = offer.isOpen && number < offer.threads && key.startsWith(`${entry}#`)
       const difference = isWanted ? describeDifference(this.#local.routes, offer.routes) : undefined
       this.#serves = isWanted && difference === undefined && this.#local.join(offer.id)
@@ -107,11 +108,17 @@ class Follower {
     holdThreadWhileWaiting()
   }
 
-  /** @param {number} timeout */
-  askToClose(timeout) {
+  /**
+   * @param {number} timeout
+   * @param {boolean} isShutdown
+   */
+  async askToClose(timeout, isShutdown) {
     if (!this.#serves) return
-    this.#askedToClose = true
-    post({ type: 'close', key: this.#key, timeout })
+    post({ type: 'close', key: this.#key, timeout, isShutdown })
+    await new Promise((resolve) => {
+      this.#askers.push(() => resolve(undefined))
+      holdThreadWhileWaiting()
+    })
   }
 
   /**
@@ -119,9 +126,11 @@ class Follower {
    * @param {boolean} isShutdown
    */
   async close(timeout, isShutdown) {
-    const [served, asked] = [this.#serves, this.#askedToClose]
-    this.#serves = this.#askedToClose = false
-    const succeeded = !served || (await this.#local.close(timeout, isShutdown, asked))
+    const [served, askers] = [this.#serves, this.#askers.splice(0)]
+    this.#serves = false
+    holdThreadWhileWaiting()
+    for (const resume of askers) resume()
+    const succeeded = !served || (await this.#local.close(timeout, isShutdown, askers.length > 0))
     post({ type: 'closed', key: this.#key, succeeded })
   }
 }

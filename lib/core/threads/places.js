@@ -34,7 +34,7 @@ const { workerData } = require('node:worker_threads')
  *   | { type: 'close', key: string, timeout: number, isShutdown: boolean }} ToWorker
  * @typedef {{ type: 'joined', key: string }
  *   | { type: 'differs', key: string, difference: string }
- *   | { type: 'close', key: string, timeout: number }
+ *   | { type: 'close', key: string, timeout: number, isShutdown: boolean }
  *   | { type: 'closed', key: string, succeeded: boolean }} ToPrimary
  */
 

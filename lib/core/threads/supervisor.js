@@ -19,7 +19,7 @@ const EXIT_GRACE = 1000
  * @typedef {object} Client a server, as its workers' supervisors see it
  * @property {number} startupTimeout
  * @property {(error: unknown) => void} report
- * @property {(timeout: number) => void} close a worker has asked for it
+ * @property {(timeout: number, isShutdown: boolean) => void} close a worker has asked for it
  *
  * @typedef {object} Duty the worker's part in one server
  * @property {Client} client
@@ -168,7 +168,7 @@ class Supervisor {
       case 'differs':
         return this.#refuse(duty, this.#error('UNODE_ROUTES_DIFFER', message.difference))
       case 'close':
-        return duty.onClosed ? undefined : duty.client.close(message.timeout)
+        return duty.onClosed ? undefined : duty.client.close(message.timeout, message.isShutdown)
       case 'closed':
         return duty.onClosed?.(message.succeeded)
     }

@@ -86,7 +86,7 @@ class Team {
   }
 
   /**
-   * Closes the server in every worker, and ends those that have no other.
+   * Closes the server in every worker, and ends those that have no other. False if one of them failed.
    * @param {Promise<void>} drained
    * @param {number} timeout
    * @param {boolean} isShutdown the workers then run their hooks, for which they get `timeout` again
@@ -94,7 +94,7 @@ class Team {
   async close(drained, timeout, isShutdown) {
     const { key, entry } = this.#place
     publish(this.#place, { ...this.#offer, isOpen: false, routes: [] })
-    if (entry === undefined) return drained
+    if (entry === undefined) return drained.then(() => true)
     const closed = Promise.all(this.#members.map((member) => member.close(key, timeout, isShutdown)))
     await drained
     /** @type {NodeJS.Timeout | undefined} */
@@ -110,9 +110,7 @@ class Team {
     for (const member of this.#members) if (member.isIdle) supervisors.delete(member)
     if (![...supervisors].some((other) => other.entry === entry)) countAfresh(entry)
     await Promise.all(ended)
-    if (isShutdown && outcomes.includes(false)) {
-      throw codedError('UNODE_WORKER_FAILED', 'A worker thread did not complete its shutdown')
-    }
+    return !outcomes.includes(false)
   }
 }
 
