@@ -50,6 +50,7 @@ const go = {
 const aspNet = {
   name: 'ASP.NET Core',
   compiled: true,
+  warmUps: 5,
   env: COMPILER_ENV,
   async command() {
     const [project, folder] = [path.join(SERVERS, 'aspnet'), path.join(OUTPUT, 'aspnet')]

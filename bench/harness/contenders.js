@@ -13,6 +13,7 @@ const SERVERS = path.join(__dirname, '../servers')
  * @property {() => string[] | Promise<string[]>} command may compile the server first
  * @property {NodeJS.ProcessEnv} [env]
  * @property {boolean} [ours] its failure fails the suite, where a peer's is only reported
+ * @property {number} [warmUps] how many it needs to reach its full speed, if more than one
  * @property {boolean} [compiled] it has no JavaScript thread
  */
 

@@ -65,7 +65,7 @@ async function inTurns(contenders, { check, warm, sample, pinned = true }) {
         running.set(entrant, server)
         await check(server, entrant)
         if (settings.check) progress(`${entrant.name} answers correctly`)
-        else await warm?.(server, entrant)
+        else for (let left = contender.warmUps ?? 1; left > 0; left--) await warm?.(server, entrant)
       })
     }
     for (let round = 0; round < (settings.check ? 0 : settings.rounds); round++) {
