@@ -20,17 +20,24 @@ function requireRust() {
   process.exit(1)
 }
 
+/**
+ * Where cargo leaves the addon.
+ * @param {string} folder inside cargo's target folder
+ * @param {string} [system]
+ */
+const libraryIn = (folder, system = process.platform) =>
+  path.resolve(root, process.env.CARGO_TARGET_DIR ?? 'target', folder, LIBRARIES[system] ?? 'libunode_rs.so')
+
 /** @param {{ debug?: boolean }} [options] */
 function build({ debug = false } = {}) {
   requireRust()
   run('cargo', ['build', '--locked', ...(debug ? [] : ['--release'])])
-  const target = path.resolve(root, process.env.CARGO_TARGET_DIR ?? 'target', debug ? 'debug' : 'release')
   const addon = path.join(root, 'lib/native/unode-rs.node')
   // A new file, because writing into one that a process has mapped would crash that process.
   fs.rmSync(addon, { force: true })
-  fs.copyFileSync(path.join(target, LIBRARIES[process.platform] ?? 'libunode_rs.so'), addon)
+  fs.copyFileSync(libraryIn(debug ? 'debug' : 'release'), addon)
 }
 
 if (require.main === module) build({ debug: process.argv.includes('--debug') })
 
-module.exports = { build }
+module.exports = { build, libraryIn, requireRust }

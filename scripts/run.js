@@ -16,10 +16,18 @@ const root = path.join(__dirname, '..')
 function run(program, args, options) {
   // On Windows npm is a batch file, which only a shell can start.
   const shell = process.platform === 'win32' && program === 'npm'
-  const { status, error } = spawnSync(program, args, { cwd: root, stdio: 'inherit', shell, ...options })
+  const { status, error, stdout } = spawnSync(program, args, { cwd: root, stdio: 'inherit', shell, ...options })
   if (error) console.error(`Cannot run ${program}: ${error.message}`)
   if (status !== 0) process.exit(status ?? 1)
+  return stdout
 }
+
+/**
+ * As `run`, but gives what the program printed.
+ * @param {Parameters<typeof run>} command
+ */
+const outputOf = (...[program, args, options]) =>
+  String(run(program, args, { stdio: ['ignore', 'pipe', 'inherit'], maxBuffer: 2 ** 28, ...options }))
 
 /**
  * Installs a folder's locked packages, unless they are newer than its lock file.
@@ -32,4 +40,4 @@ function install(folder = root) {
   run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], { cwd: folder })
 }
 
-module.exports = { root, run, install }
+module.exports = { root, run, outputOf, install }

@@ -1,5 +1,6 @@
 'use strict'
 // Installs, builds, and runs every Rust and JavaScript test that needs only Node and Rust.
+// With --prebuilt it runs only the JavaScript tests, on the addon that is there.
 
 const path = require('node:path')
 const { build } = require('./build')
@@ -7,7 +8,9 @@ const { install, root, run } = require('./run')
 const { foldersIn, runTests } = require('./test-files')
 
 install()
-build()
-run('cargo', ['test', '--locked', '--no-default-features'])
+if (!process.argv.includes('--prebuilt')) {
+  build()
+  run('cargo', ['test', '--locked', '--no-default-features'])
+}
 const folders = foldersIn(path.join(root, '__test__')).filter((folder) => path.basename(folder) !== 'interop')
 runTests(folders, { concurrency: 2, timeout: 180_000 })

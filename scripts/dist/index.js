@@ -1,0 +1,42 @@
+'use strict'
+// Makes the tarballs that are published. docs/install.md describes the command line.
+
+const path = require('node:path')
+const { parseArgs } = require('node:util')
+const { PLATFORMS } = require('../../lib/native/platform')
+const { requireRust } = require('../build')
+const { root } = require('../run')
+const { packMain, packPlatform } = require('./tarballs')
+const { buildFor, routeTo } = require('./targets')
+
+const PACKAGES = ['main', ...PLATFORMS]
+
+function main() {
+  const { values, positionals } = parseArgs({
+    options: { out: { type: 'string' }, rustflag: { type: 'string', multiple: true } },
+    allowPositionals: true,
+  })
+  const unknown = positionals.find((name) => !PACKAGES.includes(name))
+  if (unknown) throw new Error(`There is no package ${unknown}. There are: ${PACKAGES.join(', ')}`)
+  const wanted = positionals.length ? positionals : PACKAGES
+  const platforms = wanted.filter((name) => name !== 'main')
+  const destination = path.resolve(root, values.out ?? 'dist')
+
+  if (platforms.length) requireRust()
+  const blocked = platforms.filter((platform) => routeTo(platform).lacks)
+  const reasons = blocked.map((platform) => `Cannot build ${platform}: it needs ${routeTo(platform).lacks}`)
+  if (blocked.length && positionals.length) throw new Error(reasons.join('\n'))
+
+  const made = wanted.includes('main') ? [packMain(destination)] : []
+  for (const platform of platforms.filter((name) => !blocked.includes(name))) {
+    made.push(packPlatform(platform, buildFor(platform, values.rustflag ?? []), destination))
+  }
+  console.log([...made.map((file) => `Made ${path.relative(process.cwd(), file)}`), ...reasons].join('\n'))
+}
+
+try {
+  main()
+} catch (error) {
+  console.error(/** @type {Error} */ (error).message)
+  process.exitCode = 1
+}
