@@ -5,6 +5,7 @@ use super::routes::RouteTable;
 use super::seat::{on_connection, with_seat};
 use super::transports::TransportOptions;
 use crate::engine::config::{Config, Limits};
+use crate::engine::http3;
 use crate::engine::listener::{Endpoint, Listener};
 use crate::engine::server::Server;
 use crate::engine::stats::{Counter, Counters};
@@ -81,10 +82,14 @@ pub fn bind(endpoint: EndpointOptions, options: ServerOptions, routes: Option<&R
     let EndpointOptions { host, port, path, reuse_port, ipv6_only, backlog } = endpoint;
     let host = host.map(|host| host.parse()).transpose().map_err(|_| system_error(ErrorKind::InvalidInput.into()))?;
     let tcp = Endpoint::Tcp { host, port: port.unwrap_or(0), reuse_port, ipv6_only };
-    let transports = options.transports.build()?;
-    let listener =
-        Listener::bind(&path.map_or(tcp, |path| Endpoint::Unix(path.into())), backlog).map_err(system_error)?;
+    let has_http3 = options.transports.http3;
+    let mut transports = options.transports.build()?;
+    let listen = if has_http3 { http3::bind } else { Listener::bind };
+    let listener = listen(&path.map_or(tcp, |path| Endpoint::Unix(path.into())), backlog).map_err(system_error)?;
     let address = listener.address();
+    if let Some(address) = address.filter(|_| has_http3) {
+        transports.announce_http3(address.port());
+    }
     let config = Config {
         io_threads: options.io_threads as usize,
         max_header_size: options.max_header_size as usize,

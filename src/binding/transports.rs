@@ -1,7 +1,7 @@
 //! TLS, HTTP/2 and HTTP/3 as JavaScript sets them up. It has read the files and decoded the PEM.
 
 use super::seat::with_seat;
-use crate::engine::tls::{ClientPolicy, Identity, Material, Tls};
+use crate::engine::tls::{ClientPolicy, Identity, Material, Offer, Tls};
 use crate::engine::transports::Transports;
 use napi::bindgen_prelude::Uint8Array;
 use napi::{Error, Result};
@@ -35,6 +35,7 @@ pub struct TlsMaterial {
 pub struct TransportOptions {
     pub tls: Option<TlsMaterial>,
     pub http2: bool,
+    pub http3: bool,
 }
 
 impl From<TlsMaterial> for Material {
@@ -62,7 +63,8 @@ fn invalid_tls(reason: String) -> Error<String> {
 
 impl TransportOptions {
     pub(super) fn build(self) -> Result<Transports, String> {
-        let tls = self.tls.map(|material| Tls::new(material.into(), self.http2)).transpose().map_err(invalid_tls)?;
+        let offer = Offer { http2: self.http2, http3: self.http3 };
+        let tls = self.tls.map(|material| Tls::new(material.into(), offer)).transpose().map_err(invalid_tls)?;
         Ok(Transports { cleartext_http2: self.http2 && tls.is_none(), tls, alt_svc: None })
     }
 }
@@ -73,7 +75,7 @@ pub fn renew_tls(seat: f64, material: TlsMaterial) -> Result<(), String> {
     let server = with_seat(seat, |seat| seat.server.clone());
     match server.as_ref().and_then(|server| server.config.transports.tls.as_ref()) {
         Some(tls) => tls.renew(material.into()),
-        None => Tls::new(material.into(), false).map(drop),
+        None => Tls::new(material.into(), Offer { http2: false, http3: false }).map(drop),
     }
     .map_err(invalid_tls)
 }

@@ -28,6 +28,8 @@ pub enum Endpoint {
 pub struct Listener {
     socket: Socket,
     file: Option<SocketFile>,
+    /// The same port over UDP, for HTTP/3.
+    pub(super) datagrams: Option<std::net::UdpSocket>,
 }
 
 /// Removes a Unix socket's file with its listener.
@@ -50,13 +52,13 @@ impl Listener {
                     }
                     result => result,
                 }?;
-                Self { socket, file: None }
+                Self { socket, file: None, datagrams: None }
             }
             Endpoint::Unix(_) if cfg!(not(unix)) => return Err(io::ErrorKind::Unsupported.into()),
             Endpoint::Unix(ref path) => {
                 let socket = Socket::new(Domain::UNIX, Type::STREAM, None)?;
                 socket.bind(&SockAddr::unix(path)?)?;
-                Self { socket, file: Some(SocketFile(path.clone())) }
+                Self { socket, file: Some(SocketFile(path.clone())), datagrams: None }
             }
         };
         listener.socket.listen(backlog)?;
@@ -132,7 +134,8 @@ impl Acceptor {
 }
 
 pub(super) async fn accept_until(listener: Listener, local: Rc<Local>, mut stop: oneshot::Receiver<()>) {
-    let Listener { socket, file: _file } = listener;
+    let Listener { socket, file: _file, datagrams } = listener;
+    let _quic = datagrams.map(|socket| super::http3::Port::open(socket, local.clone()));
     let Ok(acceptor) = Acceptor::new(socket) else { return };
     let mut dealer = Dealer { local, turn: 0 };
     loop {

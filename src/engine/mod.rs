@@ -11,6 +11,7 @@ pub mod cookies;
 pub mod exchange;
 pub mod http1;
 pub mod http2;
+pub mod http3;
 pub mod io_thread;
 pub mod lane;
 pub mod listener;

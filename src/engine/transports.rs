@@ -26,6 +26,10 @@ pub struct Transports {
 }
 
 impl Transports {
+    pub fn announce_http3(&mut self, port: u16) {
+        self.alt_svc = format!("h3=\":{port}\"; ma=86400").try_into().ok();
+    }
+
     pub(super) fn is_plain(&self) -> bool {
         self.tls.is_none() && !self.cleartext_http2
     }

@@ -8,7 +8,7 @@ mod stream;
 mod upload;
 
 use super::connection::{CloseCause, Connection, IdleTimer};
-use super::multiplexed::{CONNECTION_WINDOW, MAX_STREAMS, Resets, STREAM_WINDOW};
+use super::multiplexed::{CONNECTION_WINDOW, MAX_STREAMS, STREAM_WINDOW, Shared};
 use super::socket::Transport;
 use bytes::Bytes;
 use cork::Cork;
@@ -28,12 +28,6 @@ const GRACE: Duration = Duration::from_secs(1);
 /// The longest that a client is heard out after the last frame.
 const MAX_LINGER: Duration = Duration::from_secs(30);
 
-/// What the streams of one connection share.
-struct Shared {
-    connection: Rc<Connection>,
-    resets: Resets,
-}
-
 pub(super) async fn serve(transport: Box<dyn Transport>, connection: Rc<Connection>) {
     let cork = Cork::new(transport);
     let mut timer = IdleTimer::default();
@@ -52,8 +46,7 @@ pub(super) async fn serve(transport: Box<dyn Transport>, connection: Rc<Connecti
     });
     let Some(frames) = opened.await else { return };
 
-    let shared = Rc::new(Shared { connection, resets: Resets::default() });
-    let mut session = Session { frames, shared, timer, farewell: None };
+    let mut session = Session { frames, shared: Shared::new(connection), timer, farewell: None };
     let cause = poll_fn(|cx| cork.around(cx, |cx| session.poll(cx))).await.unwrap_or(CloseCause::Failed);
     session.shared.connection.close_cause.set(cause);
     drop(session);
@@ -70,7 +63,7 @@ struct Session {
 
 impl Session {
     fn poll(&mut self, cx: &mut Context) -> Poll<CloseCause> {
-        if self.shared.resets.are_excessive() {
+        if self.shared.has_excessive_resets() {
             self.frames.abrupt_shutdown(Reason::ENHANCE_YOUR_CALM);
             _ = self.frames.poll_closed(cx);
             return Poll::Ready(CloseCause::Failed);

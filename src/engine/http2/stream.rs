@@ -1,16 +1,16 @@
 //! One HTTP/2 stream as an exchange, in a task of its own. The task ends when the stream is
 //! reset or its connection has gone, and that aborts the exchange.
 
+use super::MAX_SEND_BUFFER;
 use super::upload::Upload;
-use super::{MAX_SEND_BUFFER, Shared};
 use crate::engine::connection::Connection;
 use crate::engine::exchange::{self, ReplyBody};
-use crate::engine::multiplexed::{self, Fault, unless_stalled};
+use crate::engine::multiplexed::{self, Fault, Shared, unless_stalled};
 use bytes::Bytes;
 use h2::server::SendResponse;
 use h2::{Reason, RecvStream, SendStream};
 use http::header::TRAILER;
-use http::{Method, Request, Response, StatusCode};
+use http::{Method, Request, StatusCode};
 use hyper::body::Body;
 use std::future::poll_fn;
 use std::pin::Pin;
@@ -35,7 +35,7 @@ pub(super) fn spawn(request: Request<RecvStream>, mut responder: SendResponse<By
         let connection = &shared.connection;
         match answer(&mut request, &mut responder, connection).await {
             Ok(()) => {}
-            Err(Cut::ByClient) => shared.resets.add(connection),
+            Err(Cut::ByClient) => shared.count_reset(),
             Err(Cut::ByServer(reason)) => responder.send_reset(reason),
         }
         connection.wake();
@@ -59,7 +59,7 @@ async fn answer(
             match admit(request, responder, connection) {
                 Ok(request) => reply = Some(exchange::begin(request, connection)),
                 Err(Fault::Malformed) => return Poll::Ready(Err(Cut::ByServer(Reason::PROTOCOL_ERROR))),
-                Err(Fault::Refused(status)) => _ = responder.send_response(multiplexed::refusal(status), true)?,
+                Err(Fault::Refused(status)) => _ = responder.send_response(multiplexed::bare_head(status), true)?,
             }
         }
         let Some(reply) = &mut reply else { return Poll::Ready(Ok(None)) };
@@ -70,8 +70,11 @@ async fn answer(
             Ok(body.map(|body| (stream, body)))
         })
     });
-    let Some((mut stream, mut body)) = stream_and_body.await? else { return Ok(()) };
-    send_body(&mut stream, &mut body, connection).await
+    if let Some((mut stream, mut undelivered)) = stream_and_body.await? {
+        send_body(&mut stream, &mut undelivered.body, connection).await?;
+        undelivered.deliver();
+    }
+    Ok(())
 }
 
 fn admit(
@@ -88,9 +91,7 @@ fn admit(
         length = multiplexed::declared_length(&parts.headers).filter(|_| !parts.headers.contains_key(TRAILER));
         // An unwanted body costs only its stream, so there is nothing to gain by waiting.
         if exchange::asks_to_continue(&parts) {
-            let mut invitation = Response::new(());
-            *invitation.status_mut() = StatusCode::CONTINUE;
-            _ = responder.send_informational(invitation);
+            _ = responder.send_informational(multiplexed::bare_head(StatusCode::CONTINUE));
         }
     }
     Ok(Request::from_parts(parts, Upload { stream, length }))
@@ -105,22 +106,18 @@ async fn send_body(stream: &mut SendStream<Bytes>, body: &mut ReplyBody, connect
         let mut data = match frame.await?.map(|frame| frame.into_data()) {
             None => return Ok(stream.send_data(Bytes::new(), true)?),
             Some(Ok(data)) => data,
-            Some(Err(frame)) => {
-                let mut trailers = frame.into_trailers().unwrap_or_default();
-                multiplexed::strip_connection_fields(&mut trailers);
-                return Ok(stream.send_trailers(trailers)?);
-            }
+            Some(Err(frame)) => return Ok(stream.send_trailers(multiplexed::trailers_of(frame))?),
         };
         while !data.is_empty() {
             stream.reserve_capacity(data.len().min(MAX_SEND_BUFFER));
             let room = match stream.capacity() {
                 // Boxed, because few streams wait and the timer would enlarge every task.
-                0 => Box::pin(wait_for_room(stream, connection)).await.inspect_err(|_| body.fail())?,
+                0 => Box::pin(wait_for_room(stream, connection)).await?,
                 room => room,
             };
             let piece = data.split_to(room.min(data.len()));
             let is_last = data.is_empty() && body.is_end_stream();
-            stream.send_data(piece, is_last).inspect_err(|_| body.fail())?;
+            stream.send_data(piece, is_last)?;
             if is_last {
                 return Ok(());
             }

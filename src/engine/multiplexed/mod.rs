@@ -4,11 +4,13 @@
 mod reply;
 mod request;
 
-pub use reply::{finish_head, refusal, strip_connection_fields};
+pub use reply::{Undelivered, bare_head, finish_head, trailers_of};
 pub use request::{Fault, declared_length, normalise};
 
+use super::config::Limit;
 use super::connection::Connection;
 use std::cell::Cell;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 /// Requests at a time on one connection.
@@ -23,32 +25,44 @@ pub const CONNECTION_WINDOW: u32 = MAX_STREAMS * STREAM_WINDOW;
 const MAX_RESETS: u32 = 1000;
 const RESET_PERIOD: Duration = Duration::from_secs(10);
 
-/// Counts the requests that one client has cancelled.
-#[derive(Default)]
-pub struct Resets {
-    count: Cell<u32>,
-    since: Cell<Option<Instant>>,
+/// What the streams of one connection share.
+pub struct Shared {
+    pub connection: Rc<Connection>,
+    resets: Cell<u32>,
+    counted_since: Cell<Instant>,
 }
 
-impl Resets {
-    pub fn add(&self, connection: &Connection) {
-        if !self.are_excessive() && self.since.get().is_none_or(|since| since.elapsed() > RESET_PERIOD) {
-            self.since.set(Some(Instant::now()));
-            self.count.set(0);
-        }
-        self.count.update(|count| count + 1);
-        connection.wake();
+impl Shared {
+    pub fn new(connection: Rc<Connection>) -> Rc<Self> {
+        Rc::new(Self { connection, resets: Cell::new(0), counted_since: Cell::new(Instant::now()) })
     }
 
-    pub fn are_excessive(&self) -> bool {
-        self.count.get() > MAX_RESETS
+    /// For a request that its client has cancelled.
+    pub fn count_reset(&self) {
+        if !self.has_excessive_resets() && self.counted_since.get().elapsed() > RESET_PERIOD {
+            self.counted_since.set(Instant::now());
+            self.resets.set(0);
+        }
+        self.resets.update(|count| count + 1);
+    }
+
+    pub fn has_excessive_resets(&self) -> bool {
+        self.resets.get() > MAX_RESETS
+    }
+}
+
+/// `None` if `work` takes longer than `limit`.
+pub async fn within<T>(limit: &Limit, work: impl Future<Output = T>) -> Option<T> {
+    match limit.duration() {
+        Some(patience) => tokio::time::timeout(patience, work).await.ok(),
+        None => Some(work.await),
     }
 }
 
 /// Waits for a client to take more of a reply. `None` if it takes nothing for the stall timeout.
-pub async fn unless_stalled<T>(connection: &Connection, progress: impl Future<Output = T>) -> Option<T> {
-    match connection.local.server.config.limits.stall_timeout.duration() {
-        Some(patience) => tokio::time::timeout(patience, progress).await.ok(),
-        None => Some(progress.await),
-    }
+pub fn unless_stalled<T>(
+    connection: &Connection,
+    progress: impl Future<Output = T>,
+) -> impl Future<Output = Option<T>> {
+    within(&connection.local.server.config.limits.stall_timeout, progress)
 }

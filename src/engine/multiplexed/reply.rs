@@ -1,19 +1,42 @@
-//! A reply's head, given what hyper adds over HTTP/1 and rid of what only HTTP/1 allows.
+//! A reply, given what hyper adds over HTTP/1 and rid of what only HTTP/1 allows.
 
+use crate::engine::exchange::ReplyBody;
+use bytes::Bytes;
 use http::header::{CONNECTION, CONTENT_LENGTH, DATE, TE, TRANSFER_ENCODING, UPGRADE};
 use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode};
-use hyper::body::Body;
+use hyper::body::{Body, Frame};
 use std::cell::RefCell;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 thread_local!(static TODAY: RefCell<(u64, HeaderValue)> = const { RefCell::new((0, HeaderValue::from_static(""))) });
 
+/// A body on its way. Dropping it aborts the exchange, even after its last frame was taken: that
+/// frame may be large, and wait long for the client's window.
+pub struct Undelivered {
+    pub body: ReplyBody,
+    is_delivered: bool,
+}
+
+impl Undelivered {
+    pub fn deliver(mut self) {
+        self.is_delivered = true;
+    }
+}
+
+impl Drop for Undelivered {
+    fn drop(&mut self) {
+        if !self.is_delivered {
+            self.body.fail();
+        }
+    }
+}
+
 /// The head to send, and the body unless there is none.
-pub fn finish_head<B: Body>(response: Response<B>, is_head: bool) -> (Response<()>, Option<B>) {
+pub fn finish_head(response: Response<ReplyBody>, is_head: bool) -> (Response<()>, Option<Undelivered>) {
     let (mut parts, body) = response.into_parts();
     // An interim status cannot end a stream.
     if parts.status.is_informational() {
-        return (refusal(StatusCode::INTERNAL_SERVER_ERROR), None);
+        return (bare_head(StatusCode::INTERNAL_SERVER_ERROR), None);
     }
     let headers = &mut parts.headers;
     strip_connection_fields(headers);
@@ -29,15 +52,21 @@ pub fn finish_head<B: Body>(response: Response<B>, is_head: bool) -> (Response<(
     if !has_date {
         _ = headers.try_insert(DATE, date());
     }
-    (Response::from_parts(parts, ()), Some(body).filter(|body| !body.is_end_stream()))
+    (Response::from_parts(parts, ()), (!body.is_end_stream()).then(|| Undelivered { body, is_delivered: false }))
 }
 
-/// A head that is the whole reply.
-pub fn refusal(status: StatusCode) -> Response<()> {
+/// A head that only names its status.
+pub fn bare_head(status: StatusCode) -> Response<()> {
     let mut response = Response::new(());
     *response.status_mut() = status;
     response.headers_mut().insert(DATE, date());
     response
+}
+
+pub fn trailers_of(frame: Frame<Bytes>) -> HeaderMap {
+    let mut trailers = frame.into_trailers().unwrap_or_default();
+    strip_connection_fields(&mut trailers);
+    trailers
 }
 
 pub(super) fn is_connection_field(name: &HeaderName, value: &HeaderValue) -> bool {
@@ -49,7 +78,7 @@ pub(super) fn is_connection_field(name: &HeaderName, value: &HeaderValue) -> boo
 }
 
 /// Also trims values. A client treats either fault as a broken reply.
-pub fn strip_connection_fields(fields: &mut HeaderMap) {
+fn strip_connection_fields(fields: &mut HeaderMap) {
     let mut unwanted = Vec::new();
     for (name, value) in fields.iter_mut() {
         if name == CONNECTION {

@@ -1,7 +1,9 @@
 //! Keys, certificates and rules, made into what rustls needs for a handshake.
 
+use super::Offer;
 use super::clients::Clients;
 use super::names::Names;
+use crate::engine::http3;
 use rustls::ServerConfig;
 use rustls::crypto::ring::{self, Ticketer};
 use rustls::version::{TLS12, TLS13};
@@ -34,13 +36,17 @@ pub struct Material {
 
 pub struct Context {
     pub config: Arc<ServerConfig>,
+    pub quic: Option<Arc<quinn::ServerConfig>>,
     pub(super) clients: Option<Arc<Clients>>,
     pub(super) handshake_timeout: Option<Duration>,
 }
 
 impl Context {
-    pub(super) fn new(material: Material, http2: bool) -> Result<Self, String> {
+    pub(super) fn new(material: Material, offer: Offer) -> Result<Self, String> {
         let Material { identities, clients, tls12, tls13, handshake_timeout } = material;
+        if offer.http3 && !tls13 {
+            return Err("http3 needs TLSv1.3, which maxVersion rules out".into());
+        }
         #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds for every target")]
         let provider = Arc::new(ring::default_provider());
         let names = Names::new(identities, &provider)?;
@@ -56,7 +62,8 @@ impl Context {
         .with_cert_resolver(Arc::new(names));
         config.ticketer = Ticketer::new().map_err(|error| error.to_string())?;
         config.alpn_protocols =
-            http2.then_some("h2").into_iter().chain(["http/1.1", "http/1.0"]).map(Vec::from).collect();
-        Ok(Self { config: Arc::new(config), clients, handshake_timeout })
+            offer.http2.then_some("h2").into_iter().chain(["http/1.1", "http/1.0"]).map(Vec::from).collect();
+        let quic = offer.http3.then(|| http3::configure(&config)).transpose()?;
+        Ok(Self { config: Arc::new(config), quic, clients, handshake_timeout })
     }
 }

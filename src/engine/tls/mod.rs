@@ -29,18 +29,25 @@ const CLOSING_GRACE: Duration = Duration::from_secs(1);
 
 pub struct Tls {
     context: RwLock<Arc<Context>>,
-    http2: bool,
+    offer: Offer,
+}
+
+/// The protocols beside HTTP/1 that handshakes agree to.
+#[derive(Clone, Copy)]
+pub struct Offer {
+    pub http2: bool,
+    pub http3: bool,
 }
 
 impl Tls {
     /// The error says what is wrong with the material.
-    pub fn new(material: Material, http2: bool) -> Result<Self, String> {
-        Ok(Self { context: RwLock::new(Arc::new(Context::new(material, http2)?)), http2 })
+    pub fn new(material: Material, offer: Offer) -> Result<Self, String> {
+        Ok(Self { context: RwLock::new(Arc::new(Context::new(material, offer)?)), offer })
     }
 
     /// Sessions from before cannot be resumed, since they were admitted under the old rules.
     pub fn renew(&self, material: Material) -> Result<(), String> {
-        let context = Arc::new(Context::new(material, self.http2)?);
+        let context = Arc::new(Context::new(material, self.offer)?);
         *self.context.write() = context;
         Ok(())
     }
