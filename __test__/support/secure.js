@@ -2,6 +2,7 @@
 // Clients over TLS, which trust the tests' authority.
 
 const { once } = require('node:events')
+const http2 = require('node:http2')
 const https = require('node:https')
 const tls = require('node:tls')
 const { ca } = require('./certificates')
@@ -19,4 +20,22 @@ async function connectSecurely(t, port, options) {
   return wire
 }
 
-module.exports = { askSecurely, connectSecurely }
+/** An HTTP/2 session for `origin`, whose `goaways` lists the code of each GOAWAY. */
+function openSession(t, origin, options) {
+  const session = Object.assign(http2.connect(origin, { ca, ...options }), { goaways: [] })
+  t.after(() => session.destroy())
+  return session.on('error', () => {}).on('goaway', (code) => session.goaways.push(code))
+}
+
+/** One request on a session. `interim` lists the statuses that came before the reply. */
+async function askOn(session, head = {}, body = undefined) {
+  const interim = []
+  const stream = session.request(head, { endStream: body === undefined })
+  stream.on('headers', (headers) => interim.push(headers[':status']))
+  if (body !== undefined) stream.end(body)
+  const [headers] = await once(stream, 'response')
+  const text = String(Buffer.concat(await stream.toArray()))
+  return { status: headers[':status'], headers, interim, text, json: () => JSON.parse(text) }
+}
+
+module.exports = { askSecurely, connectSecurely, openSession, askOn }
