@@ -30,7 +30,10 @@ declare namespace express {
   }
 
   /** What `express()` returns. */
-  export interface App extends e.Express {}
+  export interface App extends e.Express {
+    /** False in the worker threads that `engine.threads` starts. It guards code that must run once. */
+    readonly isPrimary: boolean
+  }
 
   export import application = e.application
   export import request = e.request

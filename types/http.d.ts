@@ -1,4 +1,5 @@
 import * as http from 'node:http'
+import type { Stats } from './app.js'
 import type { EngineOptions } from './engine'
 
 export {
@@ -42,6 +43,10 @@ export class Server<
 > extends http.Server<Request, Response> {
   constructor(listener?: http.RequestListener<Request, Response>)
   constructor(options: ServerOptions<Request, Response>, listener?: http.RequestListener<Request, Response>)
+  /** False in the worker threads that `engine.threads` starts, where no listen callback runs. */
+  readonly isPrimary: boolean
+  /** The engine's counts, over all threads. */
+  stats(): Stats
 }
 
 /** As Node's `http.createServer`. */

@@ -6,8 +6,10 @@ const diagnostics = require('node:diagnostics_channel')
 const { test } = require('node:test')
 const { HttpError, Router } = require('unode-rs')
 const { serveApp } = require('../support/app')
-const { gate, head, sleep, until } = require('../support/client')
+const client = require('../support/client')
 const { recordChannels } = require('../support/channels')
+
+const { gate, head, sleep, until } = client
 
 test('stats() counts what is open now, and totals the replies by class', async (t) => {
   const release = gate()
@@ -70,4 +72,37 @@ test('a store that is bound to the start channel follows each request through it
   const { ask } = await serveApp(t, (app) => app.get('/:name', () => sleep(5).then(() => store.getStore())))
   const paths = ['/a', '/b', '/c']
   assert.deepEqual(await Promise.all(paths.map(async (path) => (await ask(`GET ${path}`)).text)), paths)
+})
+
+const failure = new Error('broken')
+const fail = () => {
+  throw failure
+}
+
+test('the fetch entry publishes on the same channels', async (t) => {
+  const options = { fetch: fail, bind: '127.0.0.1', log: { error() {} }, globals: false, handleUncaught: false }
+  const server = require('unode-rs/fetch').serve(options)
+  t.after(() => server.close())
+  const record = recordChannels(t)
+  await client.ask((await server.listen()).port, 'GET /a')
+  await record.ended(1)
+  assert.deepEqual(record.lines, ['start GET /a', 'error GET /a broken', 'end GET /a 500 broken'])
+  assert.equal(server.stats().responses['5xx'], 1)
+})
+
+test('Express publishes on them too, with the route once it has found it', async (t) => {
+  const express = require('unode-rs/express')
+  const app = express({ engine: { trustProxy: true } }).use('/shop', express.Router().get('/items/:id', fail))
+  const server = app.use((_error, req, res, _next) => res.status(502).send(req.ip)).listen(0, '127.0.0.1')
+  t.after(() => server.close())
+  const record = recordChannels(t)
+  const headers = { 'x-forwarded-for': '192.0.2.1' }
+  assert.equal((await client.ask(server.address().port, 'GET /shop/items/7', { headers })).text, '192.0.2.1')
+  await record.ended(1)
+  assert.deepEqual(record.lines, [
+    'start GET /shop/items/7',
+    'error GET /shop/items/7 as /shop/items/:id broken',
+    'end GET /shop/items/7 as /shop/items/:id 502 broken',
+  ])
+  assert.equal(server.stats().responses['5xx'], 1)
 })

@@ -45,6 +45,7 @@ app.get('/block/:ms', (req) => {
   return { began, ended: Date.now() }
 })
 app.get('/stream', (_req, res) => void res.write('begun'))
+app.get('/events', (_req, res) => void res.sse().send('hello'))
 app.get('/die/:how', (req) => (app.isPrimary ? 'spared' : void DEATHS[req.params.how]()))
 app.get('/close', () => {
   app.close().then(() => tell('closed'))

@@ -46,7 +46,12 @@ const traced = (handle, routeOf) => (exchange) => {
   if (!starts.hasSubscribers && !ends.hasSubscribers && !errors.hasSubscribers) return handle(exchange)
   exchange.trace = new Trace(exchange, routeOf?.(exchange))
   exchange.watched = true
-  starts.runStores(exchange.trace, () => handle(exchange))
+  try {
+    starts.runStores(exchange.trace, () => handle(exchange))
+  } catch (error) {
+    traceError(exchange, error)
+    throw error
+  }
 }
 
 /**

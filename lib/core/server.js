@@ -236,7 +236,8 @@ class Server {
   /** @param {import('../native/binding').LimitOptions} limits zero lifts a limit */
   setLimits(limits) {
     Object.assign(this.settings, limits)
-    for (const { lane } of this.#runs) native.setLimits(lane.seat, limits)
+    // The limits are shared, and a worker that starts late must not undo what the main thread has set.
+    if (isPrimary) for (const { lane } of this.#runs) native.setLimits(lane.seat, limits)
   }
 
   /** @param {import('../../types/tls').TlsOptions} [changes] without any, the files are read again */

@@ -1,6 +1,7 @@
 'use strict'
 // What an app has beyond Express's own: `listen` on the engine, our router, and our settings.
 
+const { isPrimary } = require('../core/threads/places')
 const { quickenQueryParser } = require('./form')
 const { listen, SERVER_OPTIONS } = require('./listen')
 const { serverOptionsFrom } = require('./options')
@@ -19,6 +20,7 @@ function createApplication(installation, adopt) {
   const quickParser = stockParser && quickenQueryParser(stockParser)
 
   const application = Object.create(stock)
+  application.isPrimary = isPrimary
 
   /** @param {...any} args the name alone, to read a setting */
   application.set = function set(...args) {
@@ -46,6 +48,8 @@ function createApplication(installation, adopt) {
    */
   function prepare(app, options) {
     Object.defineProperty(app, SERVER_OPTIONS, { value: serverOptionsFrom(options) })
+    const { trustProxy } = app[SERVER_OPTIONS].engine
+    if (trustProxy !== undefined) app.set('trust proxy', trustProxy)
     app.set(QUERY_PARSER, app.get(QUERY_PARSER))
     if (!isExpress4) adoptLazyRouter(app)
   }

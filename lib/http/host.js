@@ -53,6 +53,7 @@ class Host {
     this.engine = new Engine(settings, {
       onRequest: (exchange) => dispatch(this, exchange),
       onConnection: (lane, handle, facts, secure) => this.#onConnection(lane, handle, facts, secure),
+      close: () => server.close(),
       requireHost: options.requireHostHeader !== false,
       titleCaseHeaders: true,
     })

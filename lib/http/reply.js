@@ -111,7 +111,7 @@ class Reply {
     } else {
       const body = this.held ?? ''
       this.held = null
-      exchange.watched = body.length > MAX_UNWATCHED
+      exchange.watched ||= body.length > MAX_UNWATCHED
       this.link.noteWritten(this.head.length + body.length)
       exchange.reply(this.status, this.head, body)
     }

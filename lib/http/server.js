@@ -50,7 +50,7 @@ function start(server, { signal, readableAll, writableAll, ...endpoint }) {
   host.applyLimits()
   server[kState] = 'starting'
   const listening = engine.listen(endpoint)
-  if (endpoint.path && engine.address && (readableAll || writableAll)) {
+  if (endpoint.path && engine.address && engine.isPrimary && (readableAll || writableAll)) {
     fs.chmodSync(endpoint.path, fs.statSync(endpoint.path).mode | (readableAll ? 0o444 : 0) | (writableAll ? 0o222 : 0))
   }
   /** @param {Error} [error] */
@@ -61,7 +61,7 @@ function start(server, { signal, readableAll, writableAll, ...endpoint }) {
     else server.emit('listening')
   }
   // Outside the promise, so that a listener's throw is an uncaught exception.
-  if (engine.address) process.nextTick(announce)
+  if (engine.address && engine.settings.threads === 1) process.nextTick(announce)
   else
     listening.then(
       () => process.nextTick(announce),
@@ -88,9 +88,17 @@ const methodsOver = (base) => ({
       this[kState] = 'node'
       return this
     }
-    if (callback) this.once('listening', callback)
+    if (callback && this.isPrimary) this.once('listening', callback)
     start(this, endpoint)
     return this
+  },
+
+  get isPrimary() {
+    return this[kHost]?.engine.isPrimary
+  },
+
+  stats() {
+    return this[kHost].engine.stats()
   },
 
   get listening() {

@@ -6,6 +6,7 @@
 const { setImmediate } = require('node:timers')
 const { runParamCallbacks, withParentParams } = require('./params')
 const { guardLayer, rejections } = require('./rejections')
+const { noteError, noteRoute } = require('./tracing')
 
 /** @import { Dialect, Layer, Match, Next, Request, Router } from './shapes' */
 
@@ -63,6 +64,7 @@ class Walk {
     let error = signal === 'route' ? null : signal
     if (this.mountPath !== '') this.unmount()
     if (error === 'router') return void setImmediate(leave, this, null)
+    if (error) noteError(req, error)
     if (this.position >= this.stack.length) return void setImmediate(leave, this, error)
     if (++this.depth > MAX_NESTED_CALLS) return void setImmediate(resume, this, signal)
 
@@ -84,6 +86,7 @@ class Walk {
         const handles = dialect.isExpress4 ? route._handles_method(method) : route._handlesMethod(method)
         if (!handles && method !== 'HEAD') continue
         req.route = route
+        noteRoute(req)
       }
 
       const match = found === true ? layer : found
