@@ -1,0 +1,56 @@
+'use strict'
+// The server under the soak. Its parent asks it for figures, and has it kill its workers.
+
+const fs = require('node:fs')
+const { setTimeout: sleep } = require('node:timers/promises')
+const { parentPort } = require('node:worker_threads')
+const { App } = require('unode-rs')
+
+const logger = {
+  /** @param {any} error */
+  error: (error) => error?.code === 'UNODE_WORKER_DIED' || console.error(error),
+}
+const app = new App({ threads: 3, headersTimeout: 2000, stallTimeout: 2000, logger })
+
+app.get('/say/:word', (req) => req.params.word)
+app.get('/wait/:word', (req) => sleep(20, req.params.word))
+app.post('/echo', (req) => req.bytes())
+app.post('/pipe', (req) => req.stream())
+app.get('/repeat/:word/:pieces', async (req, res) => {
+  const { signal, params } = req
+  const piece = params.word.repeat(1024)
+  for (let count = 0; count < Number(params.pieces) && !signal.aborted; count++) {
+    if (!res.write(piece)) await res.drained()
+  }
+  res.end()
+})
+
+/** @param {object} message */
+const tell = (message) => process.send?.(message)
+
+if (app.isPrimary) {
+  /** @type {import('node:worker_threads').Worker[]} */
+  const workers = []
+  process.on('worker', (worker) => workers.push(worker))
+  process.on('disconnect', () => process.exit())
+  process.on('message', (order) => {
+    if (order === 'measure') {
+      globalThis.gc?.()
+      return tell({ ...app.stats(), rss: process.memoryUsage.rss(), descriptors: fs.readdirSync('/dev/fd').length })
+    }
+    if (order === 'close') return app.close().then(() => process.channel?.unref())
+    const victim = workers.shift()
+    // Answered once its successor listens.
+    process.once('worker', (successor) => successor.once('message', () => tell({})))
+    if (order === 'terminate') victim?.terminate()
+    else victim?.postMessage(order)
+  })
+} else {
+  parentPort?.on('message', (order) => {
+    if (order === 'exit') process.exit(1)
+    throw new Error('A stray error')
+  })
+  parentPort?.unref()
+}
+
+app.listen({ port: 0, host: '127.0.0.1' }, tell).then(() => parentPort?.postMessage('listening'))
