@@ -32,7 +32,7 @@ const DEATHS = {
 
 app.get('/', self)
 app.get('/say/:word', (req) => req.params.word)
-app.post('/echo', (req) => req.bytes())
+app.all('/echo', (req) => req.bytes())
 app.get('/stats', () => app.stats())
 app.get('/wait/:ms', (req) => {
   tell('waiting')
