@@ -127,7 +127,13 @@ impl<B: UploadBody> Pump<B> {
             };
             match polled {
                 Poll::Ready(Some(Ok(frame))) => match frame.into_data() {
-                    Ok(data) => self.pass_on(data),
+                    Ok(data) => {
+                        self.pass_on(data);
+                        // Once the reply is written, hyper reports the end only when the next request comes.
+                        if self.body.is_end_stream() {
+                            return self.end(None);
+                        }
+                    }
                     Err(frame) => return self.end(frame.trailers_ref()),
                 },
                 Poll::Ready(None) => return self.end(None),
