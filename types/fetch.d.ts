@@ -2,6 +2,7 @@
 
 import type { Stats } from './app.js'
 import type { EngineOptions } from './engine.js'
+import type { TlsOptions } from './tls.js'
 
 /** The second argument of a handler, which Hono shows as `c.env`. A new object for each request. */
 export interface FetchEnv {
@@ -21,6 +22,16 @@ export interface FetchLogger {
   debug?(format: string, ...args: unknown[]): void
 }
 
+/** The TLS keys among uWebSockets.js's `AppOptions`. The others are ignored. */
+export interface UwsTlsOptions {
+  key_file_name?: string
+  cert_file_name?: string
+  /** Clients are asked for a certificate, but need not show one. */
+  ca_file_name?: string
+  passphrase?: string
+  [ignored: string]: unknown
+}
+
 export interface ServeOptions extends EngineOptions {
   /** The handler, or an object such as a Hono app that has one. */
   fetch: FetchHandler | { fetch: FetchHandler }
@@ -32,6 +43,14 @@ export interface ServeOptions extends EngineOptions {
   port?: number | `${number}` | null
   /** The host in the URL of a request without a Host header. With it, HTTP/1.1 needs none either. */
   defaultHost?: string
+  /** Serves HTTPS with the files that `server` names. `tls` needs no such switch. Default: false. */
+  ssl?: boolean
+  /** Counts only with `ssl` or `http3`. */
+  server?: UwsTlsOptions
+  /** Another name for `server`. */
+  app?: UwsTlsOptions
+  /** The options of node:https, as @hono/node-server takes them. With a `key`, the server speaks HTTPS. */
+  serverOptions?: import('node:https').ServerOptions
   /** The largest body that `text()`, `json()` and the like will hold. Streams are not capped. Default: 128 MiB. */
   bodyLimit?: number
   /** Replaces the global `Request`, `Response` and `fetch`, which is much faster. Default: true. */
@@ -92,6 +111,8 @@ export class Server {
   address(): ListenInfo | null
   /** Starts listening, or joins the start that is under way. Rejects with errors such as `EADDRINUSE`. */
   listen(callback?: ListenCallback): Promise<ListenInfo>
+  /** Renews the certificate without dropping a connection. What is left out stays, and files are read again. */
+  setSecureContext(changes?: TlsOptions): void
   addShutdownHandler(handler: ShutdownHandler): void
   /** Frees the port. Requests in flight go on, for as long as they take. */
   stop(): void
@@ -143,11 +164,11 @@ export interface ServeStaticOptions<Context = Loose> {
   immutable?: boolean
   /** The other directives of Cache-Control, or false for no header. Default: `['public']` beside the two above. */
   cacheControl?: readonly string[] | boolean
-  /** Keeps files in memory. One that changes on disk is read again. Default: false. */
+  /** Has no effect: the engine always keeps small files in memory, and reads one again when it changes. */
   cache?: boolean
-  /** The most files that `cache` keeps. Default: 1024. */
+  /** Has no effect, as for `cache`. */
   max?: number
-  /** The largest file that `cache` keeps. Default: 1 MiB. */
+  /** Has no effect, as for `cache`. */
   maxSize?: number
   /** Compression, best first. Default: br, gzip, zstd, deflate. */
   encodings?: readonly ('br' | 'gzip' | 'zstd' | 'deflate')[] | boolean

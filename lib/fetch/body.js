@@ -137,8 +137,9 @@ class Body {
   }
 
   async bytes() {
-    const whole = await this.#takeWhole()
-    if (whole === null) return new Uint8Array(await this.read('arrayBuffer', null))
+    const taken = this.#takeWhole()
+    if (taken === null) return new Uint8Array(await this.read('arrayBuffer', null))
+    const whole = await taken
     return typeof whole === 'string' ? encoder.encode(whole) : new Uint8Array(whole)
   }
 

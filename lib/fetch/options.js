@@ -5,6 +5,7 @@
 const { boolean, checkOptions, either, integer, invalidOption, oneOf } = require('../core/options')
 const { pickEngineOptions, resolveSettings } = require('../core/options')
 const { isCatchableSignal } = require('../core/shutdown')
+const { tlsFromNode, tlsFromUws } = require('../core/tls')
 
 /** @typedef {import('../core/options').Rule} Rule */
 
@@ -85,6 +86,21 @@ function asOptions(given) {
     : given
 }
 
+/**
+ * As in uws-server, the keys under `server` count only with `ssl` or `http3`.
+ * @param {Record<string, any>} options
+ */
+function tlsOf({ tls, ssl, http3, server, app, serverOptions }) {
+  if (tls != null) return tls
+  if (serverOptions?.key || serverOptions?.pfx) return tlsFromNode(serverOptions)
+  if (!ssl && !http3) return undefined
+  const mapped = tlsFromUws(server ?? app ?? undefined)
+  if (mapped !== undefined) return mapped
+  throw invalidOption(
+    `The option "${ssl ? 'ssl' : 'http3'}" needs server.key_file_name and server.cert_file_name, or tls`,
+  )
+}
+
 /** @param {unknown} given */
 function resolveConfig(given) {
   const options = asOptions(given)
@@ -92,10 +108,11 @@ function resolveConfig(given) {
   /** @type {Pick<Console, 'error'> & Partial<Pick<Console, 'info' | 'warn'>>} */
   const log = own.log ?? console
   const handler = toHandler(options.fetch)
+  const engine = { ...pickEngineOptions(options), tls: tlsOf(options) }
   return {
     // An object such as `export default { port, fetch() {…} }` may use `this`.
     fetch: handler.bind(given),
-    settings: resolveSettings(pickEngineOptions(options), { defaults: { bodyLimit: DEFAULT_BODY_LIMIT } }),
+    settings: resolveSettings(engine, { defaults: { bodyLimit: DEFAULT_BODY_LIMIT } }),
     endpoint: { host: own.bind ?? own.hostname, port: own.port ?? 0 },
     /** @type {string | undefined} */
     defaultHost: own.defaultHost,

@@ -53,6 +53,8 @@ class Pump {
    */
   async run(mayBeWhole) {
     const { exchange } = this.#visit
+    // The stream may be the request's own, which has only now got a reader.
+    this.#visit.keepBody()
     if (mayBeWhole) {
       this.#gathered = []
       this.#turnEnd = setImmediate(() => this.#begin())

@@ -43,7 +43,8 @@ class RequestHeaders {
    * @param {unknown} [self]
    */
   forEach(visit, self = undefined) {
-    if (typeof visit !== 'function') return realOf(this).forEach(visit)
+    // biome-ignore lint/complexity/noArguments: as above
+    if (typeof visit !== 'function') return realOf(this).forEach(...arguments)
     for (const [name, value] of realOf(this)) visit.call(self, value, name, this)
   }
 

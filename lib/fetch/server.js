@@ -91,6 +91,11 @@ class Server {
     return this.#core.stats()
   }
 
+  /** @param {import('../../types/tls').TlsOptions} [changes] */
+  setSecureContext(changes) {
+    this.#core.setSecureContext(changes)
+  }
+
   get port() {
     return this.#core.address?.port ?? null
   }
