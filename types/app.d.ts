@@ -2,6 +2,7 @@ import type { EngineOptions } from './engine.js'
 import type { Locals } from './request.js'
 import type { Routes } from './router.js'
 import type { TlsOptions } from './tls.js'
+import type { Publisher } from './websocket.js'
 
 /** Where an App reports errors. `console` and the common loggers fit. */
 export interface Logger {
@@ -103,6 +104,9 @@ export class App<L extends object = Locals> extends Routes<L, ''> {
   /** Throws for an unknown option or a wrong value. */
   constructor(options?: AppOptions)
   logger: Logger
+  /** Sends to the topic's WebSocket subscribers on every thread. False if there is none. */
+  publish: Publisher['publish']
+  numSubscribers: Publisher['numSubscribers']
   /** False in the worker threads that `threads` starts. It guards code that must run once. */
   readonly isPrimary: boolean
   stats(): Stats

@@ -3,6 +3,7 @@
 import type { Stats } from './app.js'
 import type { EngineOptions } from './engine.js'
 import type { TlsOptions } from './tls.js'
+import type { Publisher, WebSocketBehavior } from './websocket.js'
 
 /** The second argument of a handler, which Hono shows as `c.env`. A new object for each request. */
 export interface FetchEnv {
@@ -113,6 +114,11 @@ export class Server {
   listen(callback?: ListenCallback): Promise<ListenInfo>
   /** Renews the certificate without dropping a connection. What is left out stays, and files are read again. */
   setSecureContext(changes?: TlsOptions): void
+  /** Serves WebSockets at `path`, which may hold `:name` and `*`. Their handshakes do not reach the fetch handler. */
+  websocket<UserData = unknown>(path: string, behavior: WebSocketBehavior<UserData>): this
+  /** Sends to the topic's subscribers on every thread. False if there is none. */
+  publish: Publisher['publish']
+  numSubscribers: Publisher['numSubscribers']
   addShutdownHandler(handler: ShutdownHandler): void
   /** Frees the port. Requests in flight go on, for as long as they take. */
   stop(): void

@@ -1,3 +1,5 @@
+import type { Upgradable } from './websocket.js'
+
 /** Text, which is sent as UTF-8, or bytes. */
 export type BodyPiece = string | ArrayBufferView | ArrayBuffer
 
@@ -27,7 +29,7 @@ export interface SetCookieOptions {
  * A reply. It stays valid across `await`. The status and headers may be set in any order until the
  * first byte; once it is `done`, writing does nothing.
  */
-export interface Response {
+export interface Response extends Upgradable {
   statusCode: number
   /** The reply has ended, or the client has left. */
   readonly done: boolean

@@ -1,5 +1,6 @@
 import type { Locals, Params, Request } from './request.js'
 import type { Response } from './response.js'
+import type { WebSocketBehavior } from './websocket.js'
 
 type ParamNames<Path extends string> = Path extends `${infer Head}/${infer Rest}`
   ? ParamNames<Head> | ParamNames<Rest>
@@ -49,6 +50,14 @@ declare abstract class Routes<L extends object, Prefix extends string> {
   head: RouteMethod<this, L, Prefix>
   /** Serves every method that has no route of its own for the path. */
   all: RouteMethod<this, L, Prefix>
+  /** Serves WebSockets, beside any GET route of the path. Middleware runs before the upgrade, and refuses by replying. */
+  websocket<UserData = L, Path extends string = string>(
+    path: Path,
+    ...rest: [
+      ...Handler<PathParams<`${Prefix}${Path}`>, L>[],
+      WebSocketBehavior<UserData, Request<PathParams<`${Prefix}${Path}`>, L>, Response>,
+    ]
+  ): this
   /** Adds middleware for every route, whenever that was added. An App's also runs for unmatched requests. */
   use(...middleware: [Middleware<L>, ...Middleware<L>[]]): this
   /** Adds middleware for the paths under `prefix`. */

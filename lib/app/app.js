@@ -5,6 +5,7 @@ const { checkOptions, resolveSettings } = require('../core/options')
 const { NO_ROUTE } = require('../core/records')
 const { Server } = require('../core/server')
 const { Shutdown } = require('../core/shutdown')
+const { countSubscribers, publish } = require('../core/websocket/topics')
 const { Closing } = require('./closing')
 const { Dispatcher } = require('./dispatcher')
 const { APP_RULES, CLOSE_RULES, SHUTDOWN_RULES, endpointOf } = require('./options')
@@ -83,6 +84,21 @@ class App extends Routable {
   /** @param {import('../../index').TlsOptions} [changes] */
   setSecureContext(changes) {
     this.#server.setSecureContext(changes)
+  }
+
+  /**
+   * @param {unknown} topic
+   * @param {unknown} message
+   * @param {boolean} [isBinary]
+   * @param {boolean} [compress]
+   */
+  publish(topic, message, isBinary, compress) {
+    return publish(this.#server.lane, topic, message, isBinary, compress)
+  }
+
+  /** @param {unknown} topic */
+  numSubscribers(topic) {
+    return countSubscribers(this.#server.lane, topic)
   }
 
   /** @param {unknown} error */

@@ -120,6 +120,7 @@ class Dispatcher {
 
   /** @param {Exchange} exchange */
   dispatch = (exchange) => {
+    this.#scope.sockets.claim(exchange)
     const id = exchange.route
     if (id === NO_ROUTE) {
       return new Visit(this.#host, exchange, undefined, this.#preflight(exchange) ?? this.#fallback(exchange.path)).run(

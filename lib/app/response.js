@@ -9,6 +9,7 @@ const { JSON_TYPE, isBytes, isStream, toPiece, typeOf } = require('./payload')
 const { pipe } = require('./pipe')
 const { kVisit } = require('./symbols')
 const { encodeUrl } = require('./url')
+const { acceptUpgrade, isUpgrading } = require('./websocket')
 
 /** @param {Uint8Array} bytes */
 const toArrayBuffer = (bytes) => new Uint8Array(bytes).buffer
@@ -164,6 +165,7 @@ class Response {
   /** @param {string} line as in `404 Not Found` */
   writeStatus(line) {
     const [, status, reason] = /^(\d{3})(?: (.*))?$/s.exec(line) ?? []
+    if (status === '101' && isUpgrading(this[kVisit])) return this
     this.#openHead()?.setStatus(Number(status), reason)
     return this
   }
@@ -175,6 +177,16 @@ class Response {
   writeHeader(name, value) {
     this.#openHead()?.add(name, value, false)
     return this
+  }
+
+  /**
+   * @param {unknown} [userData]
+   * @param {unknown} [_key]
+   * @param {unknown} [protocols]
+   * @param {unknown} [extensions]
+   */
+  upgrade(userData, _key, protocols, extensions) {
+    acceptUpgrade(this[kVisit], { userData, protocols, extensions })
   }
 
   /** @param {() => void} writes */

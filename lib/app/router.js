@@ -4,8 +4,9 @@
 const { inspect } = require('node:util')
 const { invalidArgument } = require('../core/errors')
 const { paramNames } = require('../core/routes')
-const { Scope } = require('./scope')
+const { Scope, WEBSOCKET } = require('./scope')
 const { kScope } = require('./symbols')
+const { upgraderFor } = require('./websocket')
 
 /** @typedef {import('./visit').Handler} Handler */
 
@@ -79,6 +80,15 @@ class Routable {
   /** @param {[string, ...Handler[]]} route */
   all(...route) {
     return this.#route(null, route)
+  }
+
+  /**
+   * @param {string} pattern
+   * @param {...unknown} rest middleware, and then the behaviour
+   */
+  websocket(pattern, ...rest) {
+    const upgrader = upgraderFor(rest.pop())
+    return this.#route(WEBSOCKET, [pattern, .../** @type {Handler[]} */ (rest), upgrader])
   }
 
   /** @param {...(string | Handler)} args */

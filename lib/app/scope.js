@@ -4,6 +4,10 @@
 
 const { codedError, invalidArgument } = require('../core/errors')
 const { createRouteTable, paramNames } = require('../core/routes')
+const { SocketTable } = require('../core/websocket/table')
+
+/** Stands in the place of a method. */
+const WEBSOCKET = 'WS'
 
 /**
  * @typedef {import('./visit').Handler} Handler
@@ -30,6 +34,7 @@ class Scope {
   /** @type {Mount[]} */
   children = []
   table = createRouteTable()
+  sockets = new SocketTable()
   /** Called after any change to this scope or one under it. */
   onChange = () => {}
   /** @type {Mount[]} */
@@ -112,7 +117,16 @@ class Scope {
    */
   claim({ method, pattern }) {
     // A stand-in for the prefix to come, which keeps '' and '/' apart.
-    return this.table.add(method, `/group${pattern}`, this.routes.length)
+    return this.enter(method, `/group${pattern}`)
+  }
+
+  /**
+   * @param {string | null} method
+   * @param {string} pattern
+   */
+  enter(method, pattern) {
+    const id = this.routes.length
+    return method === WEBSOCKET ? this.sockets.add(pattern, id) : this.table.add(method, pattern, id)
   }
 }
 
@@ -124,8 +138,8 @@ class RootScope extends Scope {
   /** @param {Route} route */
   claim({ method, pattern }) {
     this.checkOpen()
-    return this.table.add(method, pattern || '/', this.routes.length)
+    return this.enter(method, pattern || '/')
   }
 }
 
-module.exports = { Scope, RootScope }
+module.exports = { Scope, RootScope, WEBSOCKET }

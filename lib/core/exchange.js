@@ -141,6 +141,13 @@ class Exchange extends RequestHead {
     this.#finishWriting()
   }
 
+  /** The engine has been told to answer 101 and to run another protocol, so the exchange is over. */
+  switchProtocols() {
+    this.#start(101)
+    this.lane.flushSoon()
+    this.#close(false)
+  }
+
   /**
    * Sends the head of a streamed reply at once. The arguments are those of `reply`.
    * @param {number} status

@@ -253,6 +253,11 @@ class Server {
     else this.#current?.anchor.unref()
   }
 
+  /** This thread's way to the engine, until the server has drained. */
+  get lane() {
+    return (this.#current ?? [...this.#runs].at(-1))?.lane
+  }
+
   /** The engine's counts, over all threads. */
   stats() {
     const latest = [...this.#runs].at(-1)

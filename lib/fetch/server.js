@@ -4,6 +4,8 @@
 const { invalidArgument } = require('../core/errors')
 const { Server: CoreServer } = require('../core/server')
 const { Shutdown } = require('../core/shutdown')
+const { SocketRoutes } = require('../core/websocket/routes')
+const { countSubscribers, publish } = require('../core/websocket/topics')
 const { Dispatcher } = require('./dispatcher')
 const { installGlobals } = require('./globals')
 const { hook, resolveConfig } = require('./options')
@@ -45,6 +47,7 @@ class Server {
   /** @type {CoreServer} */
   #core
   #dispatcher
+  #sockets
   #shutdown
   #guarded
 
@@ -60,8 +63,9 @@ class Server {
     this.#callback = callback
     this.#dispatcher = new Dispatcher(config, this)
     const requireHost = config.defaultHost === undefined
+    this.#sockets = new SocketRoutes(report)
     this.#core = new CoreServer(settings, {
-      onRequest: this.#dispatcher.dispatch,
+      onRequest: (exchange) => this.#sockets.serve(exchange) || this.#dispatcher.dispatch(exchange),
       close: (limit, isShutdown) => (isShutdown ? this.close() : this.#drain(limit)),
       ...{ report, requireHost },
     })
@@ -137,6 +141,30 @@ class Server {
     if (config.handleUncaught && (this.isPrimary || !config.exitOnUncaught)) guard(this.#guarded)
     if (announces) config.log.info?.('Listening on %s', info.url)
     return info
+  }
+
+  /**
+   * @param {unknown} path
+   * @param {unknown} behavior
+   */
+  websocket(path, behavior) {
+    this.#sockets.add(path, behavior)
+    return this
+  }
+
+  /**
+   * @param {unknown} topic
+   * @param {unknown} message
+   * @param {boolean} [isBinary]
+   * @param {boolean} [compress]
+   */
+  publish(topic, message, isBinary, compress) {
+    return publish(this.#core.lane, topic, message, isBinary, compress)
+  }
+
+  /** @param {unknown} topic */
+  numSubscribers(topic) {
+    return countSubscribers(this.#core.lane, topic)
   }
 
   /** @param {any} handler */

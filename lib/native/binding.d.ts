@@ -157,6 +157,7 @@ export function grantRaw(seat: number, connection: number, bytes: number): void
 export class RouteTable {
   add(method: string | null, pattern: string, id: number): boolean
   find(method: string, path: string): number | null
+  locate(path: string): number[] | null
 }
 export function parsePattern(pattern: string): string[]
 
@@ -168,6 +169,40 @@ export class MultipartParser {
   end(): void
   next(): string | Buffer | boolean | null
 }
+
+// websocket.rs
+
+type Data = string | Uint8Array
+export interface WebSocketSettings {
+  maxPayload: number
+  maxBackpressure: number
+  idleTimeout: number
+  lifetime: number
+  sendsPings: boolean
+  reportsPings: boolean
+  reportsPongs: boolean
+  reportsDrops: boolean
+}
+export function websocketUpgrade(
+  seat: number,
+  exchange: number,
+  connection: number,
+  handshake: string,
+  deflate: string | undefined,
+  settings: WebSocketSettings,
+): number
+export function websocketSend(seat: number, socket: number, data: Data, flags: number): 0 | 1 | 2
+export function websocketBuffered(seat: number, socket: number): number
+export function websocketRequestDrain(seat: number, socket: number): void
+export function websocketAcknowledge(seat: number, socket: number, size: number): void
+export function websocketEnd(seat: number, socket: number, code: number, reason: Data): void
+export function websocketTerminate(seat: number, socket: number): void
+export function websocketSubscribe(seat: number, socket: number, topic: Data): number | null
+export function websocketUnsubscribe(seat: number, socket: number, topic: Data): number | null
+export function websocketIsSubscribed(seat: number, socket: number, topic: Data): boolean
+export function websocketTopics(seat: number, socket: number): Buffer[]
+export function websocketPublish(seat: number, sender: number, topic: Data, data: Data, flags: number): boolean
+export function websocketSubscribers(seat: number, topic: Data): number
 
 // cookies.rs
 

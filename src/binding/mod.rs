@@ -10,6 +10,7 @@ mod seat;
 mod server;
 mod transports;
 mod values;
+mod websocket;
 
 use napi_derive::napi;
 

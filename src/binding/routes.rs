@@ -1,5 +1,6 @@
 //! A route table that JavaScript fills and a server reads, also while it runs.
 
+use super::values::{Source, collect};
 use crate::engine::routing::{Lookup, Pattern, Routes};
 use napi::{Error, Result};
 use napi_derive::napi;
@@ -34,6 +35,15 @@ impl RouteTable {
             Lookup::Found(id) => Some(id),
             Lookup::OtherMethods(_) | Lookup::Missing => None,
         }
+    }
+
+    /// The number of the route that serves GET for a path, then the start and end of each parameter.
+    #[napi(catch_unwind)]
+    pub fn locate(&self, path: Source) -> Result<Option<Vec<u32>>> {
+        let (path, mut params) = (collect(|data| path.append_latin1(data))?, Vec::new());
+        let lookup = str::from_utf8(&path).map(|path| self.routes.read().find(&http::Method::GET, path, &mut params));
+        let Ok(Lookup::Found(id)) = lookup else { return Ok(None) };
+        Ok(Some([id].into_iter().chain(params.into_iter().flat_map(<[u32; 2]>::from)).collect()))
     }
 }
 

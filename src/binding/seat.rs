@@ -10,6 +10,7 @@ use crate::engine::lane::{Lane, Reader};
 use crate::engine::mailbox::Command;
 use crate::engine::server::Server;
 use crate::engine::table::{Handle, Kind, Table};
+use crate::engine::websocket::Desk;
 use napi::bindgen_prelude::{BufferSlice, Function};
 use napi::threadsafe_function::ThreadsafeFunctionCallMode::NonBlocking;
 use napi::{CleanupEnvHook, Env, Error, Result};
@@ -21,6 +22,7 @@ use std::sync::Arc;
 pub struct Seat {
     pub server: Arc<Server>,
     pub lane: Arc<Lane>,
+    pub websockets: RefCell<Desk>,
     handle: Handle,
     /// Set on the seat that owns the server, which ends with it.
     owned_server: Option<u32>,
@@ -61,9 +63,17 @@ pub fn join(env: Env, server_id: u32, is_owner: bool, on_ring: Function<(), ()>)
     let doorbell = on_ring.build_threadsafe_function::<()>().weak::<true>().build()?;
     let lane = server.open_lane(Box::new(move || _ = doorbell.call((), NonBlocking)));
     let owned_server = is_owner.then_some(server_id);
+    let websockets = RefCell::new(Desk::new(server.clone(), lane.clone()));
     SEATS.with_borrow_mut(|seats| {
-        let make =
-            |handle| Seat { server, lane, handle, owned_server, reader: RefCell::default(), cleanup: Cell::new(None) };
+        let make = |handle| Seat {
+            server,
+            lane,
+            websockets,
+            handle,
+            owned_server,
+            reader: RefCell::default(),
+            cleanup: Cell::new(None),
+        };
         let seat = seats.insert(make).ok_or_else(|| Error::from_reason("too many servers"))?;
         // Hooks run last in, first out. So this one takes the doorbell away from the I/O threads
         // before Node frees it, which some versions do while it is still in use.

@@ -38,6 +38,7 @@ pub struct Local {
     pub index: usize,
     pub(super) exchanges: RefCell<Table<Rc<Exchange>>>,
     pub(super) connections: RefCell<Table<Rc<Connection>>>,
+    pub(super) websockets: super::websocket::Registry,
     to_ring: RefCell<Vec<Arc<Lane>>>,
     stopped: Cell<bool>,
 }
@@ -60,6 +61,7 @@ pub(super) fn spawn(server: Arc<Server>, index: usize) -> io::Result<()> {
             index,
             exchanges: RefCell::new(Table::new(Kind::Exchange, index)),
             connections: RefCell::new(Table::new(Kind::Connection, index)),
+            websockets: Default::default(),
             to_ring: RefCell::default(),
             stopped: Cell::new(false),
         });

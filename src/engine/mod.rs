@@ -26,3 +26,4 @@ pub mod stats;
 pub mod table;
 pub mod tls;
 pub mod transports;
+pub mod websocket;

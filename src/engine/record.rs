@@ -29,6 +29,14 @@ pub enum Kind {
     ConnectionClosed = 8,
     /// A closing server has no connection left.
     Drained = 9,
+    /// `value` is an [`Opcode`](super::websocket::Opcode).
+    WebSocketMessage = 20,
+    /// A publication that a slow subscriber has missed; `value` is its opcode.
+    WebSocketDropped = 21,
+    /// The operating system has all that was sent.
+    WebSocketDrain = 22,
+    /// `value` is the close code, and the payload its reason.
+    WebSocketClosed = 23,
 }
 
 /// Set in the kind word when the payload travels beside the record.

@@ -27,6 +27,7 @@ pub struct Server {
     /// Without routes, every request goes to JavaScript unmatched.
     pub routes: Option<Arc<RwLock<Routes>>>,
     pub io_threads: Vec<IoThread>,
+    pub topics: super::websocket::TopicCounts,
     lanes: RwLock<Vec<Arc<Lane>>>,
     listening: Mutex<Listening>,
     pending: Arc<AtomicUsize>,
@@ -62,6 +63,7 @@ impl Server {
             io_threads: (0..config.io_threads.clamp(1, MAX_THREADS)).map(|_| IoThread::default()).collect(),
             config,
             routes,
+            topics: Default::default(),
             lanes: RwLock::default(),
             listening: Mutex::new(Listening::Bound(listener)),
             pending: Arc::default(),

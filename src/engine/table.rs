@@ -16,6 +16,7 @@ pub enum Kind {
     Exchange,
     Connection,
     Seat,
+    WebSocket,
 }
 
 /// Slot, kind, thread and generation in 53 bits, so that a JavaScript number holds it exactly.
@@ -35,6 +36,11 @@ impl Handle {
     /// The index of the I/O thread whose table issued it.
     pub fn thread(self) -> usize {
         (self.0 >> THREAD_SHIFT) as usize % MAX_THREADS
+    }
+
+    /// A handle of another kind that lives as long as this one.
+    pub fn with_kind(self, kind: Kind) -> Self {
+        Self(self.0 & !(((1 << KIND_BITS) - 1) << KIND_SHIFT) | (kind as u64) << KIND_SHIFT)
     }
 
     fn slot(self) -> usize {

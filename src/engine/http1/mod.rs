@@ -17,7 +17,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::task::Poll;
 use std::time::Duration;
-use tokio::io::AsyncWriteExt;
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::time::timeout;
 
 /// How long unread input is discarded before closing. Closing on unread input sends a reset,
@@ -144,7 +144,7 @@ pub async fn serve<T: Transport>(transport: T, connection: Rc<Connection>) {
     }
 }
 
-async fn linger(mut transport: impl Transport, last_words: &[u8]) {
+pub(super) async fn linger(mut transport: impl AsyncRead + AsyncWrite + Unpin, last_words: &[u8]) {
     _ = timeout(LINGER, async {
         transport.write_all(last_words).await?;
         transport.shutdown().await?;

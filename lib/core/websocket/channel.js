@@ -1,0 +1,196 @@
+'use strict'
+// One open WebSocket: the engine's events, the behaviour's handlers, and the one way in which it closes.
+
+const { AsyncResource } = require('node:async_hooks')
+const native = require('../../native')
+const { Kind } = require('../records')
+const { Opcode, toArrayBuffer } = require('./data')
+const { DROPPED, SUCCESS, WebSocket } = require('./socket')
+
+/** What an event counts for beside its payload, as in the engine. */
+const EVENT_OVERHEAD = 64
+/** The engine stops reading a socket that has four times this unacknowledged. */
+const ACKNOWLEDGE_STEP = 32 * 1024
+
+const ABNORMAL = 1006
+const INTERNAL_ERROR = 1011
+const TRY_AGAIN_LATER = 1013
+
+/**
+ * A payload that has memory of its own needs no copy.
+ * @param {Buffer} payload
+ */
+const detach = (payload) =>
+  payload.length > 4096 && payload.length === payload.buffer.byteLength ? payload.buffer : toArrayBuffer(payload)
+
+/** It is an async resource, so that every handler runs in the async context of the upgrade. */
+class Channel extends AsyncResource {
+  isOpen = true
+  #unacknowledged = 0
+  #awaitsDrain = false
+  #closesOnLimit
+  #handlers
+  #report
+
+  /**
+   * @param {import('../exchange').Exchange} exchange
+   * @param {number} handle
+   * @param {import('./behavior').Behavior} behavior
+   * @param {(error: unknown) => void} report
+   * @param {unknown} userData
+   */
+  constructor(exchange, handle, { handlers, closesOnLimit }, report, userData) {
+    super('UNODE_WEBSOCKET')
+    this.lane = exchange.lane
+    this.handle = handle
+    this.#handlers = handlers
+    this.#closesOnLimit = closesOnLimit
+    this.#report = report
+    this.socket = new WebSocket(this, exchange.peer?.address ?? '', userData)
+    this.lane.watch(handle, this)
+  }
+
+  open() {
+    this.runInAsyncScope(this.#call, this, this.#handlers.open)
+  }
+
+  /**
+   * @param {number} kind
+   * @param {number} value
+   * @param {Buffer} payload
+   */
+  receive(kind, value, payload) {
+    this.#unacknowledged += EVENT_OVERHEAD + payload.length
+    if (this.#unacknowledged >= ACKNOWLEDGE_STEP) {
+      native.websocketAcknowledge(this.lane.seat, this.handle, this.#unacknowledged)
+      this.#unacknowledged = 0
+    }
+    this.runInAsyncScope(this.#apply, this, kind, value, payload)
+  }
+
+  abandon() {
+    this.runInAsyncScope(this.terminate, this)
+  }
+
+  /**
+   * @param {string | Uint8Array} data
+   * @param {number} flags
+   */
+  send(data, flags) {
+    if (!this.isOpen) return DROPPED
+    const status = native.websocketSend(this.lane.seat, this.handle, data, flags)
+    this.lane.flushSoon()
+    if (status === SUCCESS) return status
+    this.#awaitDrain()
+    if (status === DROPPED) {
+      const { dropped } = this.#handlers
+      if (dropped && flags !== Opcode.PING) this.#call(dropped, toArrayBuffer(data), (flags & Opcode.BINARY) !== 0)
+      if (this.#closesOnLimit) this.end(TRY_AGAIN_LATER, 'Backpressure limit exceeded')
+    }
+    return status
+  }
+
+  /** Whoever hears of a backlog may wait for its end. */
+  buffered() {
+    const amount = native.websocketBuffered(this.lane.seat, this.handle)
+    if (amount > 0) this.#awaitDrain()
+    return amount
+  }
+
+  /**
+   * False if nothing changes.
+   * @param {string | Uint8Array} topic
+   * @param {1 | -1} change
+   */
+  changeSubscription(topic, change) {
+    if (change === 1 && !this.isOpen) return false
+    const count = (change === 1 ? native.websocketSubscribe : native.websocketUnsubscribe)(
+      this.lane.seat,
+      this.handle,
+      topic,
+    )
+    if (count === null) return false
+    this.lane.flushSoon()
+    const { subscription } = this.#handlers
+    if (subscription) this.#call(subscription, toArrayBuffer(topic), count, count - change)
+    return true
+  }
+
+  /**
+   * @param {number} code
+   * @param {string | Uint8Array} reason
+   */
+  end(code, reason) {
+    if (!this.#leave()) return
+    native.websocketEnd(this.lane.seat, this.handle, code, reason)
+    this.#call(this.#handlers.close, code, toArrayBuffer(reason))
+  }
+
+  terminate() {
+    if (!this.#leave()) return
+    native.websocketTerminate(this.lane.seat, this.handle)
+    this.#call(this.#handlers.close, ABNORMAL, new ArrayBuffer(0))
+  }
+
+  /** False if it has closed before. */
+  #leave() {
+    if (!this.isOpen) return false
+    this.isOpen = false
+    this.lane.unwatch(this.handle)
+    this.lane.flushSoon()
+    if (this.#handlers.subscription) {
+      for (const topic of native.websocketTopics(this.lane.seat, this.handle)) this.changeSubscription(topic, -1)
+    }
+    return true
+  }
+
+  #awaitDrain() {
+    if (this.#awaitsDrain || !this.#handlers.drain) return
+    this.#awaitsDrain = true
+    native.websocketRequestDrain(this.lane.seat, this.handle)
+    this.lane.flushSoon()
+  }
+
+  /**
+   * @param {number} kind
+   * @param {number} value
+   * @param {Buffer} payload
+   */
+  #apply(kind, value, payload) {
+    const handlers = this.#handlers
+    switch (kind) {
+      case Kind.WEBSOCKET_MESSAGE:
+        if (value === Opcode.PING) return this.#call(handlers.ping, detach(payload))
+        if (value === Opcode.PONG) return this.#call(handlers.pong, detach(payload))
+        return this.#call(handlers.message, detach(payload), value === Opcode.BINARY)
+      case Kind.WEBSOCKET_DROPPED:
+        return this.#call(handlers.dropped, detach(payload), value === Opcode.BINARY)
+      case Kind.WEBSOCKET_DRAIN:
+        this.#awaitsDrain = false
+        return this.#call(handlers.drain)
+      case Kind.WEBSOCKET_CLOSED:
+        return this.end(value, payload)
+    }
+  }
+
+  /**
+   * @param {((...args: any[]) => unknown) | undefined} handler
+   * @param {...unknown} args
+   */
+  #call(handler, ...args) {
+    try {
+      const result = handler?.(this.socket, ...args)
+      if (result instanceof Promise) result.catch((error) => this.#fail(error))
+    } catch (error) {
+      this.#fail(error)
+    }
+  }
+
+  /** @param {unknown} error */
+  #fail(error) {
+    this.#report(error)
+    this.end(INTERNAL_ERROR, '')
+  }
+}
+
+module.exports = { Channel }

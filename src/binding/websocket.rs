@@ -1,0 +1,140 @@
+//! What JavaScript can do with a WebSocket and with topics.
+
+use super::seat::with_seat;
+use super::values::{Source, collect};
+use crate::engine::table::Handle;
+use crate::engine::websocket::{Desk, Message, Opcode, SendStatus, Settings};
+use bytes::Bytes;
+use napi::bindgen_prelude::Buffer;
+use napi::{Error, Result};
+use napi_derive::napi;
+use std::time::Duration;
+
+/// Set beside the opcode in a message's `flags`.
+const COMPRESS: u32 = 4;
+
+/// Durations are seconds, and zero means none.
+#[napi(object, object_to_js = false)]
+pub struct WebSocketSettings {
+    pub max_payload: u32,
+    pub max_backpressure: u32,
+    pub idle_timeout: f64,
+    pub lifetime: f64,
+    pub sends_pings: bool,
+    pub reports_pings: bool,
+    pub reports_pongs: bool,
+    pub reports_drops: bool,
+}
+
+fn with_desk<T>(seat: f64, socket: f64, action: impl FnOnce(&mut Desk, Handle) -> T) -> Option<T> {
+    with_seat(seat, |seat| action(&mut seat.websockets.borrow_mut(), Handle::from_number(socket)))
+}
+
+fn bytes_of(source: Source) -> Result<Bytes> {
+    collect(|data| source.append(data)).map(Bytes::from)
+}
+
+fn message_of(data: Source, flags: u32) -> Result<Message> {
+    let opcode = [Opcode::Text, Opcode::Binary, Opcode::Ping, Opcode::Pong][flags as usize % 4];
+    Ok(Message { opcode, compress: flags & COMPRESS != 0, data: bytes_of(data)? })
+}
+
+/// Gives the socket's handle. `handshake` is the whole reply, as it goes on the wire.
+#[napi(catch_unwind)]
+pub fn websocket_upgrade(
+    seat: f64,
+    exchange: f64,
+    connection: f64,
+    handshake: Source,
+    deflate: Option<String>,
+    settings: WebSocketSettings,
+) -> Result<f64> {
+    let handshake = collect(|data| handshake.append_latin1(data))?;
+    let duration = |seconds| Duration::try_from_secs_f64(seconds).ok().filter(|duration| !duration.is_zero());
+    let settings = Settings {
+        max_payload: settings.max_payload as usize,
+        max_backpressure: settings.max_backpressure as usize,
+        idle_timeout: duration(settings.idle_timeout),
+        lifetime: duration(settings.lifetime),
+        sends_pings: settings.sends_pings,
+        reports_pings: settings.reports_pings,
+        reports_pongs: settings.reports_pongs,
+        reports_drops: settings.reports_drops,
+        deflate,
+    };
+    with_desk(seat, connection, |desk, connection| {
+        desk.upgrade(Handle::from_number(exchange), connection, handshake, settings).number()
+    })
+    .ok_or_else(|| Error::from_reason("the server has closed"))
+}
+
+#[napi(catch_unwind)]
+pub fn websocket_send(seat: f64, socket: f64, data: Source, flags: u32) -> Result<u32> {
+    let message = message_of(data, flags)?;
+    Ok(with_desk(seat, socket, |desk, socket| desk.send(socket, message)).unwrap_or(SendStatus::Dropped) as u32)
+}
+
+#[napi(catch_unwind)]
+pub fn websocket_buffered(seat: f64, socket: f64) -> f64 {
+    with_desk(seat, socket, |desk, socket| desk.buffered(socket)).unwrap_or(0) as f64
+}
+
+#[napi(catch_unwind)]
+pub fn websocket_request_drain(seat: f64, socket: f64) {
+    with_desk(seat, socket, Desk::request_drain);
+}
+
+#[napi(catch_unwind)]
+pub fn websocket_acknowledge(seat: f64, socket: f64, size: u32) {
+    with_desk(seat, socket, |desk, socket| desk.acknowledge(socket, size as usize));
+}
+
+#[napi(catch_unwind)]
+pub fn websocket_end(seat: f64, socket: f64, code: u16, reason: Source) -> Result<()> {
+    let reason = bytes_of(reason)?;
+    with_desk(seat, socket, |desk, socket| desk.end(socket, code, reason));
+    Ok(())
+}
+
+#[napi(catch_unwind)]
+pub fn websocket_terminate(seat: f64, socket: f64) {
+    with_desk(seat, socket, Desk::terminate);
+}
+
+#[napi(catch_unwind)]
+pub fn websocket_subscribe(seat: f64, socket: f64, topic: Source) -> Result<Option<u32>> {
+    let topic = bytes_of(topic)?;
+    Ok(with_desk(seat, socket, |desk, socket| desk.subscribe(socket, topic)).flatten())
+}
+
+#[napi(catch_unwind)]
+pub fn websocket_unsubscribe(seat: f64, socket: f64, topic: Source) -> Result<Option<u32>> {
+    let topic = bytes_of(topic)?;
+    Ok(with_desk(seat, socket, |desk, socket| desk.unsubscribe(socket, &topic)).flatten())
+}
+
+#[napi(catch_unwind)]
+pub fn websocket_is_subscribed(seat: f64, socket: f64, topic: Source) -> Result<bool> {
+    let topic = bytes_of(topic)?;
+    Ok(with_desk(seat, socket, |desk, socket| Some(desk.topics(socket)?.contains(&topic))).flatten() == Some(true))
+}
+
+#[napi(catch_unwind)]
+pub fn websocket_topics(seat: f64, socket: f64) -> Vec<Buffer> {
+    let copies =
+        |desk: &mut Desk, socket| Some(desk.topics(socket)?.iter().map(|topic| topic.to_vec().into()).collect());
+    with_desk(seat, socket, copies).flatten().unwrap_or_default()
+}
+
+/// `sender` is a socket that is left out, or zero.
+#[napi(catch_unwind)]
+pub fn websocket_publish(seat: f64, sender: f64, topic: Source, data: Source, flags: u32) -> Result<bool> {
+    let (topic, message) = (bytes_of(topic)?, message_of(data, flags)?);
+    Ok(with_desk(seat, sender, |desk, sender| desk.publish(topic, message, sender)) == Some(true))
+}
+
+#[napi(catch_unwind)]
+pub fn websocket_subscribers(seat: f64, topic: Source) -> Result<u32> {
+    let topic = bytes_of(topic)?;
+    Ok(with_seat(seat, |seat| seat.server.topics.get(&topic)).unwrap_or(0))
+}

@@ -1,0 +1,147 @@
+//! Frames, by `yawc`: it joins fragments, checks UTF-8, answers pings, inflates and deflates.
+//! This is the only module that knows it.
+
+use super::wire::{Link, Wire};
+use super::{Message, Opcode, Settings, code};
+use bytes::{Bytes, BytesMut};
+use futures_sink::Sink;
+use std::cell::RefCell;
+use std::io::ErrorKind;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker, ready};
+use tokio_util::codec::Encoder as _;
+use yawc::codec::Encoder;
+use yawc::{CompressionLevel, DeflateOptions, DeflatePool, Frame, OpCode, Options, Role, WebSocket, WebSocketError};
+
+/// What an idle socket keeps for reading.
+const READ_BUFFER: usize = 512;
+const MAX_CONTROL_PAYLOAD: usize = 125;
+/// Deflating happens on the I/O thread, so it must be quick.
+const LEVEL: CompressionLevel = CompressionLevel::new(3);
+
+// Sockets that keep no context between messages borrow one from here.
+thread_local!(static POOL: DeflatePool = DeflatePool::new(2));
+
+/// The code and reason of a close.
+#[derive(Clone)]
+pub struct Farewell {
+    pub code: u16,
+    pub reason: Bytes,
+}
+
+impl Farewell {
+    pub const fn new(code: u16, reason: &'static str) -> Self {
+        Self { code, reason: Bytes::from_static(reason.as_bytes()) }
+    }
+
+    pub fn encode(&self, out: &mut BytesMut) {
+        let frame = match self.code {
+            0 | code::NO_STATUS | code::ABNORMAL => Frame::from((OpCode::Close, Bytes::new())),
+            code => Frame::close(code.into(), &self.reason),
+        };
+        encode_frame(frame, out);
+    }
+}
+
+const TOO_BIG: Farewell = Farewell::new(code::TOO_BIG, "Message too big");
+const PROTOCOL_ERROR: Farewell = Farewell::new(code::PROTOCOL_ERROR, "Protocol error");
+
+pub enum Input {
+    Message(Opcode, Bytes),
+    /// The client has closed, or has broken the protocol. This is the close frame to answer with.
+    Close(Farewell),
+    /// The connection has ended without a close frame.
+    Lost,
+}
+
+pub struct Codec {
+    socket: WebSocket<Link>,
+    max_payload: usize,
+}
+
+impl Codec {
+    pub fn new(wire: Rc<RefCell<Wire>>, settings: &Settings) -> Option<Self> {
+        // yawc refuses a payload that reaches its limit, and holds control frames to it too.
+        let limit = settings.max_payload.max(MAX_CONTROL_PAYLOAD) + 1;
+        let mut options = Options::default()
+            .with_limits(limit, limit)
+            .with_utf8()
+            .with_read_buffer_capacity(READ_BUFFER)
+            .with_write_buffer_capacity(0)
+            .with_backpressure_boundary(READ_BUFFER);
+        options.compression = settings.deflate.as_ref().map(|_| DeflateOptions {
+            level: LEVEL,
+            pool: Some(POOL.with(DeflatePool::clone)),
+            compression_threshold: 0,
+            ..DeflateOptions::default()
+        });
+        let socket =
+            WebSocket::from_stream_with_extensions(Link(wire), Role::Server, settings.deflate.as_deref(), options);
+        Some(Self { socket: socket.ok()?, max_payload: settings.max_payload })
+    }
+
+    /// After `Close` or `Lost` it must not be polled again, or it would write a close frame itself.
+    pub fn poll_input(&mut self, cx: &mut Context) -> Poll<Input> {
+        let (opcode, _, payload) = match ready!(self.socket.poll_next_frame(cx)) {
+            Ok(frame) => frame.into_parts(),
+            Err(error) => return Poll::Ready(failure(&error)),
+        };
+        Poll::Ready(match opcode {
+            _ if opcode.is_control() && payload.len() > MAX_CONTROL_PAYLOAD => Input::Close(PROTOCOL_ERROR),
+            OpCode::Close => Input::Close(match payload[..] {
+                [high, low, ..] => Farewell { code: u16::from_be_bytes([high, low]), reason: payload.slice(2..) },
+                _ => Farewell::new(code::NO_STATUS, ""),
+            }),
+            OpCode::Ping => {
+                // This writes the pong, ahead of whatever later frames may cause.
+                _ = Pin::new(&mut self.socket).poll_ready(cx);
+                Input::Message(Opcode::Ping, payload)
+            }
+            OpCode::Pong => Input::Message(Opcode::Pong, payload),
+            _ if payload.len() > self.max_payload => Input::Close(TOO_BIG),
+            OpCode::Text => Input::Message(Opcode::Text, payload),
+            OpCode::Binary | OpCode::Continuation => Input::Message(Opcode::Binary, payload),
+        })
+    }
+
+    /// The compressed frame of a message, which must not be empty. `wire` is the codec's own.
+    pub fn deflate(&mut self, message: Message, wire: &RefCell<Wire>) -> Option<Bytes> {
+        let backlog = std::mem::take(&mut wire.borrow_mut().outbox);
+        let sent = Pin::new(&mut self.socket).start_send(frame_of(message));
+        _ = Pin::new(&mut self.socket).poll_flush(&mut Context::from_waker(Waker::noop()));
+        let written = std::mem::replace(&mut wire.borrow_mut().outbox, backlog);
+        sent.ok().map(|()| written.into_single_write())
+    }
+}
+
+fn failure(error: &WebSocketError) -> Input {
+    match error {
+        WebSocketError::FrameTooLarge => Input::Close(TOO_BIG),
+        WebSocketError::InvalidUTF8 => Input::Close(Farewell::new(code::INVALID_DATA, "Invalid UTF-8")),
+        WebSocketError::IoError(error) if error.kind() == ErrorKind::InvalidInput => {
+            Input::Close(Farewell::new(code::INVALID_DATA, "Invalid compressed data"))
+        }
+        WebSocketError::IoError(_) | WebSocketError::ConnectionClosed => Input::Lost,
+        _ => Input::Close(PROTOCOL_ERROR),
+    }
+}
+
+fn frame_of(message: Message) -> Frame {
+    match message.opcode {
+        Opcode::Text => Frame::text(message.data),
+        Opcode::Binary => Frame::binary(message.data),
+        Opcode::Ping => Frame::ping(message.data),
+        Opcode::Pong => Frame::pong(message.data),
+    }
+}
+
+/// Appends the uncompressed frame of a message, which is the same for every socket.
+pub fn encode(message: Message, out: &mut BytesMut) {
+    encode_frame(frame_of(message), out);
+}
+
+fn encode_frame(frame: Frame, out: &mut BytesMut) {
+    // Writing to memory cannot fail.
+    _ = Encoder::new(Role::Server).encode(frame, out);
+}

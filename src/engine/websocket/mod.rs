@@ -1,0 +1,73 @@
+//! WebSockets: the frames of one connection, and the fan-out of topics.
+//!
+//! A JavaScript thread speaks through its [`Desk`]. Each socket is a `Session` on the I/O thread
+//! that has its connection, and `yawc` reads and writes its frames. A message that the desk
+//! accepts is never dropped later, and a publication that a subscriber cannot take is either
+//! reported or closes that subscriber.
+
+mod codec;
+mod desk;
+mod driver;
+mod outbox;
+mod session;
+mod topics;
+mod wire;
+
+pub use desk::{Desk, SendStatus};
+pub use topics::{Registry, TopicCounts};
+
+use bytes::Bytes;
+use std::time::Duration;
+
+/// The close codes of RFC 6455 that the engine gives by itself.
+mod code {
+    pub const NORMAL: u16 = 1000;
+    pub const GOING_AWAY: u16 = 1001;
+    pub const PROTOCOL_ERROR: u16 = 1002;
+    pub const NO_STATUS: u16 = 1005;
+    pub const ABNORMAL: u16 = 1006;
+    pub const INVALID_DATA: u16 = 1007;
+    pub const TOO_BIG: u16 = 1009;
+    pub const INTERNAL_ERROR: u16 = 1011;
+    pub const TRY_AGAIN_LATER: u16 = 1013;
+}
+
+/// How one socket behaves. Defaults and validation belong to the caller.
+pub struct Settings {
+    pub max_payload: usize,
+    pub max_backpressure: usize,
+    pub idle_timeout: Option<Duration>,
+    pub lifetime: Option<Duration>,
+    pub sends_pings: bool,
+    pub reports_pings: bool,
+    pub reports_pongs: bool,
+    /// A publication past `max_backpressure` is reported. Otherwise it closes the socket.
+    pub reports_drops: bool,
+    /// The `Sec-WebSocket-Extensions` of the reply, if it agrees on permessage-deflate.
+    pub deflate: Option<String>,
+}
+
+/// The numbers are those of `lib/core/websocket/data.js`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Opcode {
+    Text = 0,
+    Binary = 1,
+    Ping = 2,
+    Pong = 3,
+}
+
+#[derive(Clone)]
+pub struct Message {
+    pub opcode: Opcode,
+    /// Compress it for the sockets that have agreed to that.
+    pub compress: bool,
+    pub data: Bytes,
+}
+
+impl Message {
+    /// The most that it takes on the wire.
+    fn size(&self) -> usize {
+        const LONGEST_HEAD: usize = 10;
+        LONGEST_HEAD + self.data.len()
+    }
+}
