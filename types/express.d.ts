@@ -1,5 +1,6 @@
 import e = require('express')
 import type { EngineOptions } from './engine.js'
+import type { Publisher, WebSocketBehavior } from './websocket.js'
 
 /**
  * Creates an Express application that listens on the engine. It is your own Express, 4 or 5, and
@@ -30,9 +31,20 @@ declare namespace express {
   }
 
   /** What `express()` returns. */
-  export interface App extends e.Express {
+  export interface App extends e.Express, Publisher {
     /** False in the worker threads that `engine.threads` starts. It guards code that must run once. */
     readonly isPrimary: boolean
+    /**
+     * Serves native WebSockets at `path`, which may hold `:name` and `*`, once `app.listen()` is called.
+     * No middleware sees their handshakes.
+     */
+    websocket<UserData = unknown>(path: string, behavior: WebSocketBehavior<UserData>): this
+    readonly uwsApp: UwsApp
+  }
+
+  /** The app's WebSocket methods, under the names of uWebSockets.js. */
+  export interface UwsApp extends Publisher {
+    ws<UserData = unknown>(path: string, behavior: WebSocketBehavior<UserData>): this
   }
 
   export import application = e.application

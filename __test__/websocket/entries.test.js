@@ -2,8 +2,10 @@
 // What every entry point does alike. Each answers ordinary requests with `page`.
 
 const assert = require('node:assert/strict')
+const { once } = require('node:events')
 const { describe, test } = require('node:test')
 const { App } = require('unode-rs')
+const express = require('unode-rs/express')
 const { serve } = require('unode-rs/fetch')
 const { ask, connect, gate, head, sleep, until } = require('../support/client')
 const { HANDSHAKE, dial, dialRaw, echo, text } = require('../support/websocket')
@@ -11,11 +13,18 @@ const { HANDSHAKE, dial, dialRaw, echo, text } = require('../support/websocket')
 const host = '127.0.0.1'
 
 const ENTRIES = {
-  async App(log) {
+  async App(_t, log) {
     const app = new App({ logger: log }).all('/*', () => 'page')
     return { server: app, port: (await app.listen({ port: 0, host })).port, close: () => app.close() }
   },
-  async fetch(log) {
+  async express(t, log) {
+    t.mock.method(console, 'error', log.error)
+    const app = express().use((_req, res) => res.send('page'))
+    const server = app.listen(0, host)
+    await once(server, 'listening')
+    return { server: app, port: server.address().port, close: () => new Promise((done) => server.close(done)) }
+  },
+  async fetch(_t, log) {
     const options = { bind: host, log, globals: false, signals: false, handleUncaught: false }
     const server = serve({ fetch: () => new Response('page'), ...options })
     return { server, port: (await server.listen()).port, close: () => server.close() }
@@ -26,7 +35,7 @@ for (const [name, listen] of Object.entries(ENTRIES)) {
   describe(name, () => {
     async function start(t, path, behavior) {
       const logged = []
-      const entry = await listen({ error: (error) => logged.push(error) })
+      const entry = await listen(t, { error: (error) => logged.push(error) })
       t.after(entry.close)
       assert.equal(entry.server.websocket(path, behavior), entry.server)
       return { ...entry, logged, url: `ws://${host}:${entry.port}` }
@@ -135,3 +144,22 @@ for (const [name, listen] of Object.entries(ENTRIES)) {
     })
   })
 }
+
+test('Express: uwsApp has other names for the same sockets, which outlast server.timeout', async (t) => {
+  const app = express()
+  assert.equal(app.uwsApp.ws('/*', { open: (ws) => ws.subscribe('news') }), app.uwsApp)
+  const server = app.listen(0, host).setTimeout(500)
+  t.after(() => server.close())
+  await once(server, 'listening')
+  const client = await dial(t, `ws://${host}:${server.address().port}`)
+  await sleep(600)
+  assert.deepEqual([app.uwsApp.numSubscribers('news'), app.uwsApp.publish('news', 'hi')], [1, true])
+  assert.deepEqual(await client.received(1), ['hi'])
+})
+
+test('Express: a WebSocket route on a mounted app, where it would never be served, throws', () => {
+  const [early, late] = [express().websocket('/', {}), express()]
+  assert.throws(() => express().use('/early', early), { code: 'UNODE_INVALID_ROUTE' })
+  express().use('/late', late)
+  assert.throws(() => late.websocket('/', {}), { code: 'UNODE_INVALID_ROUTE' })
+})

@@ -43,7 +43,10 @@ class App extends Routable {
       report: (error) => this.#report(error),
       routes: scope.table,
       listRoutes: () => scope.routes.map(({ method, pattern }) => `${method ?? 'ALL'} ${pattern || '/'}`),
-      routeOf: ({ route }) => (route === NO_ROUTE ? undefined : scope.routes[route].pattern || '/'),
+      routeOf: (exchange) => {
+        scope.sockets.claim(exchange)
+        return exchange.route === NO_ROUTE ? undefined : scope.routes[exchange.route].pattern || '/'
+      },
     })
     if (options.shutdown) {
       const given = options.shutdown === true ? {} : options.shutdown

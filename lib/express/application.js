@@ -6,6 +6,7 @@ const { quickenQueryParser } = require('./form')
 const { listen, SERVER_OPTIONS } = require('./listen')
 const { serverOptionsFrom } = require('./options')
 const { rejections, SETTING: CATCH_ASYNC_ERRORS } = require('./routing/rejections')
+const { addWebSockets } = require('./websockets')
 
 const QUERY_PARSER = 'query parser fn'
 
@@ -51,6 +52,7 @@ function createApplication(installation, adopt) {
     const { trustProxy } = app[SERVER_OPTIONS].engine
     if (trustProxy !== undefined) app.set('trust proxy', trustProxy)
     app.set(QUERY_PARSER, app.get(QUERY_PARSER))
+    addWebSockets(app)
     if (!isExpress4) adoptLazyRouter(app)
   }
 

@@ -4,6 +4,7 @@
 const { IncomingMessage, ServerResponse } = require('node:http')
 const { createServer } = require('../http')
 const { bornWith } = require('../http/internal')
+const { attachWebSockets } = require('./websockets')
 
 const SERVER_OPTIONS = Symbol('server options')
 
@@ -18,6 +19,7 @@ function listen(app, args, { reportsErrors }) {
     ServerResponse: bornWith(ServerResponse, app.response),
   }
   const server = createServer({ ...app[SERVER_OPTIONS], ...classes }, app)
+  attachWebSockets(app, server)
   const callback = args.at(-1)
   if (!reportsErrors || typeof callback !== 'function') return server.listen(...args)
 

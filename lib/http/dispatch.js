@@ -35,6 +35,8 @@ function dispatch(host, exchange) {
   if (link === undefined || link.socket.destroyed) return exchange.abort()
   const { server } = host
   const { socket } = link
+  // A native WebSocket has timeouts of its own, and none of its traffic shows on the socket.
+  if (host.socketRoutes?.serve(exchange)) return void socket.setTimeout(0)
   const req = new host.IncomingMessage(socket)
   attachRequest(req, exchange)
   if (host.joinsDuplicates) req.joinDuplicateHeaders = true

@@ -23,6 +23,8 @@ class Host {
   keepAliveTimeout = 0
   /** @type {typeof Socket} */
   Socket = Socket
+  /** @type {import('../core/websocket/routes').SocketRoutes | null} */
+  socketRoutes = null
 
   /**
    * @param {import('node:http').Server & Record<string, any>} server

@@ -5,6 +5,7 @@
 const http = require('node:http')
 const { kFed, kExchange } = require('./request')
 const { kReply } = require('./response')
+const { kHost } = require('./server')
 
 /**
  * @typedef {import('./node-internals').Request} Request
@@ -92,7 +93,19 @@ function bornWith(Base, prototype) {
   return Message
 }
 
+/**
+ * Has a server on the engine give its WebSocket handshakes to `routes`. Gives the core's server.
+ * @param {http.Server} server
+ * @param {import('../core/websocket/routes').SocketRoutes} routes
+ */
+function serveSockets(server, routes) {
+  /** @type {import('./host').Host} */
+  const host = /** @type {any} */ (server)[kHost]
+  host.socketRoutes = routes
+  return host.engine
+}
+
 const { write: NODE_WRITE, end: NODE_END } = http.OutgoingMessage.prototype
 const OWN_ENDS = new Set([require('./response').endStream])
 
-module.exports = { exchangeOf, arrivedBody, readArrivedBody, canEndInEngine, endInEngine, bornWith }
+module.exports = { exchangeOf, arrivedBody, readArrivedBody, canEndInEngine, endInEngine, bornWith, serveSockets }

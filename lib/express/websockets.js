@@ -1,0 +1,66 @@
+'use strict'
+// Native WebSockets on an app. Its `listen` serves them ahead of Express, so no middleware sees a handshake.
+
+const { codedError } = require('../core/errors')
+const { SocketRoutes } = require('../core/websocket/routes')
+const { countSubscribers, publish } = require('../core/websocket/topics')
+const { serveSockets } = require('../http/internal')
+
+/** @type {WeakMap<object, (server: import('node:http').Server) => void>} */
+const attachers = new WeakMap()
+
+function refuseMounted() {
+  throw codedError('UNODE_INVALID_ROUTE', 'WebSocket routes belong on the app that listens, not on a mounted one')
+}
+
+/** @param {any} app gets `websocket`, `publish`, `numSubscribers` and `uwsApp` */
+function addWebSockets(app) {
+  const routes = new SocketRoutes((error) => console.error(error))
+  /** @type {Set<import('../core/server').Server>} */
+  const engines = new Set()
+  attachers.set(app, (server) => {
+    const engine = serveSockets(server, routes)
+    engines.add(engine)
+    server.prependListener('listening', () => engines.add(engine)).on('close', () => engines.delete(engine))
+  })
+
+  /**
+   * @param {unknown} path
+   * @param {unknown} behavior
+   */
+  app.websocket = (path, behavior) => {
+    if (app.parent) refuseMounted()
+    routes.add(path, behavior)
+    if (!app.listeners('mount').includes(refuseMounted)) app.on('mount', refuseMounted)
+    return app
+  }
+
+  /** @param {[topic: unknown, message: unknown, isBinary?: boolean, compress?: boolean]} args */
+  app.publish = (...args) => {
+    let reached = false
+    for (const { lane } of engines) reached = publish(lane, args[0], args[1], args[2], args[3]) || reached
+    return reached
+  }
+
+  /** @param {unknown} topic */
+  app.numSubscribers = (topic) => [...engines].reduce((sum, { lane }) => sum + countSubscribers(lane, topic), 0)
+
+  const { websocket } = app
+  app.uwsApp = {
+    /** @param {[path: unknown, behavior: unknown]} route */
+    ws(...route) {
+      websocket(...route)
+      return this
+    },
+    publish: app.publish,
+    numSubscribers: app.numSubscribers,
+  }
+}
+
+/**
+ * @param {object} app
+ * @param {import('node:http').Server} server
+ */
+const attachWebSockets = (app, server) => attachers.get(app)?.(server)
+
+module.exports = { addWebSockets, attachWebSockets }
