@@ -6,7 +6,7 @@ const { test } = require('node:test')
 const { conninfo } = require('unode-rs/fetch')
 const { gate, head } = require('../support/client')
 const { serveFetch } = require('../support/fetch')
-const { looksOf, namesOf, observe, outcome } = require('../support/members')
+const { compareMembers, looksOf, namesOf, outcome } = require('../support/members')
 const { seeded } = require('../support/random')
 
 const Real = Request
@@ -42,19 +42,12 @@ for (const globals of [true, false]) {
     test(`with ${what} and globals ${globals}, every member agrees with Node's`, async (t) => {
       const receive = await catcher(t, { globals })
       const [method, target] = line.split(' ')
+      const headers = [...(await receive(line, parts)).headers]
       const both = async (action) => {
-        const ours = await receive(line, parts)
-        const headers = [...(await receive(line, parts)).headers]
         const real = new Real(`http://a.test${target}`, { method, headers, body: parts.body })
-        return [await action(ours), await action(real)]
+        return [await action(await receive(line, parts)), await action(real)]
       }
-      for (const name of namesOf(new Real('http://a.test'))) {
-        assert.deepEqual(...(await both((request) => observe(request, name))), name)
-        const afterBody = (request) => request.body === undefined || observe(request, name)
-        assert.deepEqual(...(await both(afterBody)), `${name}, once the stream exists`)
-        const afterReading = (request) => request.text().then(() => observe(request, name))
-        assert.deepEqual(...(await both(afterReading)), `${name}, once it is read`)
-      }
+      await compareMembers(both, new Real('http://a.test'))
       const copies = [
         (request) => new Request(request),
         (request) => new Request(request, { method: 'POST', body: 'other' }),

@@ -5,7 +5,7 @@ const assert = require('node:assert/strict')
 const { Readable } = require('node:stream')
 const { test } = require('node:test')
 const { serve } = require('unode-rs/fetch')
-const { looksOf, namesOf, observe, outcome } = require('../support/members')
+const { compareMembers, looksOf, namesOf, outcome } = require('../support/members')
 
 const Real = Response
 serve({ fetch() {}, listen: false })
@@ -50,13 +50,7 @@ for (const [what, make] of Object.entries(ARGUMENTS)) {
   test(`made from ${what}, every member agrees with Node's`, async () => {
     const both = (action) => Promise.all([Light, Real].map((Class) => action(new Class(...make(Class)))))
     assert.deepEqual(...(await both(looksOf)))
-    for (const name of namesOf(new Real())) {
-      assert.deepEqual(...(await both((response) => observe(response, name))), name)
-      const afterBody = (response) => response.body === undefined || observe(response, name)
-      assert.deepEqual(...(await both(afterBody)), `${name}, once the stream exists`)
-      const afterReading = (response) => response.text().then(() => observe(response, name))
-      assert.deepEqual(...(await both(afterReading)), `${name}, once it is read`)
-    }
+    await compareMembers(both, new Real())
   })
 }
 

@@ -1,6 +1,7 @@
 'use strict'
 // Observing an object through every member that it has, so that two can be compared.
 
+const assert = require('node:assert/strict')
 const { inspect } = require('node:util')
 
 /** A value in a form that `deepStrictEqual` can see into. */
@@ -40,6 +41,32 @@ async function observe(object, name) {
   return { uses, length: object[name]?.length, bodyUsed: object.bodyUsed, locked: object.body?.locked }
 }
 
+const STATES = {
+  new: () => {},
+  'with its stream made': (object) => object.body,
+  read: (object) => object.text(),
+}
+
+/**
+ * Asserts that two objects agree in each member of `model`, whatever state their bodies are in.
+ * `both(action)` makes a new pair, and resolves to what `action` gives for each.
+ */
+async function compareMembers(both, model) {
+  const isMethod = (name) => typeof model[name] === 'function'
+  const names = namesOf(model)
+  for (const group of [names.filter((name) => !isMethod(name)), ...names.filter(isMethod).map((name) => [name])]) {
+    for (const [state, prepare] of Object.entries(STATES)) {
+      const [ours, real] = await both(async (object) => {
+        await prepare(object)
+        const seen = {}
+        for (const name of group) seen[name] = await observe(object, name)
+        return { state, seen }
+      })
+      assert.deepEqual(ours, real)
+    }
+  }
+}
+
 /** What can be seen of an object without using it. */
 const looksOf = (object) => ({
   names: namesOf(object),
@@ -50,4 +77,4 @@ const looksOf = (object) => ({
   shown: inspect(object),
 })
 
-module.exports = { outcome, namesOf, observe, looksOf }
+module.exports = { outcome, namesOf, compareMembers, looksOf }
