@@ -105,3 +105,18 @@ test('the first offer that can be met is taken, and answered as RFC 7692 require
     assert.equal(/^Sec-WebSocket-Extensions: (.*)/m.exec(reply)?.[1], agreed, offers)
   }
 })
+
+test('incompressible data that holds the marker of a flush is not cut there', async (t) => {
+  const { dial, sockets } = await serveSocket(t, { compression: DEDICATED, maxBackpressure: 0 })
+  const client = await dial()
+  const random = seeded(9)
+  const sent = Array.from({ length: 40 }, (_, shift) => {
+    const noise = Buffer.from(Array.from({ length: 9000 }, () => random.below(256)))
+    for (const edge of [1024, 2048, 4096, 8192]) noise.writeUInt32BE(0xffff, edge - shift)
+    return noise
+  })
+  for (const noise of sent) sockets[0].send(noise, true, true)
+  sockets[0].end(1000)
+  assert.equal((await client.closed)[0], 1000)
+  assert.ok(sent.every((noise, index) => noise.equals(client.inbox[index])))
+})

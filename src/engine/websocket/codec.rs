@@ -1,4 +1,4 @@
-//! Frames, by `yawc`: it joins fragments, checks UTF-8, answers pings, inflates and deflates.
+//! Frames, by `yawc`: it joins fragments, checks UTF-8, answers pings and inflates.
 //! This is the only module that knows it.
 
 use super::wire::{Link, Wire};
@@ -9,18 +9,18 @@ use std::cell::RefCell;
 use std::io::ErrorKind;
 use std::pin::Pin;
 use std::rc::Rc;
-use std::task::{Context, Poll, Waker, ready};
+use std::task::{Context, Poll, ready};
 use tokio_util::codec::Encoder as _;
 use yawc::codec::Encoder;
-use yawc::{CompressionLevel, DeflateOptions, DeflatePool, Frame, OpCode, Options, Role, WebSocket, WebSocketError};
+use yawc::{DeflateOptions, DeflatePool, Frame, OpCode, Options, Role, WebSocket, WebSocketError};
 
 /// What an idle socket keeps for reading.
 const READ_BUFFER: usize = 512;
 const MAX_CONTROL_PAYLOAD: usize = 125;
-/// Deflating happens on the I/O thread, so it must be quick.
-const LEVEL: CompressionLevel = CompressionLevel::new(3);
+/// In the first byte of a frame.
+const COMPRESSED: u8 = 0x40;
 
-// Sockets that keep no context between messages borrow one from here.
+// Sockets that keep no context between messages borrow an inflater from here.
 thread_local!(static POOL: DeflatePool = DeflatePool::new(2));
 
 /// The code and reason of a close.
@@ -70,12 +70,10 @@ impl Codec {
             .with_read_buffer_capacity(READ_BUFFER)
             .with_write_buffer_capacity(0)
             .with_backpressure_boundary(READ_BUFFER);
-        options.compression = settings.deflate.as_ref().map(|_| DeflateOptions {
-            level: LEVEL,
-            pool: Some(POOL.with(DeflatePool::clone)),
-            compression_threshold: 0,
-            ..DeflateOptions::default()
-        });
+        options.compression = settings
+            .deflate
+            .as_ref()
+            .map(|_| DeflateOptions { pool: Some(POOL.with(DeflatePool::clone)), ..DeflateOptions::default() });
         let socket =
             WebSocket::from_stream_with_extensions(Link(wire), Role::Server, settings.deflate.as_deref(), options);
         Some(Self { socket: socket.ok()?, max_payload: settings.max_payload })
@@ -104,15 +102,6 @@ impl Codec {
             OpCode::Binary | OpCode::Continuation => Input::Message(Opcode::Binary, payload),
         })
     }
-
-    /// The compressed frame of a message, which must not be empty. `wire` is the codec's own.
-    pub fn deflate(&mut self, message: Message, wire: &RefCell<Wire>) -> Option<Bytes> {
-        let backlog = std::mem::take(&mut wire.borrow_mut().outbox);
-        let sent = Pin::new(&mut self.socket).start_send(frame_of(message));
-        _ = Pin::new(&mut self.socket).poll_flush(&mut Context::from_waker(Waker::noop()));
-        let written = std::mem::replace(&mut wire.borrow_mut().outbox, backlog);
-        sent.ok().map(|()| written.into_single_write())
-    }
 }
 
 fn failure(error: &WebSocketError) -> Input {
@@ -139,6 +128,14 @@ fn frame_of(message: Message) -> Frame {
 /// Appends the uncompressed frame of a message, which is the same for every socket.
 pub fn encode(message: Message, out: &mut BytesMut) {
     encode_frame(frame_of(message), out);
+}
+
+/// The frame of a message whose data has been deflated.
+pub fn deflated_frame(message: Message) -> Bytes {
+    let mut frame = BytesMut::new();
+    encode(message, &mut frame);
+    frame[0] |= COMPRESSED;
+    frame.freeze()
 }
 
 fn encode_frame(frame: Frame, out: &mut BytesMut) {

@@ -6,6 +6,7 @@
 //! reported or closes that subscriber.
 
 mod codec;
+mod deflater;
 mod desk;
 mod driver;
 mod outbox;

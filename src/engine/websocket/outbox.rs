@@ -42,11 +42,6 @@ impl Outbox {
         }
     }
 
-    /// The contents of an outbox whose tail was written to once.
-    pub fn into_single_write(self) -> Bytes {
-        self.tail.freeze()
-    }
-
     fn seal_tail(&mut self) {
         if !self.tail.is_empty() {
             let tail = std::mem::take(&mut self.tail).freeze();

@@ -1,6 +1,7 @@
 //! One socket on its I/O thread: what it may send, what it tells JavaScript, and how it closes.
 
 use super::codec::{self, Codec, Farewell};
+use super::deflater::Deflater;
 use super::desk::Gauge;
 use super::topics::Publication;
 use super::wire::Wire;
@@ -10,7 +11,7 @@ use crate::engine::lane::Lane;
 use crate::engine::record::Kind;
 use crate::engine::table::Handle;
 use bytes::Bytes;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell, RefMut};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
@@ -49,6 +50,7 @@ pub struct Session {
     pub phase: Cell<Phase>,
     /// The connection's task, once it runs the socket.
     pub waker: RefCell<Waker>,
+    deflater: Option<RefCell<Deflater>>,
     lane: Arc<Lane>,
     gauge: Arc<Gauge>,
     /// The close frame that is due in `Ending`.
@@ -74,6 +76,7 @@ impl Session {
             handle,
             connection,
             codec: RefCell::new(Codec::new(wire.clone(), &settings)?),
+            deflater: settings.deflate.as_deref().map(|agreement| RefCell::new(Deflater::new(agreement))),
             settings,
             wire,
             phase: Cell::new(Phase::Open),
@@ -96,12 +99,9 @@ impl Session {
         self.wire.borrow().outbox.len()
     }
 
-    fn deflates(&self, message: &Message) -> bool {
-        message.compress && self.settings.deflate.is_some() && !message.data.is_empty()
-    }
-
-    pub fn deflate(&self, message: &Message) -> Option<Bytes> {
-        self.codec.borrow_mut().deflate(message.clone(), &self.wire)
+    /// The socket's deflater, if the message is to be compressed.
+    fn deflater_for(&self, message: &Message) -> Option<RefMut<'_, Deflater>> {
+        self.deflater.as_ref().filter(|_| message.compress && !message.data.is_empty()).map(RefCell::borrow_mut)
     }
 
     /// Queues a message that the desk has accepted.
@@ -109,8 +109,8 @@ impl Session {
         let size = message.size();
         if self.can_send() {
             let backlog = self.backlog();
-            if self.deflates(&message) {
-                self.push(self.deflate(&message).as_ref());
+            if let Some(mut deflater) = self.deflater_for(&message) {
+                self.push(deflater.frame(&message).as_ref());
             } else {
                 codec::encode(message, self.wire.borrow_mut().outbox.tail());
             }
@@ -127,8 +127,8 @@ impl Session {
         if self.blocked.get() && backlog > self.settings.max_backpressure {
             return self.miss(&publication.message);
         }
-        if self.deflates(&publication.message) {
-            self.push(publication.deflated_for(self).as_ref());
+        if let Some(mut deflater) = self.deflater_for(&publication.message) {
+            self.push(publication.deflated_by(&mut deflater).as_ref());
         } else {
             self.push(Some(publication.plain()));
         }

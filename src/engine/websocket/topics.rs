@@ -1,5 +1,6 @@
 //! Who subscribes to what. Each I/O thread knows its own subscribers, and the server their number.
 
+use super::deflater::Deflater;
 use super::session::Session;
 use super::{Message, codec};
 use crate::engine::table::Handle;
@@ -98,8 +99,8 @@ impl Registry {
 pub(super) struct Publication {
     pub message: Message,
     plain: Option<Bytes>,
-    /// By the agreement under which it was compressed.
-    deflated: Vec<(String, Bytes)>,
+    /// By the sharing key of the deflater.
+    deflated: Vec<(u8, Bytes)>,
 }
 
 impl Publication {
@@ -111,16 +112,13 @@ impl Publication {
         })
     }
 
-    pub fn deflated_for(&mut self, session: &Session) -> Option<Bytes> {
-        let agreement = session.settings.deflate.as_ref()?;
-        if let Some((_, frame)) = self.deflated.iter().find(|(known, _)| known == agreement) {
+    pub fn deflated_by(&mut self, deflater: &mut Deflater) -> Option<Bytes> {
+        let key = deflater.sharing_key();
+        if let Some((_, frame)) = self.deflated.iter().find(|(known, _)| Some(*known) == key) {
             return Some(frame.clone());
         }
-        let frame = session.deflate(&self.message)?;
-        // Otherwise the frame refers to this socket's earlier messages.
-        if agreement.contains("server_no_context_takeover") {
-            self.deflated.push((agreement.clone(), frame.clone()));
-        }
+        let frame = deflater.frame(&self.message)?;
+        self.deflated.extend(key.map(|key| (key, frame.clone())));
         Some(frame)
     }
 }
