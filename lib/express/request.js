@@ -2,7 +2,7 @@
 // Reading a request's headers one at a time, without building `req.headers`.
 
 const { kHeaders } = require('../http/node-internals')
-const { kExchange } = require('../http/request')
+const { QUICK_HEADERS, kExchange } = require('../http/request-headers')
 
 /**
  * `req.headers[name]`. Once that object exists it is the truth, since applications edit it.
@@ -19,7 +19,7 @@ function headerOf(req, name) {
 /** @param {import('./installation').Installation} installation */
 function createRequest(installation) {
   const stock = installation.express.request
-  const request = Object.create(stock)
+  const request = Object.create(stock, { headers: QUICK_HEADERS })
   const stockGet = stock.get
   if (!installation.knows() || stock.header !== stockGet || !installation.defines('./lib/request', stockGet)) {
     return request

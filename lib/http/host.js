@@ -2,17 +2,21 @@
 // What stands behind a Server object: the engine's server, its connections, and the settings that
 // each request reads.
 
+const fs = require('node:fs')
 const http = require('node:http')
 const { resolveSettings } = require('../core/options')
 const { Server: Engine } = require('../core/server')
 const { dispatch } = require('./dispatch')
 const { Link } = require('./link')
 const { IncomingMessage, ServerResponse } = require('./messages')
+const { stopConnectionsCheck } = require('./node-internals')
 const { Socket } = require('./socket')
 
 /** Node keeps a connection this much longer than it announces, so that a client never races the close. */
 const KEEP_ALIVE_BUFFER = 1000
 const MAX_INT32 = 2 ** 31 - 1
+/** The most that the engine allows. */
+const MAX_HEADERS = 24576
 
 /** Anything but a positive number means no limit, as in Node. @param {unknown} value */
 const toLimit = (value) => (Number(value) > 0 ? Math.min(Math.ceil(Number(value)), MAX_INT32) : 0)
@@ -21,10 +25,13 @@ class Host {
   /** @type {Set<Link>} */
   links = new Set()
   keepAliveTimeout = 0
-  /** @type {typeof Socket} */
-  Socket = Socket
   /** @type {import('../core/websocket/routes').SocketRoutes | null} */
   socketRoutes = null
+  isOnIPv6 = false
+  /** Names the `listen` that is still wanted. @type {object | null} */
+  #attempt = null
+  /** While the server's own `maxConnections` is unset. */
+  #maxConnections
 
   /**
    * @param {import('node:http').Server & Record<string, any>} server
@@ -50,18 +57,58 @@ class Host {
       stallTimeout: 0,
     }
     const settings = resolveSettings(options.engine ?? {}, { defaults })
-    /** The limits for a server whose property of the same name is unset. */
-    this.configured = { ...settings }
+    this.#maxConnections = settings.maxConnections
     this.engine = new Engine(settings, {
       onRequest: (exchange) => dispatch(this, exchange),
       onConnection: (lane, handle, facts, secure) => this.#onConnection(lane, handle, facts, secure),
-      close: () => server.close(),
+      onJoin: () => void (this.#attempt ?? process.nextTick(() => server.emit('listening'))),
+      close: (timeout) => this.close(timeout),
       requireHost: options.requireHostHeader !== false,
       titleCaseHeaders: true,
     })
     this.#follow('headersTimeout', settings.headersTimeout)
     this.#follow('keepAliveTimeout', settings.keepAliveTimeout)
     this.#follow('maxConnections', undefined)
+  }
+
+  /** @param {NonNullable<ReturnType<typeof import('./listen-arguments').toEndpoint>>} endpoint */
+  listen({ signal, readableAll, writableAll, ...endpoint }) {
+    const { server, engine } = this
+    const count = server.maxHeadersCount
+    if (typeof count === 'number') engine.settings.maxHeadersCount = Math.min(toLimit(count) || Infinity, MAX_HEADERS)
+    this.applyLimits()
+    const attempt = {}
+    this.#attempt = attempt
+    const listening = engine.listen(endpoint)
+    const mode = (readableAll ? 0o444 : 0) | (writableAll ? 0o222 : 0)
+    if (mode && endpoint.path && engine.address && engine.isPrimary) {
+      fs.chmodSync(endpoint.path, fs.statSync(endpoint.path).mode | mode)
+    }
+
+    /** @param {Error} [error] */
+    const announce = (error) => {
+      if (this.#attempt !== attempt) return
+      if (error) server.emit('error', error)
+      else server.emit('listening')
+    }
+    // In a tick, so that a listener's throw is an uncaught exception and no rejection.
+    const announceSoon = (/** @type {Error | undefined} */ error) => process.nextTick(announce, error)
+    if (engine.address && engine.settings.threads === 1) announceSoon(undefined)
+    else listening.then(() => announceSoon(undefined), announceSoon)
+    if (signal?.aborted) process.nextTick(() => server.close())
+    else signal?.addEventListener('abort', () => server.close(), { once: true })
+  }
+
+  /** @param {number} [timeout] */
+  async close(timeout) {
+    this.#attempt = null
+    stopConnectionsCheck(this.server)
+    try {
+      await this.engine.close(timeout)
+    } catch (error) {
+      process.nextTick(() => this.server.emit('error', error))
+    }
+    process.nextTick(() => this.server.emit('close'))
   }
 
   /**
@@ -88,7 +135,7 @@ class Host {
     this.engine.setLimits({
       headersTimeout: toLimit(server.headersTimeout),
       keepAliveTimeout: this.keepAliveTimeout && toLimit(this.keepAliveTimeout + buffer),
-      maxConnections: toLimit(server.maxConnections) || this.configured.maxConnections,
+      maxConnections: toLimit(server.maxConnections) || this.#maxConnections,
     })
   }
 
@@ -100,7 +147,8 @@ class Host {
    */
   #onConnection(lane, handle, facts, secure) {
     const { server } = this
-    const link = new Link(this, lane, handle, facts)
+    if (this.engine.address) this.isOnIPv6 = this.engine.address.host.includes(':')
+    const link = new Link(this, lane, handle, facts, secure ? require('./secure-socket').SecureSocket : Socket)
     this.links.add(link)
     if (server.timeout) link.socket.setTimeout(server.timeout)
     server.emit('connection', link.socket)

@@ -1,5 +1,5 @@
 'use strict'
-// unode-rs/http: node:http with its server side on the engine. The client side is Node's.
+// The entry `unode-rs/http`: node:http with its server side on the engine. The client side is Node's.
 
 const http = require('node:http')
 const { Server } = require('./server')
@@ -8,7 +8,9 @@ const { Server } = require('./server')
  * @param {object | http.RequestListener} [options]
  * @param {http.RequestListener} [listener]
  */
-const createServer = (options, listener) => new Server(options, listener)
+function createServer(options, listener) {
+  return new Server(options, listener)
+}
 
 const { Agent, ClientRequest, IncomingMessage, METHODS, OutgoingMessage, STATUS_CODES, ServerResponse } = http
 const { get, globalAgent, maxHeaderSize, request, setMaxIdleHTTPParsers, validateHeaderName, validateHeaderValue } =

@@ -2,6 +2,7 @@
 // One connection between the engine and its socket object: the replies in progress on it, its raw
 // bytes, and the ways in which it ends.
 
+const { findField, parseAddress } = require('../core/fields')
 const { RawConnection } = require('../core/raw-connection')
 const { CloseCause } = require('../core/records')
 const { parseError, reportClientError } = require('./client-error')
@@ -17,6 +18,8 @@ class Link extends RawConnection {
   bytesRead = 0
   bytesWritten = 0
   requests = 0
+  /** @type {object | null} */
+  peer = null
   /** More than one only on HTTP/2 and 3, or while a pipelined reply is being written. @type {Reply[]} */
   replies = []
   /** `clientError` has been emitted. */
@@ -37,13 +40,31 @@ class Link extends RawConnection {
    * @param {import('../core/lane').Lane} lane
    * @param {number} handle
    * @param {string} facts
+   * @param {typeof import('./socket').Socket} Socket
    */
-  constructor(host, lane, handle, facts) {
+  constructor(host, lane, handle, facts, Socket) {
     super(lane, handle)
     this.host = host
     this.facts = facts
-    this.socket = new host.Socket(this)
+    this.socket = new Socket(this)
     this.socket.on('error', onSocketError).on('timeout', onSocketTimeout)
+  }
+
+  /** @param {string} name */
+  fact(name) {
+    return findField(this.facts, `\n${name}:`, 0)
+  }
+
+  /**
+   * As Node gives it: empty on a Unix socket, and mapped for an IPv4 client of an IPv6 listener.
+   * @param {'peer' | 'local'} end
+   */
+  address(end) {
+    const found = parseAddress(this.fact(end))
+    if (found === undefined) return {}
+    const { address, family, port } = found
+    if (family === 'IPv4' && this.host.isOnIPv6) return { address: `::ffff:${address}`, family: 'IPv6', port }
+    return { address, family, port }
   }
 
   /** @param {number} bytes */

@@ -1,10 +1,49 @@
 'use strict'
-// The classes of requests and responses: Node's own, with shortcuts for their busiest methods.
-// A shortcut is lost when Express swaps the prototype, and Node's method then does the same work.
+// The constructors of requests and responses: Node's own, run on objects with a prototype of our choice.
 
 const http = require('node:http')
+const { QUICK_HEADERS, deferRawHeaders } = require('./request-headers')
 
-class IncomingMessage extends http.IncomingMessage {}
-class ServerResponse extends http.ServerResponse {}
+/** @type {{ IncomingMessage: Function, ServerResponse: Function }} */
+const node = http
 
-module.exports = { IncomingMessage, ServerResponse }
+/**
+ * A class for the `IncomingMessage` or `ServerResponse` option, whose objects are born with
+ * `prototype`, so that Express has nothing to swap.
+ * @param {typeof http.IncomingMessage | typeof http.ServerResponse} Base
+ * @param {object} prototype it inherits from that of `Base`
+ * @returns {any}
+ */
+function bornWith(Base, prototype) {
+  /**
+   * @this {any}
+   * @param {unknown} socket
+   */
+  function IncomingMessage(socket) {
+    deferRawHeaders(this)
+    node.IncomingMessage.call(this, socket)
+  }
+
+  /**
+   * @this {any}
+   * @param {unknown} req
+   * @param {unknown} options
+   */
+  function ServerResponse(req, options) {
+    node.ServerResponse.call(this, req, options)
+  }
+
+  const Message = Base === http.IncomingMessage ? IncomingMessage : ServerResponse
+  // V8 sizes objects by the constructors above this one, too.
+  Object.setPrototypeOf(Message, Base)
+  Message.prototype = prototype
+  return Message
+}
+
+const requestPrototype = Object.create(http.IncomingMessage.prototype, { headers: QUICK_HEADERS })
+
+module.exports = {
+  bornWith,
+  IncomingMessage: bornWith(http.IncomingMessage, requestPrototype),
+  ServerResponse: http.ServerResponse,
+}

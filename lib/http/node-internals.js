@@ -29,6 +29,15 @@ function required(name) {
 }
 
 /**
+ * Node's own method, or `null` if a monitoring agent has wrapped it already and must see each call.
+ * @param {'setHeader' | 'getHeader' | 'end'} name
+ */
+function unwrapped(name) {
+  const method = OutgoingMessage.prototype[name]
+  return /this\[k(OutHeaders|Corked)\]/.test(Function.prototype.toString.call(method)) ? method : null
+}
+
+/**
  * An error with one of Node's codes, for a failure that Node would report itself.
  * @param {string} code
  * @param {string} message
@@ -40,11 +49,22 @@ function nodeError(code, message, type = Error) {
   return error
 }
 
+/**
+ * On `listening`, Node starts a timer for the sockets that it serves itself, and the timer holds the server.
+ * @param {any} server
+ */
+function stopConnectionsCheck(server) {
+  const isTimer = (/** @type {symbol} */ { description = '' }) => description.endsWith('connectionsCheckingInterval')
+  for (const symbol of Object.getOwnPropertySymbols(server).filter(isTimer)) clearInterval(server[symbol])
+}
+
 module.exports = {
   kOutHeaders: required('kOutHeaders'),
   kNeedDrain: required('kNeedDrain'),
   kHeaders: required('kHeaders'),
   kHeadersCount: required('kHeadersCount'),
   kWritableFinished: optional('kWritableFinished'),
+  unwrapped,
   nodeError,
+  stopConnectionsCheck,
 }

@@ -18,6 +18,9 @@ const MAX_UNWATCHED = 16 * 1024
 /** Node has no limit for a writer that ignores backpressure, so this one is far off. */
 const WRITE_LIMIT = 2 ** 30
 
+const IS_CHUNKED = /^transfer-encoding:/im
+
+const kReply = Symbol('reply')
 const finishChannel = channel('http.server.response.finish')
 const { nextTick } = process
 
@@ -105,7 +108,7 @@ class Reply {
     if (this.over) return
     this.ended = true
     if (this.status < 200 && this.status !== 101) return this.link.endWithInterim(this)
-    if (exchange.started || res._trailer !== '') {
+    if (exchange.started || (res._trailer !== '' && IS_CHUNKED.test(this.head))) {
       this.#stream()
       exchange.end(res._trailer.replace(/: (.*)\r\n/g, ':$1\n'))
     } else {
@@ -118,11 +121,54 @@ class Reply {
     if (exchange.isClosed) this.#makeDue()
   }
 
+  /** Nothing has been written, and nothing is asked of it that only Node's `end` checks or undoes. */
+  get isUntouched() {
+    const { res, link } = this
+    if (res._headerSent || res.finished || res.destroyed || res.strictContentLength) return false
+    return !link.host.responseOptions.rejectNonStandardBodyWrites && link.socket.writableCorked === 0
+  }
+
+  /**
+   * Ends an untouched reply whose head is stored.
+   * @param {string | Uint8Array} body
+   */
+  endWith(body) {
+    this.#skipNodeEnd()
+    this.held = body
+    this.res._finish()
+    if (!this.exchange.isClosed) this.res.outputSize ||= 1
+  }
+
+  /**
+   * Runs Node's `end`, or whatever has taken its place.
+   * @param {Function} end
+   * @param {unknown[]} args
+   */
+  endBy(end, args) {
+    const { res } = this
+    if (res.finished || this.over) return end.apply(res, args)
+    // Node calls `_finish` only for its socket's one response, and waits with `finish` only if output is waiting.
+    const { socket } = this.link
+    const current = socket._httpMessage
+    socket._httpMessage = res
+    res.outputSize ||= 1
+    try {
+      return end.apply(res, args)
+    } finally {
+      socket._httpMessage = current
+    }
+  }
+
+  #skipNodeEnd() {
+    this.res._headerSent = this.res.finished = this.sendsFinish = true
+  }
+
   /**
    * Ends it with a body that the engine supplies.
    * @param {(exchange: import('../core/exchange').Exchange, status: number, head: string) => void} give
    */
   endThrough(give) {
+    this.#skipNodeEnd()
     if (this.over) return
     this.ended = this.exchange.watched = true
     this.res.outputSize = 1
@@ -181,15 +227,7 @@ class Reply {
     if (aborted) this.link.onAborted(this)
     else if (this.ended) this.#finish()
     // A body of declared length is complete with its last byte, which may be long before `end`.
-    else this.#awaitLateEnd()
-  }
-
-  #awaitLateEnd() {
-    // By then the socket may serve another response, and Node would not call `_finish`.
-    this.res.prependOnceListener('finish', () => {
-      if (!this.ended) this.#leave()
-    })
-    this.onDrain()
+    else this.onDrain()
   }
 
   #finish() {
@@ -252,4 +290,4 @@ function emitClose(res) {
   res.emit('close')
 }
 
-module.exports = { Reply }
+module.exports = { Reply, kReply }

@@ -2,59 +2,15 @@
 // Ties one of Node's IncomingMessage objects to an exchange: its head, lazily, and its body.
 
 const { forEachField } = require('../core/fields')
-const { kHeaders, kHeadersCount, nodeError } = require('./node-internals')
+const { nodeError } = require('./node-internals')
+const { deferRawHeaders, kExchange, kRawHeaders } = require('./request-headers')
 
-const kExchange = Symbol('exchange')
-const kRawHeaders = Symbol('rawHeaders')
 const kFed = Symbol('fed')
 
 /**
  * @typedef {import('./node-internals').Request} Request
  * @typedef {import('../core/exchange').Exchange} Exchange
  */
-
-/**
- * Names and values in turn, spelt and ordered as the client sent them where the engine saw that.
- * @param {Exchange} exchange
- */
-function listHeaders(exchange) {
-  /** @type {string[]} */
-  const parsed = []
-  exchange.forEachHeader((name, value) => void parsed.push(name, value))
-  const spellings = exchange.fact('names')?.split(':')
-  if (spellings === undefined || 2 * spellings.length !== parsed.length) return parsed
-  const unused = [...parsed]
-  const sent = []
-  for (const spelling of spellings) {
-    const name = spelling.toLowerCase()
-    let at = 0
-    while (at < unused.length && unused[at] !== name) at += 2
-    if (at === unused.length) return parsed
-    sent.push(spelling, unused.splice(at, 2)[1])
-  }
-  return sent
-}
-
-/**
- * Node's `headers` and `headersDistinct` read this first, and then the count.
- * @type {PropertyDescriptor & ThisType<Request>}
- */
-const LAZY_RAW_HEADERS = {
-  configurable: true,
-  enumerable: true,
-  get() {
-    if (this[kRawHeaders] === null) {
-      this[kRawHeaders] = listHeaders(this[kExchange])
-      this[kHeadersCount] = this[kRawHeaders].length
-    }
-    return this[kRawHeaders]
-  },
-  set(list) {
-    this[kHeaders] = this.headers
-    this[kRawHeaders] = list
-    this[kHeadersCount] = list?.length ?? 0
-  },
-}
 
 /**
  * @param {Request} req
@@ -70,10 +26,9 @@ function attachRequest(req, exchange) {
   req.complete = !exchange.isBodyArriving
   req.upgrade = false
   req[kExchange] = exchange
-  req[kRawHeaders] = null
   req[kFed] = false
   req._read = read
-  Object.defineProperty(req, 'rawHeaders', LAZY_RAW_HEADERS)
+  if (req[kRawHeaders] === undefined) deferRawHeaders(req)
 }
 
 /** @this {Request} */

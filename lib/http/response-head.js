@@ -52,18 +52,21 @@ function note(res, key, value) {
 }
 
 /**
+ * The application may have changed an array or an object since it set it, so this checks again.
  * @param {string} name
- * @param {unknown[]} values
+ * @param {any} value
  * @param {Set<string> | null} unique the names whose values share one line
  */
-function listLines(name, values, unique) {
-  const key = name.toLowerCase()
-  if (unique?.has(key) || (key === 'cookie' && values.length > 1)) return `${name}:${values.join('; ')}\n`
+function checkedLines(name, value, unique) {
+  let values = [value]
+  if (Array.isArray(value)) {
+    const key = name.toLowerCase()
+    values = unique?.has(key) || (key === 'cookie' && value.length > 1) ? [value.join('; ')] : value
+  }
   let lines = ''
-  for (const value of values) {
-    // The application still holds the array, and may have added to it since it was checked.
-    validateHeaderValue(name, /** @type {string} */ (value))
-    lines += `${name}:${value}\n`
+  for (const each of values) {
+    validateHeaderValue(name, each)
+    lines += `${name}:${each}\n`
   }
   return lines
 }
@@ -93,15 +96,15 @@ function ownLines(res, headers, unique) {
     for (const key in headers) {
       const entry = headers[key]
       const value = entry[1]
-      lines += Array.isArray(value) ? listLines(entry[0], value, unique) : `${entry[0]}:${value}\n`
+      const isPlain = typeof value === 'string' || typeof value === 'number'
+      lines += isPlain ? `${entry[0]}:${value}\n` : checkedLines(entry[0], value, unique)
       note(res, key, value)
     }
     return lines
   }
   for (const [name, value] of pairsOf(headers)) {
     validateHeaderName(name)
-    validateHeaderValue(name, value)
-    lines += Array.isArray(value) ? listLines(name, value, unique) : `${name}:${value}\n`
+    lines += checkedLines(name, value, unique)
     note(res, name.toLowerCase(), value)
   }
   return lines

@@ -3,10 +3,11 @@
 // properties, which a change of prototype leaves in place.
 
 const { ServerResponse } = require('node:http')
-const { Reply } = require('./reply')
+const { getHeader, setHeader } = require('./header-table')
+const { end } = require('./quick-end')
+const { Reply, kReply } = require('./reply')
 const { feed } = require('./request')
 
-const kReply = Symbol('reply')
 const CONTINUE = 'HTTP/1.1 100 Continue\r\n\r\n'
 /** @type {Record<string, any>} */
 const nodeMethods = ServerResponse.prototype
@@ -32,7 +33,10 @@ function attachResponse(res, req, exchange, link) {
   res._send = send
   res._writeRaw = writeRaw
   res._finish = finish
-  if (req.httpVersionMajor > 1) shareSocket(res)
+  res.setHeader = setHeader
+  res.getHeader = getHeader
+  res.end = /** @type {any} */ (end)
+  if (req.httpVersionMajor > 1) res.destroy = destroyStream
   return reply
 }
 
@@ -84,24 +88,7 @@ function finish() {
 }
 
 /**
- * Node takes a response for its socket's only one. Among the streams of HTTP/2 and 3 it is not.
- * @param {Response} res
- */
-function shareSocket(res) {
-  res.end = endStream
-  res.destroy = destroyStream
-}
-
-/**
- * @this {Response}
- * @param {any[]} args
- */
-function endStream(...args) {
-  this[kReply].link.socket._httpMessage = this
-  return Object.getPrototypeOf(this).end.apply(this, args)
-}
-
-/**
+ * On HTTP/2 and 3, where Node's `destroy` would take the other streams along.
  * @this {Response}
  * @param {Error} [error]
  * @returns {any}
@@ -113,4 +100,4 @@ function destroyStream(error) {
   return this
 }
 
-module.exports = { kReply, attachResponse, endStream }
+module.exports = { attachResponse }

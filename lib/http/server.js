@@ -2,18 +2,13 @@
 // The Server class. It inherits from Node's and never overrides `emit`, which is where
 // instrumentation hooks in. Sockets that the engine did not accept are still served by Node.
 
-const fs = require('node:fs')
 const http = require('node:http')
 const { Host } = require('./host')
+const { Link } = require('./link')
 const { toEndpoint } = require('./listen-arguments')
 const { nodeError } = require('./node-internals')
-const { Socket } = require('./socket')
 
 const kHost = Symbol('host')
-/** `idle`, `starting`, `listening`, or `node` while Node listens in the engine's place. */
-const kState = Symbol('state')
-/** The http crate's header map holds no more. */
-const MAX_HEADERS = 24576
 
 /** @typedef {http.Server & Record<string | symbol, any>} EngineServer */
 
@@ -26,49 +21,12 @@ function equip(server, options) {
   for (const event of ['connection', 'secureConnection']) {
     for (const listener of server.listeners(event)) {
       server.off(event, /** @type {() => void} */ (listener))
-      server.on(event, (socket) => socket instanceof Socket || listener.call(server, socket))
+      server.on(event, (socket) => socket.link instanceof Link || listener.call(server, socket))
     }
   }
   const host = new Host(server, options)
-  Object.defineProperties(server, { [kHost]: { value: host }, [kState]: { value: 'idle', writable: true } })
-  return host
-}
-
-/**
- * @param {EngineServer} server
- * @param {NonNullable<ReturnType<typeof toEndpoint>>} endpoint
- */
-function start(server, { signal, readableAll, writableAll, ...endpoint }) {
-  /** @type {Host} */
-  const host = server[kHost]
-  const { engine } = host
-  const count = server.maxHeadersCount
-  engine.settings.maxHeadersCount =
-    typeof count === 'number'
-      ? Math.min(Math.ceil(count > 0 ? count : Infinity), MAX_HEADERS)
-      : host.configured.maxHeadersCount
-  host.applyLimits()
-  server[kState] = 'starting'
-  const listening = engine.listen(endpoint)
-  if (endpoint.path && engine.address && engine.isPrimary && (readableAll || writableAll)) {
-    fs.chmodSync(endpoint.path, fs.statSync(endpoint.path).mode | (readableAll ? 0o444 : 0) | (writableAll ? 0o222 : 0))
-  }
-  /** @param {Error} [error] */
-  const announce = (error) => {
-    if (server[kState] !== 'starting') return
-    server[kState] = error ? 'idle' : 'listening'
-    if (error) server.emit('error', error)
-    else server.emit('listening')
-  }
-  // Outside the promise, so that a listener's throw is an uncaught exception.
-  if (engine.address && engine.settings.threads === 1) process.nextTick(announce)
-  else
-    listening.then(
-      () => process.nextTick(announce),
-      (error) => process.nextTick(announce, error),
-    )
-  if (signal?.aborted) process.nextTick(() => server.close())
-  else signal?.addEventListener('abort', () => server.close(), { once: true })
+  Object.defineProperty(server, kHost, { value: host })
+  if (host.engine.settings.tls) server.setSecureContext ??= host.engine.setSecureContext.bind(host.engine)
 }
 
 /**
@@ -79,17 +37,12 @@ function start(server, { signal, readableAll, writableAll, ...endpoint }) {
 const methodsOver = (base) => ({
   /** @param {any[]} args */
   listen(...args) {
-    if (this.listening)
-      throw nodeError('ERR_SERVER_ALREADY_LISTEN', 'Listen method has been called more than once without closing.')
+    if (this.listening) throw nodeError('ERR_SERVER_ALREADY_LISTEN', 'The server is already listening')
     const callback = typeof args.at(-1) === 'function' ? args.at(-1) : undefined
     const endpoint = toEndpoint(callback ? args.slice(0, -1) : args)
-    if (endpoint === null) {
-      base.listen.apply(this, /** @type {any} */ (args))
-      this[kState] = 'node'
-      return this
-    }
+    if (endpoint === null) return base.listen.apply(this, /** @type {any} */ (args))
     if (callback && this.isPrimary) this.once('listening', callback)
-    start(this, endpoint)
+    this[kHost].listen(endpoint)
     return this
   },
 
@@ -102,32 +55,23 @@ const methodsOver = (base) => ({
   },
 
   get listening() {
-    return this[kState] === 'node' ? Boolean(this._handle) : Boolean(this[kHost]?.engine.address)
+    return Boolean(this._handle || this[kHost]?.engine.address)
   },
 
   address() {
-    if (this[kState] === 'node') return base.address.call(this)
-    const address = this[kHost].engine.address
-    if (address === null) return null
-    return (
-      address.path ?? {
-        address: address.host,
-        family: address.host.includes(':') ? 'IPv6' : 'IPv4',
-        port: address.port,
-      }
-    )
+    if (this._handle) return base.address.call(this)
+    if (!this.listening) return null
+    const { path, host, port } = this[kHost].engine.address
+    return path ?? { address: host, family: host.includes(':') ? 'IPv6' : 'IPv4', port }
   },
 
   /** @param {(error?: Error) => void} [callback] */
   close(callback) {
-    if (this[kState] === 'node') return base.close.call(this, callback)
+    if (this._handle) return base.close.call(this, callback)
     const error = this.listening ? undefined : nodeError('ERR_SERVER_NOT_RUNNING', 'Server is not running.')
-    if (typeof callback === 'function')
-      this.once('close', () => (error ? callback.call(this, error) : callback.call(this)))
-    this[kState] = 'idle'
+    if (typeof callback === 'function') this.once('close', error ? callback.bind(this, error) : callback)
     base.closeIdleConnections.call(this)
-    stopNodeTimer(this)
-    this[kHost].engine.close().then(() => process.nextTick(() => this.emit('close')))
+    this[kHost].close()
     return this
   },
 
@@ -148,7 +92,7 @@ const methodsOver = (base) => ({
 
   /** @param {(error: Error | null, count: number) => void} callback */
   getConnections(callback) {
-    if (this[kState] === 'node') return base.getConnections.call(this, callback)
+    if (this._handle) return base.getConnections.call(this, callback)
     process.nextTick(callback, null, this[kHost].engine.stats().connections)
     return this
   },
@@ -163,17 +107,6 @@ const methodsOver = (base) => ({
     return base.unref.call(this)
   },
 })
-
-/**
- * On `listening`, Node starts a timer for the sockets that it serves, and the timer holds the server.
- * @param {EngineServer} server
- */
-function stopNodeTimer(server) {
-  const timer = Object.getOwnPropertySymbols(server).find(({ description }) =>
-    /connectionsCheckingInterval/i.test(description ?? ''),
-  )
-  if (timer) clearInterval(server[timer])
-}
 
 /**
  * A subclass of one of Node's server classes. Like them it is a plain function, which may be called

@@ -3,62 +3,66 @@
 // engine's. It is silent while the connection speaks HTTP, and a true Duplex after an upgrade.
 
 const net = require('node:net')
-const { findField, parseAddress } = require('../core/fields')
 
-/** @typedef {(error?: Error | null) => void} Callback */
+/**
+ * @typedef {(error?: Error | null) => void} Callback
+ * @typedef {{ chunk: Buffer | string, encoding: BufferEncoding }} Write
+ */
+
+/** @param {Write} write */
+const toBytes = ({ chunk, encoding }) => (typeof chunk === 'string' ? Buffer.from(chunk, encoding) : chunk)
 
 class Socket extends net.Socket {
   /** @type {import('./node-internals').Response | null} */
   _httpMessage = null
-  /** @type {object | undefined} */
-  #peer
+  #link
 
   /** @param {import('./link').Link} link */
   constructor(link) {
     super({ allowHalfOpen: true })
-    // Not enumerable, or a logger that prints a request would print the engine's state.
-    Object.defineProperty(this, 'link', { writable: true })
-    this.link = link
+    this.#link = link
     this.server = link.host.server
+  }
+
+  /** Not a field, or whatever prints a request would print the engine's state. */
+  get link() {
+    return this.#link
   }
 
   // net.Socket's address properties and `address()` read these two.
   _getpeername() {
-    this.#peer ??= parseAddress(findField(this.link.facts, '\npeer:', 0)) ?? {}
-    return this.#peer
+    this.#link.peer ??= this.#link.address('peer')
+    return this.#link.peer
   }
 
   _getsockname() {
-    return parseAddress(findField(this.link.facts, '\nlocal:', 0)) ?? {}
+    return this.#link.address('local')
   }
 
   _read() {
-    this.link.read()
+    this.#link.read()
   }
 
   /**
-   * @param {Buffer | string} data
+   * @param {Buffer | string} chunk
    * @param {BufferEncoding} encoding
    * @param {Callback} done
    */
-  _write(data, encoding, done) {
-    this.link.write(toPiece(data, encoding), done)
+  _write(chunk, encoding, done) {
+    this.#link.write(toBytes({ chunk, encoding }), done)
   }
 
   /**
-   * @param {{ chunk: Buffer | string, encoding: BufferEncoding }[]} writes
+   * @param {Write[]} writes
    * @param {Callback} done
    */
   _writev(writes, done) {
-    const pieces = writes.map(({ chunk, encoding }) =>
-      typeof chunk === 'string' ? Buffer.from(chunk, encoding) : chunk,
-    )
-    this.link.write(Buffer.concat(pieces), done)
+    this.#link.write(Buffer.concat(writes.map(toBytes)), done)
   }
 
   /** @param {Callback} done */
   _final(done) {
-    this.link.end(done)
+    this.#link.end(done)
   }
 
   /**
@@ -66,8 +70,8 @@ class Socket extends net.Socket {
    * @param {Callback} done
    */
   _destroy(error, done) {
-    this.link.destroy()
-    // Without a handle, this stops the timeout and emits `close`.
+    this.#link.destroy()
+    // Without a handle, this only stops the timeout and emits `close`.
     super._destroy(error, done)
   }
 
@@ -75,7 +79,7 @@ class Socket extends net.Socket {
     return this.destroy()
   }
 
-  // The engine turns Nagle's algorithm off, and an open connection keeps the process alive through its server.
+  // An open connection keeps the process alive through its server.
   ref() {
     return this
   }
@@ -97,15 +101,8 @@ const computed = (get) => ({
 Object.defineProperties(Socket.prototype, {
   pending: computed((socket) => socket.destroyed),
   bytesRead: computed((socket) => socket.link.bytesRead),
-  bytesWritten: computed((socket) => socket.link.bytesWritten + socket.writableLength),
+  bytesWritten: computed((socket) => socket.link.bytesWritten),
   bufferSize: computed((socket) => socket.writableLength),
 })
-
-/**
- * @param {Buffer | string} data
- * @param {BufferEncoding} encoding
- */
-const toPiece = (data, encoding) =>
-  typeof data === 'string' && encoding !== 'utf8' ? Buffer.from(data, encoding) : data
 
 module.exports = { Socket }

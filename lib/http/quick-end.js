@@ -1,0 +1,45 @@
+'use strict'
+// `end` for the usual reply: one plain body and no callback. It is an own property of each response,
+// so it gives way to a prototype's method that is not Node's, and to Node's for anything unusual.
+
+const { OutgoingMessage } = require('node:http')
+const { kOutHeaders, unwrapped } = require('./node-internals')
+const { kReply } = require('./reply')
+
+/** @typedef {import('./node-internals').Response} Response */
+
+const { getPrototypeOf } = Object
+const nodeEnd = unwrapped('end')
+const nodeWrite = OutgoingMessage.prototype.write
+
+/**
+ * @this {Response}
+ * @param {any[]} args
+ * @returns {any}
+ */
+function end(...args) {
+  const inherited = getPrototypeOf(this).end
+  /** @type {import('./reply').Reply} */
+  const reply = this[kReply]
+  const body = args[0] ?? ''
+  const isPlain =
+    (typeof body === 'string' || body instanceof Uint8Array) &&
+    (args[1] === undefined || args[1] === 'utf8') &&
+    args[2] === undefined
+  if (inherited !== nodeEnd || !isPlain || !reply.isUntouched) return reply.endBy(inherited, args)
+  if (!this._header) {
+    const isDeclared = this[kOutHeaders]?.['content-length'] !== undefined
+    if (!isDeclared) this._contentLength = typeof body === 'string' ? Buffer.byteLength(body) : body.length
+    this._implicitHeader()
+  }
+  reply.endWith(this._hasBody ? body : '')
+  return this
+}
+
+/**
+ * Whether whatever is written to it reaches the engine unseen by middleware.
+ * @param {any} res
+ */
+const writesDirectly = (res) => res.end === end && getPrototypeOf(res).end === nodeEnd && res.write === nodeWrite
+
+module.exports = { end, writesDirectly }

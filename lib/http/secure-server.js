@@ -1,0 +1,37 @@
+'use strict'
+// The Server class of `unode-rs/https`: Node's, with its TLS options handed to the engine.
+
+const https = require('node:https')
+const { tlsFromNode } = require('../core/tls')
+const { equip, kHost, serverClass } = require('./server')
+
+const Server = serverClass(https.Server, (server, options) => {
+  const { ALPNProtocols: protocols, engine } = options
+  const http2 = Array.isArray(protocols) && !protocols.includes('h2') ? false : undefined
+  equip(server, { ...options, engine: { http2, ...engine, tls: { ...tlsFromNode(options), ...engine?.tls } } })
+})
+
+/**
+ * Node's constructor calls this too, before there is an engine.
+ * @this {import('./server').EngineServer}
+ * @param {import('node:tls').SecureContextOptions} [options] without any, the engine reads its files again
+ */
+Server.prototype.setSecureContext = function setSecureContext(options = {}) {
+  const engine = this[kHost]?.engine
+  engine?.setSecureContext(tlsFromNode(options))
+  if (!engine || options.cert) https.Server.prototype.setSecureContext.call(this, options)
+}
+
+/**
+ * @this {import('./server').EngineServer}
+ * @param {string} hostname
+ * @param {import('node:tls').SecureContextOptions} context
+ */
+Server.prototype.addContext = function addContext(hostname, context) {
+  const { engine } = this[kHost]
+  const { key, cert, ca, passphrase } = tlsFromNode(Object(context).context ? { secureContext: context } : context)
+  engine.setSecureContext({ sni: { ...engine.settings.tls.sni, [hostname]: { key, cert, ca, passphrase } } })
+  https.Server.prototype.addContext.call(this, hostname, context)
+}
+
+module.exports = { Server }

@@ -1,0 +1,42 @@
+import type * as http from 'node:http'
+import * as https from 'node:https'
+import type { SecureContextOptions } from 'node:tls'
+import type { EngineOptions } from './engine'
+import type { TlsOptions } from './tls'
+
+export type { AgentOptions, RequestOptions } from 'node:https'
+export { Agent, get, globalAgent, request } from 'node:https'
+
+/** Node's options, and the engine's under `engine`. `pfx`, `SNICallback` and a ready `secureContext` are refused. */
+export type ServerOptions<
+  Request extends typeof http.IncomingMessage = typeof http.IncomingMessage,
+  Response extends typeof http.ServerResponse<InstanceType<Request>> = typeof http.ServerResponse,
+> = https.ServerOptions<Request, Response> & {
+  /** The timeouts default to Node's here, and `tls` is laid over Node's TLS options. */
+  engine?: EngineOptions
+}
+
+/** Node's `https.Server`, listening on the engine. It also speaks HTTP/2. */
+export class Server<
+  Request extends typeof http.IncomingMessage = typeof http.IncomingMessage,
+  Response extends typeof http.ServerResponse<InstanceType<Request>> = typeof http.ServerResponse,
+> extends https.Server<Request, Response> {
+  constructor(listener?: http.RequestListener<Request, Response>)
+  constructor(options: ServerOptions<Request, Response>, listener?: http.RequestListener<Request, Response>)
+
+  /** Changes the options of new handshakes. Without any, `keyFile` and the like are read again. */
+  setSecureContext(options?: SecureContextOptions | TlsOptions): void
+}
+
+/** As Node's `https.createServer`. */
+export function createServer<
+  Request extends typeof http.IncomingMessage = typeof http.IncomingMessage,
+  Response extends typeof http.ServerResponse<InstanceType<Request>> = typeof http.ServerResponse,
+>(listener?: http.RequestListener<Request, Response>): Server<Request, Response>
+export function createServer<
+  Request extends typeof http.IncomingMessage = typeof http.IncomingMessage,
+  Response extends typeof http.ServerResponse<InstanceType<Request>> = typeof http.ServerResponse,
+>(
+  options: ServerOptions<Request, Response>,
+  listener?: http.RequestListener<Request, Response>,
+): Server<Request, Response>
