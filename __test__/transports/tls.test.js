@@ -1,7 +1,7 @@
 'use strict'
 
 const assert = require('node:assert/strict')
-const { createPrivateKey } = require('node:crypto')
+const { createHash, createPrivateKey, randomBytes } = require('node:crypto')
 const fs = require('node:fs')
 const { test } = require('node:test')
 const { pathToFileURL } = require('node:url')
@@ -9,6 +9,7 @@ const { App } = require('unode-rs')
 const { serveApp } = require('../support/app')
 const { authority, ca, identity, issue, localhost, pemFiles } = require('../support/certificates')
 const { head, until } = require('../support/client')
+const { seeded } = require('../support/random')
 const { askSecurely, connectSecurely } = require('../support/secure')
 
 const describeRequest = (app) =>
@@ -202,4 +203,26 @@ test('a wrong option throws at once', () => {
     assert.throws(() => new App(options), { code: 'UNODE_INVALID_OPTION', message })
   }
   assert.throws(() => new App().setSecureContext(localhost), { code: 'UNODE_INVALID_OPTION' })
+})
+
+test('a body arrives whole, whatever the sizes of its records', async (t) => {
+  const digest = (bytes) => createHash('sha1').update(bytes).digest('hex')
+  const { port } = await serveApp(t, (app) => app.post('/', (req) => req.bytes().then(digest)), { tls: localhost })
+  const [random, body] = [seeded(5), randomBytes(600_000)]
+  const wire = await connectSecurely(t, port)
+  wire.send(head('POST /', { 'Content-Length': body.length }))
+  for (let sent = 0; sent < body.length; ) {
+    const piece = body.subarray(sent, sent + random.pick([1, 100, 4096, 16_384, 16_385, 70_000]))
+    await new Promise((resolve) => wire.socket.write(piece, resolve))
+    sent += piece.length
+  }
+  await wire.received(digest(body))
+})
+
+test('a client that ends its side after a request still gets the reply', async (t) => {
+  const { port } = await serve(t, localhost)
+  const wire = await connectSecurely(t, port, { allowHalfOpen: true })
+  wire.socket.end(head('GET /'))
+  assert.match(await wire.ended(), /200 OK[\s\S]*"secure":true/)
+  assert.equal(wire.error, null)
 })

@@ -163,8 +163,9 @@ pub fn settle(seat: f64) {
 pub fn destroy_connections(seat: f64, only_idle: bool) {
     with_seat(seat, |seat| {
         seat.server.on_every_thread(move |local| {
-            let connections = local.all_connections();
-            connections.iter().filter(|each| !only_idle || each.is_idle()).for_each(|each| each.destroy());
+            for connection in local.all_connections() {
+                if only_idle { connection.close_if_idle() } else { connection.destroy() }
+            }
         });
     });
 }

@@ -60,6 +60,8 @@ pub struct Connection {
     announced: Cell<bool>,
     /// It has left HTTP, and depends on the JavaScript thread that took it.
     taken_over: Cell<bool>,
+    /// Set by a protocol that says GOAWAY; then, whether it has been asked to.
+    pub(super) dismissed: Cell<Option<bool>>,
     waker: OnceCell<Waker>,
     task: OnceCell<AbortHandle>,
 }
@@ -120,6 +122,7 @@ impl Connection {
                 since: Cell::new(None),
                 announced: Cell::new(false),
                 taken_over: Cell::new(false),
+                dismissed: Cell::new(None),
                 waker: OnceCell::new(),
                 task: OnceCell::new(),
             })
@@ -215,6 +218,18 @@ impl Connection {
 
     pub fn is_idle(&self) -> bool {
         self.exchanges.get() == 0 && self.wait.get() != Wait::RestOfHead && !self.taken_over.get()
+    }
+
+    /// A multiplexed connection ends itself, since it may still hold the end of a finished reply.
+    pub fn close_if_idle(&self) {
+        match self.dismissed.get() {
+            _ if !self.is_idle() => {}
+            None => self.destroy(),
+            Some(_) => {
+                self.dismissed.set(Some(true));
+                self.wake();
+            }
+        }
     }
 
     pub(super) fn head_began(&self) {

@@ -68,7 +68,7 @@ impl Session {
             _ = self.frames.poll_closed(cx);
             return Poll::Ready(CloseCause::Failed);
         }
-        if self.shared.connection.local.server.is_closing() {
+        if self.shared.is_dismissed() {
             self.frames.graceful_shutdown();
         }
         let mut has_accepted = false;

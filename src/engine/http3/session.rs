@@ -106,8 +106,7 @@ async fn serve(quic: quinn::Connection, mut control: Control, shared: Rc<Shared>
             let has_streams = Rc::strong_count(&shared) > 1;
             if goaway.is_none() {
                 let is_expired = !has_streams && timer.poll_expired(connection, cx).is_ready();
-                let is_draining = has_streams && connection.local.server.is_closing();
-                return if is_expired || is_draining { Poll::Ready(Event::Leaving) } else { Poll::Pending };
+                return if is_expired || shared.is_dismissed() { Poll::Ready(Event::Leaving) } else { Poll::Pending };
             }
             if has_streams {
                 return Poll::Pending;

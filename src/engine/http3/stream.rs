@@ -45,7 +45,7 @@ pub(super) fn spawn(control: &h3::server::Connection<Link, Bytes>, stream: Bidir
             // First, so that a request which is already cancelled never reaches JavaScript.
             biased;
             _ = &mut stopped => shared.count_reset(),
-            outcome = answer(resolver, connection) => match outcome {
+            outcome = answer(resolver, &shared) => match outcome {
                 Ok(()) => {
                     unfinished.0 = None;
                     _ = send.borrow_mut().finish();
@@ -59,9 +59,10 @@ pub(super) fn spawn(control: &h3::server::Connection<Link, Bytes>, stream: Bidir
     });
 }
 
-async fn answer(resolver: RequestResolver<Link, Bytes>, connection: &Rc<Connection>) -> Result<(), Code> {
+async fn answer(resolver: RequestResolver<Link, Bytes>, shared: &Rc<Shared>) -> Result<(), Code> {
+    let connection = &shared.connection;
     let config = &connection.local.server.config;
-    let arrival = multiplexed::within(&config.limits.headers_timeout, receive(resolver));
+    let arrival = multiplexed::within(&config.limits.headers_timeout, receive(resolver, shared.clone()));
     let Some((request, mut responder)) = arrival.await.ok_or(Code::H3_REQUEST_INCOMPLETE)?? else { return Ok(()) };
     let (mut parts, upload) = request.into_parts();
     let has_body = !upload.is_end_stream();
@@ -86,14 +87,17 @@ async fn answer(resolver: RequestResolver<Link, Bytes>, connection: &Rc<Connecti
 }
 
 /// `None` for a head that is too large, which h3 has answered.
-async fn receive(resolver: RequestResolver<Link, Bytes>) -> Result<Option<(Request<Upload>, Responder)>, Code> {
+async fn receive(
+    resolver: RequestResolver<Link, Bytes>,
+    shared: Rc<Shared>,
+) -> Result<Option<(Request<Upload>, Responder)>, Code> {
     let (request, stream) = match resolver.resolve_request().await {
         Ok(resolved) => resolved,
         Err(StreamError::HeaderTooBig { .. }) => return Ok(None),
         Err(_) => return Err(Code::H3_MESSAGE_ERROR),
     };
     let ((parts, ()), (responder, body)) = (request.into_parts(), stream.split());
-    let upload = Upload::new(body, &parts).await.map_err(|Aborted| Code::H3_MESSAGE_ERROR)?;
+    let upload = Upload::new(body, &parts, shared).await.map_err(|Aborted| Code::H3_MESSAGE_ERROR)?;
     Ok(Some((Request::from_parts(parts, upload), responder)))
 }
 

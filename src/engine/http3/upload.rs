@@ -2,6 +2,7 @@
 
 use super::frames::Frames;
 use crate::engine::exchange::Aborted;
+use crate::engine::multiplexed::{Shared, declared_length};
 use bytes::{Buf, Bytes};
 use h3::server::RequestStream;
 use http::Method;
@@ -10,12 +11,14 @@ use http::request::Parts;
 use hyper::body::{Body, Frame, SizeHint};
 use std::future::poll_fn;
 use std::pin::Pin;
+use std::rc::Rc;
 use std::task::{Context, Poll, ready};
 
 type Next = Option<Result<Frame<Bytes>, Aborted>>;
 
 pub(super) struct Upload {
     stream: RequestStream<Frames, Bytes>,
+    shared: Rc<Shared>,
     /// What was read to learn whether there is a body.
     peeked: Option<Frame<Bytes>>,
     owed: Option<u64>,
@@ -27,10 +30,10 @@ pub(super) struct Upload {
 impl Upload {
     /// Nothing in a head says that it is the whole request; only the stream's end does. That is
     /// waited for where a body is unlikely.
-    pub async fn new(stream: RequestStream<Frames, Bytes>, parts: &Parts) -> Result<Self, Aborted> {
-        let owed = crate::engine::multiplexed::declared_length(&parts.headers);
+    pub async fn new(stream: RequestStream<Frames, Bytes>, parts: &Parts, shared: Rc<Shared>) -> Result<Self, Aborted> {
+        let owed = declared_length(&parts.headers);
         let has_trailers = parts.headers.contains_key(TRAILER);
-        let mut upload = Self { stream, peeked: None, owed, has_trailers, data_ended: false, ended: false };
+        let mut upload = Self { stream, shared, peeked: None, owed, has_trailers, data_ended: false, ended: false };
         let waits = matches!(parts.method, Method::GET | Method::HEAD) && owed.is_none_or(|length| length == 0);
         let first = poll_fn(|cx| match upload.poll_next(cx) {
             Poll::Pending if !waits => Poll::Ready(None),
@@ -68,7 +71,11 @@ impl Body for Upload {
     fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<Next> {
         match self.peeked.take() {
             Some(frame) => Poll::Ready(Some(Ok(frame))),
-            None => self.poll_next(cx),
+            // Breaking a body off is another way to cancel a request.
+            None => self.poll_next(cx).map_err(|error| {
+                self.shared.count_reset();
+                error
+            }),
         }
     }
 

@@ -34,7 +34,13 @@ pub struct Shared {
 
 impl Shared {
     pub fn new(connection: Rc<Connection>) -> Rc<Self> {
+        connection.dismissed.set(Some(false));
         Rc::new(Self { connection, resets: Cell::new(0), counted_since: Cell::new(Instant::now()) })
+    }
+
+    /// It is to take no more requests.
+    pub fn is_dismissed(&self) -> bool {
+        self.connection.local.server.is_closing() || self.connection.dismissed.get() == Some(true)
     }
 
     /// For a request that its client has cancelled.
