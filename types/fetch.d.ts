@@ -2,7 +2,7 @@
 
 import type { Stats } from './app.js'
 import type { EngineOptions } from './engine.js'
-import type { TlsOptions } from './tls.js'
+import type { TlsOptions, TlsSession } from './tls.js'
 import type { Publisher, WebSocketBehavior } from './websocket.js'
 
 /** The second argument of a handler, which Hono shows as `c.env`. A new object for each request. */
@@ -143,6 +143,9 @@ export interface ConnInfo {
 
 /** The peer of a request that came from `serve`, or with `trustProxy` the client behind it. */
 export function conninfo(request: RequestContext): ConnInfo
+
+/** The handshake of a request's connection, with the client's certificate. `undefined` without TLS. */
+export function tlsinfo(request: RequestContext): TlsSession | undefined
 
 // biome-ignore lint/suspicious/noExplicitAny: each framework has its own context, and its own idea of a result
 type Loose = any

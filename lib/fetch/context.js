@@ -3,6 +3,7 @@
 
 const { invalidArgument } = require('../core/errors')
 const { clientAddress } = require('../core/proxy-trust')
+const { tlsSession } = require('../core/tls')
 const { RealRequest } = require('./builtins')
 const { visitOf } = require('./request')
 
@@ -16,11 +17,22 @@ function requestOf(context) {
   throw invalidArgument('Expected a Request, or the context of a Hono, Elysia or H3 handler')
 }
 
+/**
+ * @param {unknown} context
+ * @param {string} caller
+ */
+function servedVisit(context, caller) {
+  const visit = visitOf(requestOf(context))
+  if (visit === undefined) throw invalidArgument(`${caller}() needs a Request that came from serve()`)
+  return visit
+}
+
+/** @param {unknown} context */
+const tlsinfo = (context) => tlsSession(servedVisit(context, 'tlsinfo').exchange)
+
 /** @param {unknown} context */
 function conninfo(context) {
-  const visit = visitOf(requestOf(context))
-  if (visit === undefined) throw invalidArgument('conninfo() needs a Request that came from serve()')
-  const { exchange, dispatcher } = visit
+  const { exchange, dispatcher } = servedVisit(context, 'conninfo')
   const { peer } = exchange
   const address = clientAddress(exchange, dispatcher.trustProxy)
   if (address === peer?.address) return peer
@@ -28,4 +40,4 @@ function conninfo(context) {
   return { address, port: undefined, family: address.includes(':') ? 'IPv6' : 'IPv4' }
 }
 
-module.exports = { requestOf, conninfo }
+module.exports = { requestOf, conninfo, tlsinfo }

@@ -1,6 +1,6 @@
 'use strict'
 
-const { conninfo } = require('./context')
+const { conninfo, tlsinfo } = require('./context')
 const { Server } = require('./server')
 const { ServeStatic, serveStatic } = require('./static')
 
@@ -13,3 +13,4 @@ exports.Server = Server
 exports.serveStatic = serveStatic
 exports.ServeStatic = ServeStatic
 exports.conninfo = conninfo
+exports.tlsinfo = tlsinfo
