@@ -3,6 +3,7 @@
 
 const { once } = require('node:events')
 const http = require('node:http')
+const https = require('node:https')
 const { buffer } = require('node:stream/consumers')
 const { isDeepStrictEqual } = require('node:util')
 const zlib = require('node:zlib')
@@ -21,20 +22,34 @@ function matches(expected, text) {
   return expected instanceof RegExp ? expected.test(text) : isDeepStrictEqual(JSON.parse(text), expected)
 }
 
+/** @typedef {{ status?: number, headers: http.IncomingHttpHeaders, bytes: Buffer }} Reply */
+
+/**
+ * @param {string} origin
+ * @param {import('./load').Request} request
+ * @returns {Promise<Reply>}
+ */
+async function overHttp1(origin, { path, method, headers, body }) {
+  // A server over TLS makes its own certificate.
+  const options = { method, headers, agent: false, rejectUnauthorized: false, signal: AbortSignal.timeout(30_000) }
+  const client = origin.startsWith('https:') ? https : http
+  const [response] = await once(client.request(origin + path, options).end(body), 'response')
+  return { status: response.statusCode, headers: response.headers, bytes: await buffer(response) }
+}
+
 /**
  * @param {string} origin
  * @param {import('./load').Request} request
  * @param {Answer} answer
+ * @param {typeof overHttp1} [ask]
  */
-async function checkAnswer(origin, { path, method, headers, body }, answer) {
-  const options = { method, headers, agent: false, signal: AbortSignal.timeout(30_000) }
-  const [response] = await once(http.request(origin + path, options).end(body), 'response')
-  const bytes = await buffer(response)
-  const text = String(response.headers['content-encoding'] === 'gzip' ? zlib.gunzipSync(bytes) : bytes)
-  if (response.statusCode !== 200) throw new Error(`answered ${path} with status ${response.statusCode}`)
+async function checkAnswer(origin, request, answer, ask = overHttp1) {
+  const [{ path }, { status, headers, bytes }] = [request, await ask(origin, request)]
+  const text = String(headers['content-encoding'] === 'gzip' ? zlib.gunzipSync(bytes) : bytes)
+  if (status !== 200) throw new Error(`answered ${path} with status ${status}`)
   if (!matches(answer.body, text)) throw new Error(`answered ${path} with ${JSON.stringify(text.slice(0, 80))}`)
   for (const [name, value] of Object.entries(answer.headers ?? {})) {
-    if (response.headers[name] !== value) throw new Error(`answered ${path} without ${name}: ${value}`)
+    if (headers[name] !== value) throw new Error(`answered ${path} without ${name}: ${value}`)
   }
 }
 

@@ -45,20 +45,24 @@ function lossesOn(measured, figure, { label, more = false }) {
  * @property {import('./answer').Answer} answer
  * @property {Partial<Parameters<typeof wrk>[2]>} [load]
  * @property {typeof wrk} [tool]
+ * @property {Parameters<typeof checkAnswer>[3]} [ask] the client that checks the answer
+ * @property {'http' | 'https'} [scheme]
  */
 
 /**
  * @param {Plan} plan
  * @returns {Promise<import('../report/table').Table>}
  */
-async function compare({ title, note, servers, baseline, request, answer, load, tool = wrk }) {
+async function compare({ title, note, servers, baseline, request, answer, load, tool = wrk, ask, scheme = 'http' }) {
   progress(title)
   const pinned = load?.pinned ?? true
+  /** @param {import('./server').Server} server */
+  const originOf = ({ origin }) => origin.replace('http', scheme)
   const { measured, absent } = await inTurns(servers, {
     pinned,
-    check: ({ origin }) => checkAnswer(origin, request, answer),
-    warm: ({ origin }) => tool(origin, request, { ...load, seconds: settings.seconds }),
-    sample: (server) => measure(server, () => tool(server.origin, request, { seconds: settings.seconds, ...load })),
+    check: (server) => checkAnswer(originOf(server), request, answer, ask),
+    warm: (server) => tool(originOf(server), request, { ...load, seconds: settings.seconds }),
+    sample: (server) => measure(server, () => tool(originOf(server), request, { seconds: settings.seconds, ...load })),
   })
   const base = measured.find(({ name }) => name === baseline) ?? measured.find(({ ours }) => !ours) ?? measured[0]
   return {
