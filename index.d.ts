@@ -2,6 +2,7 @@
 
 export * from './types/app.js'
 export * from './types/engine.js'
+export * from './types/files.js'
 export * from './types/middleware.js'
 export * from './types/request.js'
 export * from './types/response.js'

@@ -3,8 +3,11 @@
 const { accessLog } = require('./lib/app/access-log')
 const { App } = require('./lib/app/app')
 const { cors } = require('./lib/app/cors')
+const { fixed } = require('./lib/app/fixed')
 const { HttpError } = require('./lib/app/http-error')
 const { Router } = require('./lib/app/router')
+const { serveStatic } = require('./lib/app/serve-static')
+const unodeFiles = require('./lib/app/unode-files')
 const unode = require('./lib/app/unode-functions')
 const { constants } = require('./lib/core/websocket/deflate')
 
@@ -12,6 +15,8 @@ const { constants } = require('./lib/core/websocket/deflate')
 exports.App = App
 exports.Router = Router
 exports.HttpError = HttpError
+exports.fixed = fixed
+exports.serveStatic = serveStatic
 exports.accessLog = accessLog
 exports.cors = cors
 
@@ -21,6 +26,10 @@ exports.setCookie = unode.setCookie
 exports.getQueryParams = unode.getQueryParams
 exports.getIpAddress = unode.getIpAddress
 exports.isAsyncFunction = unode.isAsyncFunction
+exports.sendFile = unodeFiles.sendFile
+exports.streamFile = unodeFiles.streamFile
+exports.getFileStats = unodeFiles.getFileStats
+exports.uNodeWritable = unodeFiles.uNodeWritable
 
 exports.DISABLED = constants.DISABLED
 exports.SHARED_COMPRESSOR = constants.SHARED_COMPRESSOR

@@ -21,6 +21,8 @@ export interface EngineOptions {
    * Default: false.
    */
   trustProxy?: boolean | number | readonly string[]
+  /** Compresses replies for the clients that accept it. Default: false. */
+  compression?: boolean | CompressionOptions
   /** The largest request body that is buffered; a larger one gets 413. Streams are not capped. Default: 1 MiB. */
   bodyLimit?: number
   /** The largest request head; a larger one gets 431. Default: 16 KiB. */
@@ -43,4 +45,15 @@ export interface EngineOptions {
   http2?: boolean | 'cleartext'
   /** Experimental. Serves HTTP/3 on the same port over UDP, and announces it with `Alt-Svc`. Needs `tls`. Default: false. */
   http3?: boolean
+}
+
+export type Encoding = 'br' | 'zstd' | 'gzip' | 'deflate'
+
+export interface CompressionOptions {
+  /** Among those that a client likes equally, the first is used. Default: `['br', 'zstd', 'gzip', 'deflate']`. */
+  encodings?: readonly Encoding[]
+  /** A body that is known to be smaller is sent as it is. Default: 1024. */
+  threshold?: number
+  /** The media types to compress, in which `*` stands for any start or end. Default: text, JSON, XML and the like. */
+  types?: readonly string[]
 }

@@ -1,4 +1,5 @@
 import type { Upgradable } from './websocket.js'
+import type { SendFileOptions } from './files.js'
 
 /** Text, which is sent as UTF-8, or bytes. */
 export type BodyPiece = string | ArrayBufferView | ArrayBuffer
@@ -58,6 +59,11 @@ export interface Response extends Upgradable {
   stream(source: AsyncIterable<BodyPiece>): Promise<void>
   /** Starts a stream of server-sent events. */
   sse(options?: EventStreamOptions): EventStream
+  /**
+   * Sends a file, honouring conditional and range headers. A missing one is a 404 for `onError`.
+   * Give `root` whenever a client has a say in `path`.
+   */
+  sendFile(path: string | URL, options?: SendFileOptions): this
   /** Called once if the reply is cut short. */
   onAborted(listener: () => unknown): this
   /** Called once when the reply has been written or cut short. */

@@ -7,6 +7,7 @@ const { Server } = require('../core/server')
 const { Shutdown } = require('../core/shutdown')
 const { countSubscribers, publish } = require('../core/websocket/topics')
 const { Closing } = require('./closing')
+const { DirectRoutes } = require('./direct-routes')
 const { Dispatcher } = require('./dispatcher')
 const { APP_RULES, CLOSE_RULES, SHUTDOWN_RULES, endpointOf } = require('./options')
 const { Routable } = require('./router')
@@ -16,6 +17,7 @@ const DEFAULT_CLOSE_TIMEOUT = 10_000
 
 class App extends Routable {
   #server
+  #directRoutes
   #closing = new Closing()
 
   /** @param {import('../../index').AppOptions} [options] */
@@ -32,7 +34,11 @@ class App extends Routable {
       inform: (line) => (this.logger.info ?? this.logger.log ?? console.log).call(this.logger, line),
       whenClosing: this.#closing.listen,
     })
-    scope.onChange = () => dispatcher.forgetChains()
+    this.#directRoutes = new DirectRoutes(scope)
+    scope.onChange = () => {
+      dispatcher.forgetChains()
+      this.#directRoutes.reconsider()
+    }
     scope.checkOpen = () => this.#server.checkRoutesOpen()
     /** @param {number} timeout */
     const close = (timeout) => this.close({ timeout })
@@ -72,6 +78,7 @@ class App extends Routable {
       throw invalidArgument('listen() takes a port or { port, host, path }, and then a callback')
     }
     this.#closing.cancel()
+    this.#directRoutes.declare()
     const address = await this.#server.listen(endpointOf(target))
     if (this.isPrimary) callback?.(address)
     return address

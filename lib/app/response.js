@@ -7,6 +7,7 @@ const { cookieLine } = require('./cookies')
 const { EventStream } = require('./event-stream')
 const { JSON_TYPE, isBytes, isStream, toPiece, typeOf } = require('./payload')
 const { pipe } = require('./pipe')
+const { sendFile } = require('./send-file')
 const { kVisit } = require('./symbols')
 const { encodeUrl } = require('./url')
 const { acceptUpgrade, isUpgrading } = require('./websocket')
@@ -144,6 +145,15 @@ class Response {
   /** @param {import('../../index').EventStreamOptions} [options] */
   sse(options) {
     return new EventStream(this[kVisit], options)
+  }
+
+  /**
+   * @param {string | URL} path
+   * @param {import('../../index').SendFileOptions} [options]
+   */
+  sendFile(path, options) {
+    if (this.#openHead() !== null) sendFile(this[kVisit], path, options)
+    return this
   }
 
   /** @param {() => unknown} listener */

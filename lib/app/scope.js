@@ -105,6 +105,7 @@ class Scope {
       throw codedError('UNODE_DUPLICATE_ROUTE', message)
     }
     this.routes.push(route)
+    this.onChange()
     for (const { scope, prefix } of this.#parents) {
       scope.#adopt(prefix, route)
       scope.#adoptAlias(prefix, route)

@@ -7,6 +7,8 @@ const starts = channel('unode.request.start')
 const ends = channel('unode.request.end')
 const errors = channel('unode.request.error')
 
+const isTracing = () => starts.hasSubscribers || ends.hasSubscribers || errors.hasSubscribers
+
 /** @typedef {import('./exchange').Exchange} Exchange */
 
 /** The message of one request: the same object on all three channels, readable at any time. */
@@ -43,7 +45,7 @@ class Trace {
  * @returns {(exchange: Exchange) => void}
  */
 const traced = (handle, routeOf) => (exchange) => {
-  if (!starts.hasSubscribers && !ends.hasSubscribers && !errors.hasSubscribers) return handle(exchange)
+  if (!isTracing()) return handle(exchange)
   exchange.trace = new Trace(exchange, routeOf?.(exchange))
   exchange.watched = true
   try {
@@ -74,4 +76,4 @@ function traceEnd(trace, aborted) {
   ends.publish(trace)
 }
 
-module.exports = { Trace, traced, traceError, traceEnd }
+module.exports = { Trace, isTracing, traced, traceError, traceEnd }

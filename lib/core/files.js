@@ -8,8 +8,11 @@
 // a `FileBody`, which `exchange.replyWithFile(status, head, body)` sends.
 
 const native = require('../native')
+const { codedError } = require('./errors')
 
 const PIECE_SIZE = 256 * 1024
+/** Lookups of this thread that may wait for the disk. */
+const MAX_WAITING = 4096
 const NO_COMPRESSION = 0
 /** The request headers on which an answer can depend. */
 const CONDITIONS = ['range', 'if-range', 'if-match', 'if-none-match', 'if-modified-since', 'if-unmodified-since']
@@ -60,10 +63,26 @@ const CONSULTED = [...PREFERENCES, ...CONDITIONS]
 
 /**
  * `null` means that there is nothing to serve: no such file, a hidden one, or a bad path. Any
- * other failure, such as EACCES or EMFILE, is a rejection with that `code`.
+ * other failure, such as EACCES, EMFILE or UNODE_DISK_BUSY, is a rejection with that `code`.
  * @template T
  * @typedef {T | null | Promise<T | null>} Lookup
  */
+
+let waiting = 0
+
+/**
+ * @template T
+ * @param {() => Promise<T>} ask
+ */
+async function askDisk(ask) {
+  if (waiting >= MAX_WAITING) throw codedError('UNODE_DISK_BUSY', `${MAX_WAITING} requests are waiting for the disk`)
+  waiting++
+  try {
+    return await ask()
+  } finally {
+    waiting--
+  }
+}
 
 class FileSite {
   /** @param {SiteOptions} options */
@@ -107,7 +126,7 @@ class FileSite {
       if (typeof value === 'string' && (name !== 'range' || method === 'GET')) fields += `${name}:${value}\n`
     }
     const answer = this.native.answerNow(isUrl, target, fields)
-    return answer === false ? this.native.answer(isUrl, target, fields) : answer
+    return answer === false ? askDisk(() => this.native.answer(isUrl, target, fields)) : answer
   }
 }
 
@@ -131,7 +150,7 @@ const toInfo = (key, found) =>
 function statFile(path, root = '') {
   const key = `${root}\0${path}`
   if (native.statFileNow(key, factBytes)) return toInfo(key, facts)
-  return native.statFile(key).then((found) => toInfo(key, found))
+  return askDisk(() => native.statFile(key)).then((found) => toInfo(key, found))
 }
 
 /**

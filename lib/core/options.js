@@ -4,6 +4,7 @@
 const { availableParallelism } = require('node:os')
 const { inspect } = require('node:util')
 const { sharesPortsByDefault } = require('./cluster')
+const { COMPRESSION_RULES } = require('./compression')
 const { codedError } = require('./errors')
 const { trustProxyRule } = require('./proxy-trust')
 
@@ -19,6 +20,7 @@ const MAX_INT32 = 2 ** 31 - 1
  * @property {number} [startupTimeout]
  * @property {boolean} reusePort
  * @property {import('./proxy-trust').TrustProxy} trustProxy
+ * @property {import('../../types/engine').EngineOptions['compression']} [compression]
  * @property {number} bodyLimit
  * @property {number} maxHeaderSize
  * @property {number} maxHeadersCount
@@ -63,6 +65,21 @@ const either = (...rules) => ({
   accepts: (value) => rules.some((rule) => rule.accepts(value)),
 })
 
+/**
+ * An object of options, which are checked in turn.
+ * @param {Record<string, Rule>} rules
+ * @param {string} prefix
+ * @returns {Rule}
+ */
+const nested = (rules, prefix) => ({
+  expects: `{ ${Object.keys(rules).join(', ')} }`,
+  accepts(value) {
+    const isObject = typeof value === 'object' && value !== null && !Array.isArray(value)
+    if (isObject) checkOptions(value, rules, prefix)
+    return isObject
+  },
+})
+
 /** @type {Record<string, Rule>} */
 const ENGINE_RULES = {
   threads: either(integer(1, 256), oneOf('auto')),
@@ -71,6 +88,7 @@ const ENGINE_RULES = {
   startupTimeout: integer(1, MAX_INT32),
   reusePort: boolean,
   trustProxy: trustProxyRule,
+  compression: either(boolean, nested(COMPRESSION_RULES, 'compression.')),
   bodyLimit: integer(0, MAX_INT32),
   maxHeaderSize: integer(1, 16 * 1024 * 1024),
   // The http crate's header map holds no more.

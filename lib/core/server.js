@@ -4,6 +4,7 @@
 const { clearTimeout, setTimeout } = require('node:timers')
 const native = require('../native')
 const { joinCluster } = require('./cluster')
+const { compressionSettings } = require('./compression')
 const { bind, describe, lookUp, needsLookup } = require('./endpoint')
 const { codedError, messageOf } = require('./errors')
 const { LONGEST_TIMER, Run } = require('./run')
@@ -95,7 +96,14 @@ class Server {
   #start(endpoint) {
     const { settings } = this
     const { onConnection, routes, requireHost = true, titleCaseHeaders = false } = this.#front
-    const options = { ...settings, requireHost, titleCaseHeaders, connectionEvents: onConnection !== undefined }
+    const compression = compressionSettings(settings.compression)
+    const options = {
+      ...settings,
+      compression,
+      requireHost,
+      titleCaseHeaders,
+      connectionEvents: onConnection !== undefined,
+    }
     const bound = bind({ ...endpoint, reusePort: endpoint.reusePort || settings.reusePort }, options, routes)
     const run = this.#join(bound.id)
     native.setLimits(run.lane.seat, settings)

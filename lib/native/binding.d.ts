@@ -20,6 +20,7 @@ export interface ServerOptions {
   connectionEvents: boolean
   titleCaseHeaders: boolean
   transports: TransportOptions
+  compression?: CompressionOptions
 }
 export interface LimitOptions {
   headersTimeout?: number
@@ -91,6 +92,14 @@ export function abort(seat: number, exchange: number): void
 export function grant(seat: number, exchange: number, bytes: number): void
 export function discardUpload(seat: number, exchange: number): void
 
+// compression.rs
+
+export interface CompressionOptions {
+  encodings: Encoding[]
+  threshold: number
+  types?: string[]
+}
+
 // files.rs
 
 export type Encoding = 'br' | 'zstd' | 'gzip' | 'deflate'
@@ -156,6 +165,9 @@ export function grantRaw(seat: number, connection: number, bytes: number): void
 
 export class RouteTable {
   add(method: string | null, pattern: string, id: number): boolean
+  answerFixed(id: number, guarded: string[], status: number, head: string, body: string | Uint8Array): void
+  answerFiles(id: number, guarded: string[], site: Site): void
+  forgetAnswers(): void
   find(method: string, path: string): number | null
   locate(path: string): number[] | null
 }

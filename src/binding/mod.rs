@@ -2,8 +2,10 @@
 //! `lib/native/binding.d.ts` declares what it exports.
 #![allow(unsafe_code)]
 
+mod compression;
 mod cookies;
 mod exchange;
+mod files;
 mod multipart;
 mod routes;
 mod seat;

@@ -1,7 +1,11 @@
 //! A route table that JavaScript fills and a server reads, also while it runs.
 
+use super::files::Site;
 use super::values::{Source, collect};
-use crate::engine::routing::{Lookup, Pattern, Routes};
+use crate::engine::compression::Forms;
+use crate::engine::exchange::parse_fields;
+use crate::engine::routing::{Direct, DirectReply, Lookup, Pattern, Routes};
+use http::{HeaderMap, StatusCode};
 use napi::{Error, Result};
 use napi_derive::napi;
 use parking_lot::RwLock;
@@ -26,6 +30,35 @@ impl RouteTable {
         let method = method.map(|name| name.parse()).transpose().map_err(|_| Error::from_reason("invalid method"))?;
         let pattern = Pattern::parse(&pattern).map_err(Error::from_reason)?;
         Ok(self.routes.write().insert(method, pattern, id).is_ok())
+    }
+
+    /// Has the engine give this reply for a route, but for the paths that start with one of `guarded`.
+    #[napi(catch_unwind)]
+    pub fn answer_fixed(&self, id: u32, guarded: Vec<String>, status: u16, head: Source, body: Source) -> Result<()> {
+        let mut headers = HeaderMap::new();
+        let parsed = parse_fields(&collect(|data| head.append_latin1(data))?.into(), &mut headers);
+        let status = parsed.and(StatusCode::from_u16(status).ok()).ok_or_else(|| Error::from_reason("invalid head"))?;
+        let body = Arc::new(Forms::new(collect(|data| body.append(data))?.into(), None));
+        self.set_direct(id, Direct { reply: DirectReply::Fixed { status, headers, body }, guarded });
+        Ok(())
+    }
+
+    /// The same for the files of a site.
+    #[napi(catch_unwind)]
+    pub fn answer_files(&self, id: u32, guarded: Vec<String>, site: &Site) {
+        self.set_direct(id, Direct { reply: DirectReply::Files(site.site.clone()), guarded });
+    }
+
+    /// Leaves every route to JavaScript again.
+    #[napi(catch_unwind)]
+    pub fn forget_answers(&self) {
+        self.routes.write().direct.clear();
+    }
+
+    fn set_direct(&self, id: u32, direct: Direct) {
+        let all = &mut self.routes.write().direct;
+        all.resize(all.len().max(id as usize + 1), None);
+        all[id as usize] = Some(Arc::new(direct));
     }
 
     /// The route that such a request would reach.

@@ -1,6 +1,7 @@
 //! Starting, steering and closing a server. Servers are registered for the whole process, so
 //! that a worker thread can join one by its number.
 
+use super::compression::CompressionOptions;
 use super::routes::RouteTable;
 use super::seat::{on_connection, with_seat};
 use super::transports::TransportOptions;
@@ -48,6 +49,7 @@ pub struct ServerOptions {
     pub connection_events: bool,
     pub title_case_headers: bool,
     pub transports: TransportOptions,
+    pub compression: Option<CompressionOptions>,
 }
 
 #[napi(object, object_to_js = false)]
@@ -90,6 +92,7 @@ pub fn bind(endpoint: EndpointOptions, options: ServerOptions, routes: Option<&R
     if let Some(address) = address.filter(|_| has_http3) {
         transports.announce_http3(address.port());
     }
+    let compression = options.compression.map(CompressionOptions::into_settings).transpose();
     let config = Config {
         io_threads: options.io_threads as usize,
         max_header_size: options.max_header_size as usize,
@@ -98,6 +101,7 @@ pub fn bind(endpoint: EndpointOptions, options: ServerOptions, routes: Option<&R
         connection_events: options.connection_events,
         title_case_headers: options.title_case_headers,
         transports,
+        compression: compression.map_err(|_| system_error(ErrorKind::InvalidInput.into()))?,
         limits: Limits::default(),
     };
     let server = Server::new(config, routes.map(|table| table.routes.clone()), listener).map_err(system_error)?;
@@ -107,13 +111,14 @@ pub fn bind(endpoint: EndpointOptions, options: ServerOptions, routes: Option<&R
 }
 
 /// An error whose `code` is Node's name for the failure.
-fn system_error(error: io::Error) -> Error<String> {
+pub(super) fn system_error(error: io::Error) -> Error<String> {
     let code = match error.kind() {
         ErrorKind::AddrInUse => "EADDRINUSE",
         ErrorKind::AddrNotAvailable => "EADDRNOTAVAIL",
         ErrorKind::PermissionDenied => "EACCES",
         ErrorKind::NotFound => "ENOENT",
         ErrorKind::InvalidInput => "EINVAL",
+        ErrorKind::UnexpectedEof => "EOF",
         ErrorKind::Unsupported => "ENOTSUP",
         #[cfg(unix)]
         _ if error.raw_os_error() == Some(libc::EMFILE) => "EMFILE",

@@ -14,6 +14,7 @@ pub struct Config {
     pub connection_events: bool,
     pub title_case_headers: bool,
     pub transports: Transports,
+    pub compression: Option<super::compression::Settings>,
     pub limits: Limits,
 }
 

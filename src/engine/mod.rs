@@ -5,10 +5,12 @@
 //! I/O thread's [`mailbox::Mailbox`].
 #![forbid(unsafe_code)]
 
+pub mod compression;
 pub mod config;
 pub mod connection;
 pub mod cookies;
 pub mod exchange;
+pub mod files;
 pub mod http1;
 pub mod http2;
 pub mod http3;
@@ -18,6 +20,7 @@ pub mod listener;
 pub mod mailbox;
 pub mod multipart;
 pub mod multiplexed;
+pub mod offload;
 pub mod record;
 pub mod routing;
 pub mod server;

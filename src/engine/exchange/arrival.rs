@@ -2,7 +2,8 @@
 //! through which hyper waits for the reply.
 
 use super::upload::{self, UploadBody};
-use super::{Aborted, Exchange, Input, Progress, ReplyBody, Ticket, head, plain_response};
+use super::{Aborted, Exchange, Input, Progress, ReplyBody, Ticket, direct, head, plain_response};
+use crate::engine::compression::Terms;
 use crate::engine::connection::Connection;
 use crate::engine::lane::Pushed;
 use crate::engine::record::{self, NO_ROUTE, RequestBody};
@@ -13,7 +14,7 @@ use http::{HeaderValue, Method, Request, Response, StatusCode, Version, request:
 use std::cell::{Cell, RefCell};
 use std::pin::Pin;
 use std::rc::Rc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
 /// A body up to this size that has already arrived crosses with its request.
 const MAX_INLINE_BODY: u64 = 16 * 1024;
@@ -42,6 +43,7 @@ pub fn begin<B: UploadBody>(request: Request<B>, connection: &Rc<Connection>) ->
             input: Cell::new(Input::Open),
             attended: Cell::new(false),
             has_ticket: Cell::new(true),
+            compression: Cell::new(None),
             upload: upload::State::default(),
             outgoing: RefCell::default(),
         })
@@ -77,19 +79,37 @@ fn dispatch_with_body<B: UploadBody>(exchange: &Rc<Exchange>, parts: Parts, mut 
     dispatch(exchange, parts, RequestBody::Follows { expects_continue });
 }
 
-fn dispatch(exchange: &Rc<Exchange>, mut parts: Parts, body: RequestBody) {
+fn dispatch(exchange: &Rc<Exchange>, parts: Parts, body: RequestBody) {
     let server = &exchange.connection.local.server;
     if !has_proper_host(&parts, server.config.require_host) {
         return exchange.respond(plain_response(StatusCode::BAD_REQUEST));
     }
+    if let Some(settings) = &server.config.compression {
+        exchange.compression.set(Some(Terms::of(&parts.headers, &settings.codings)));
+    }
+    let may_be_direct = matches!(body, RequestBody::None);
+    hand_over(exchange, parts, body, may_be_direct);
+}
+
+/// Gives a request to whoever answers its route.
+pub(super) fn hand_over(exchange: &Rc<Exchange>, mut parts: Parts, body: RequestBody, may_be_direct: bool) {
+    let server = &exchange.connection.local.server;
     let queued = PARAMS.with_borrow_mut(|params| {
         params.clear();
-        let lookup = server.routes.as_ref().map(|routes| routes.read().find(&parts.method, parts.uri.path(), params));
+        let routes = server.routes.as_ref().map(|routes| routes.read());
+        let lookup = routes.as_ref().map(|routes| routes.find(&parts.method, parts.uri.path(), params));
         let (route, allow) = match &lookup {
             Some(Lookup::Found(route)) => (*route, ""),
             Some(Lookup::OtherMethods(allow)) => (NO_ROUTE, allow.as_str()),
             Some(Lookup::Missing) | None => (NO_ROUTE, ""),
         };
+        if let Some(Some(route)) = routes.as_ref().and_then(|routes| routes.direct.get(route as usize))
+            && may_be_direct
+            && direct::answer(exchange, route, &parts)
+        {
+            return None;
+        }
+        drop(routes);
         let connection = &exchange.connection;
         let request = record::Request {
             handle: exchange.handle,
@@ -102,13 +122,15 @@ fn dispatch(exchange: &Rc<Exchange>, mut parts: Parts, body: RequestBody) {
             connection_facts: &connection.facts(),
             body,
         };
-        queue(exchange, &request)
+        Some(queue(exchange, &request))
     });
-    if queued {
-        parts.headers.clear();
-        *exchange.outgoing.borrow_mut().response.headers_mut() = parts.headers;
-    } else {
-        exchange.respond(plain_response(StatusCode::SERVICE_UNAVAILABLE));
+    match queued {
+        Some(true) => {
+            parts.headers.clear();
+            *exchange.outgoing.borrow_mut().response.headers_mut() = parts.headers;
+        }
+        Some(false) => exchange.respond(plain_response(StatusCode::SERVICE_UNAVAILABLE)),
+        None => {}
     }
 }
 
@@ -159,6 +181,7 @@ impl<B: UploadBody> Future for ReplyFuture<B> {
         if exchange.progress.get() == Progress::Failed && outgoing.response.body().is_unset() {
             return Poll::Ready(Err(Aborted));
         }
+        ready!(exchange.poll_finishing(&mut outgoing.response, cx));
         let mut response = std::mem::take(&mut outgoing.response);
         drop(outgoing);
         let declared_length = head::settle_framing(&mut response, exchange);

@@ -1,11 +1,13 @@
 //! A reply's body as hyper pulls it.
 
-use super::{Aborted, Progress, Ticket};
+use super::{Aborted, Exchange, Progress, Ticket};
+use crate::engine::compression::Forms;
 use crate::engine::record::Kind;
 use bytes::Bytes;
-use http::Version;
+use http::{Response, Version};
 use hyper::body::{Body, Frame, SizeHint};
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 /// JavaScript hears of progress in steps of at least this, so small pieces cost no event each.
@@ -23,6 +25,10 @@ pub enum Content {
     Stream,
     /// A source in the engine.
     Boxed(BoxedBody),
+    /// A whole body that is sent often, and so keeps its compressed forms.
+    Kept(Arc<Forms>),
+    /// The engine is still working on the reply, which this gives in full.
+    Later(Pin<Box<dyn Future<Output = Response<Content>>>>),
 }
 
 impl Content {
@@ -34,7 +40,8 @@ impl Content {
         match self {
             Self::Unset => Some(0),
             Self::Whole(data) => Some(data.len() as u64),
-            Self::Stream => None,
+            Self::Kept(forms) => Some(forms.plain.len() as u64),
+            Self::Stream | Self::Later(_) => None,
             Self::Boxed(body) => body.size_hint().exact(),
         }
     }
@@ -53,8 +60,31 @@ pub struct ReplyBody {
 
 type Polled = Poll<Option<Result<Frame<Bytes>, Aborted>>>;
 
+impl Exchange {
+    /// The next of what JavaScript writes. `unreported` counts the bytes of which it has yet to hear.
+    pub(super) fn poll_piece(&self, unreported: &mut usize, cx: &mut Context) -> Polled {
+        let mut outgoing = self.outgoing.borrow_mut();
+        if let Some(piece) = outgoing.pieces.pop_front() {
+            *unreported += piece.len();
+            if *unreported >= REPORT_STEP {
+                self.emit(Kind::Written, std::mem::take(unreported) as u32, Bytes::new());
+            }
+            return Poll::Ready(Some(Ok(Frame::data(piece))));
+        }
+        match self.progress.get() {
+            Progress::Complete => Poll::Ready(outgoing.trailers.take().map(|fields| Ok(Frame::trailers(*fields)))),
+            Progress::Failed => Poll::Ready(Some(Err(Aborted))),
+            Progress::Waiting | Progress::Streaming => {
+                outgoing.waker = Some(cx.waker().clone());
+                Poll::Pending
+            }
+        }
+    }
+}
+
 impl ReplyBody {
     pub(super) fn new(content: Content, declared_length: Option<u64>, ticket: Option<Ticket>) -> Self {
+        let content = if let Content::Kept(forms) = content { Content::Whole(forms.plain.clone()) } else { content };
         let owed = content.length().or(declared_length);
         Self { content, ticket, unreported: 0, exhausted: false, owed, failing: false }
     }
@@ -66,22 +96,7 @@ impl ReplyBody {
 
     fn poll_stream(&mut self, cx: &mut Context) -> Polled {
         let Some(Ticket { exchange, .. }) = &self.ticket else { return Poll::Ready(None) };
-        let mut outgoing = exchange.outgoing.borrow_mut();
-        if let Some(piece) = outgoing.pieces.pop_front() {
-            self.unreported += piece.len();
-            if self.unreported >= REPORT_STEP {
-                exchange.emit(Kind::Written, std::mem::take(&mut self.unreported) as u32, Bytes::new());
-            }
-            return Poll::Ready(Some(Ok(Frame::data(piece))));
-        }
-        match exchange.progress.get() {
-            Progress::Complete => Poll::Ready(outgoing.trailers.take().map(|fields| Ok(Frame::trailers(*fields)))),
-            Progress::Failed => Poll::Ready(Some(Err(Aborted))),
-            Progress::Waiting | Progress::Streaming => {
-                outgoing.waker = Some(cx.waker().clone());
-                Poll::Pending
-            }
-        }
+        exchange.poll_piece(&mut self.unreported, cx)
     }
 
     /// Yields once before failing, in which hyper flushes what came before the failure.
@@ -106,6 +121,7 @@ impl Body for ReplyBody {
         let frame = match &mut self.content {
             Content::Whole(data) if !data.is_empty() => Some(Ok(Frame::data(std::mem::take(data)))),
             Content::Unset | Content::Whole(_) => None,
+            Content::Kept(_) | Content::Later(_) => Some(Err(Aborted)),
             Content::Stream => ready!(self.poll_stream(cx)),
             Content::Boxed(body) => ready!(body.as_mut().poll_frame(cx)),
         };

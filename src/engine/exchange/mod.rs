@@ -6,6 +6,8 @@
 
 mod arrival;
 mod body;
+mod direct;
+mod finishing;
 mod head;
 mod upload;
 
@@ -13,6 +15,7 @@ pub use arrival::{ReplyFuture, asks_to_continue, begin};
 pub use body::{BoxedBody, Content, ReplyBody};
 pub use head::{parse_fields, plain_response};
 
+use super::compression::Terms;
 use super::connection::Connection;
 use super::http1::Takeover;
 use super::lane::Lane;
@@ -103,6 +106,8 @@ pub struct Exchange {
     /// JavaScript has the request, and has not yet heard or said the last word on its reply.
     attended: Cell<bool>,
     has_ticket: Cell<bool>,
+    /// Set while the reply may still be compressed.
+    compression: Cell<Option<Terms>>,
     upload: upload::State,
     outgoing: RefCell<Outgoing>,
 }

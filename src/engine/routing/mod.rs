@@ -1,19 +1,24 @@
 //! The route table. Segment by segment from the left, a fixed one beats a parameter, which
 //! beats a wildcard.
 
+mod direct;
 mod pattern;
 #[cfg(test)]
 mod tests;
 
+pub use direct::{Direct, DirectReply};
 pub use pattern::Pattern;
 
 use http::Method;
 use pattern::canonical_path;
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Routes {
     by_method: Vec<(Method, Trees)>,
     any_method: Trees,
+    /// By route number.
+    pub direct: Vec<Option<Arc<Direct>>>,
 }
 
 #[derive(Debug, PartialEq, Eq)]

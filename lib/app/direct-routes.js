@@ -1,0 +1,62 @@
+'use strict'
+// Tells the engine which routes it may answer without JavaScript: those whose one handler is a
+// `serveStatic()` or a `fixed()`, on the paths that no middleware can cover.
+
+const { unescape: decodeLoosely } = require('node:querystring')
+const { isTracing } = require('../core/diagnostics')
+
+/** @typedef {(table: import('../native/binding').RouteTable, id: number, guarded: string[]) => void} Declaration */
+
+/** @type {WeakMap<object, Declaration>} */
+const declarations = new WeakMap()
+
+/**
+ * @param {import('./visit').Handler} handler answers as the engine would, for when it may not
+ * @param {Declaration} declaration
+ */
+function withDirectAnswer(handler, declaration) {
+  declarations.set(handler, declaration)
+  return handler
+}
+
+/**
+ * How the paths start on which a route has middleware. It errs towards too many.
+ * @param {import('./scope').Route} route
+ */
+const guardedStarts = ({ mounts }) =>
+  mounts.flatMap((mount) =>
+    mount.scope.middleware.map(({ prefix }) =>
+      prefix === '' ? '' : decodeLoosely((mount.prefix + prefix).replace(/\/[:*].*/s, '')),
+    ),
+  )
+
+class DirectRoutes {
+  #isDeclared = false
+  #scope
+
+  /** @param {import('./scope').Scope} scope */
+  constructor(scope) {
+    this.#scope = scope
+  }
+
+  declare() {
+    const { table, routes } = this.#scope
+    table.forgetAnswers()
+    this.#isDeclared = true
+    if (isTracing()) return
+    for (const [id, route] of routes.entries()) {
+      const declaration = route.handlers.length === 1 ? declarations.get(route.handlers[0]) : undefined
+      declaration?.(table, id, guardedStarts(route))
+    }
+  }
+
+  /** New middleware applies at once, and a run of changes is declared together. */
+  reconsider() {
+    if (!this.#isDeclared) return
+    this.#isDeclared = false
+    this.#scope.table.forgetAnswers()
+    queueMicrotask(() => this.declare())
+  }
+}
+
+module.exports = { DirectRoutes, withDirectAnswer }

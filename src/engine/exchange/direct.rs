@@ -1,0 +1,56 @@
+//! Answering a request without JavaScript, when its route allows that.
+
+use super::arrival::hand_over;
+use super::{Content, Exchange, plain_response};
+use crate::engine::files::{Answer, Failure, Pace, Question, Site, Target};
+use crate::engine::offload;
+use crate::engine::record::RequestBody;
+use crate::engine::routing::{Direct, DirectReply};
+use http::{Method, Response, StatusCode, request::Parts};
+use std::rc::Rc;
+use std::sync::Arc;
+use tokio::sync::Semaphore;
+
+/// Requests that may wait for the disk, in the whole process.
+static SEARCHES: Semaphore = Semaphore::const_new(4096);
+
+/// False if JavaScript must answer it.
+pub(super) fn answer(exchange: &Rc<Exchange>, direct: &Direct, parts: &Parts) -> bool {
+    if !direct.is_open_to(parts.uri.path()) {
+        return false;
+    }
+    match &direct.reply {
+        DirectReply::Fixed { status, headers, body } => {
+            let mut response = Response::new(Content::Kept(body.clone()));
+            (*response.status_mut(), *response.headers_mut()) = (*status, headers.clone());
+            exchange.respond(response);
+        }
+        DirectReply::Files(_) if parts.method != Method::GET && !exchange.is_head => return false,
+        DirectReply::Files(site) => match ask(site, parts, Pace::Now) {
+            Ok(Some(answer)) => exchange.respond(answer.into_response(exchange.is_head)),
+            Err(Failure::WouldBlock) => {
+                tokio::task::spawn_local(ask_disk(exchange.clone(), site.clone(), parts.clone()));
+            }
+            // What a missing or unreadable file means is for the application to say.
+            Ok(None) | Err(Failure::Disk(_)) => return false,
+        },
+    }
+    true
+}
+
+fn ask(site: &Site, parts: &Parts, pace: Pace) -> Result<Option<Answer>, Failure> {
+    let url = parts.uri.path_and_query().map_or("/", |url| url.as_str());
+    let may_have_range = parts.method == Method::GET;
+    site.answer(Question { target: Target::Url(url.as_bytes()), headers: &parts.headers, may_have_range, pace })
+}
+
+async fn ask_disk(exchange: Rc<Exchange>, site: Arc<Site>, parts: Parts) {
+    let Ok(_place) = SEARCHES.try_acquire() else {
+        return exchange.respond(plain_response(StatusCode::SERVICE_UNAVAILABLE));
+    };
+    match offload::wait_for_disk(move || (ask(&site, &parts, Pace::Blocking), parts)).await {
+        Some((Ok(Some(answer)), _)) => exchange.respond(answer.into_response(exchange.is_head)),
+        Some((_, parts)) if exchange.is_waiting() => hand_over(&exchange, parts, RequestBody::None, false),
+        _ => exchange.respond(plain_response(StatusCode::INTERNAL_SERVER_ERROR)),
+    }
+}
