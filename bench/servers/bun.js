@@ -18,6 +18,7 @@ Bun.serve({
     '/echo': { POST: async (request) => Response.json(await request.json()) },
     '/invoice': ({ headers }) => Response.json(invoice(headers.get('x-customer'))),
     '/download': () => new Response(download()),
+    '/static/*': ({ url }) => new Response(Bun.file(process.env.FILES + new URL(url).pathname)),
     '/upload': { POST: upload },
   },
 })

@@ -37,6 +37,7 @@ const scenarios = {
     app.use('/abccc', outer)
   },
   static: (app) => app.use('/static', express.static(FILES)),
+  compressedStatic: (app) => app.use(peer('compression')()).use('/static', express.static(FILES)),
   ejs(app) {
     app.engine('ejs', peer('ejs').renderFile)
     app.set('views', path.join(__dirname, 'views'))

@@ -27,7 +27,7 @@ const RULES = {
   ...FILE_RULES,
   normalize: {
     expects: "the start of a path, as in '/static'",
-    accepts: (value) => value === '' || innerFile.accepts(value),
+    accepts: (value) => value === '' || (innerFile.accepts(value) && !/%(?![0-9a-f]{2})/i.test(String(value))),
   },
   index: either(boolean, innerFile, {
     expects: 'a list of names',
