@@ -32,6 +32,7 @@ const guardedStarts = ({ mounts }) =>
 
 class DirectRoutes {
   #isDeclared = false
+  #hasAnswers = false
   #scope
 
   /** @param {import('./scope').Scope} scope */
@@ -41,12 +42,13 @@ class DirectRoutes {
 
   declare() {
     const { table, routes } = this.#scope
-    table.forgetAnswers()
+    this.#forget()
     this.#isDeclared = true
     if (isTracing()) return
     for (const [id, route] of routes.entries()) {
       const declaration = route.handlers.length === 1 ? declarations.get(route.handlers[0]) : undefined
       declaration?.(table, id, guardedStarts(route))
+      this.#hasAnswers ||= declaration !== undefined
     }
   }
 
@@ -54,8 +56,13 @@ class DirectRoutes {
   reconsider() {
     if (!this.#isDeclared) return
     this.#isDeclared = false
-    this.#scope.table.forgetAnswers()
+    this.#forget()
     queueMicrotask(() => this.declare())
+  }
+
+  #forget() {
+    if (this.#hasAnswers) this.#scope.table.forgetAnswers()
+    this.#hasAnswers = false
   }
 }
 
