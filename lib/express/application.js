@@ -3,8 +3,8 @@
 
 const { isPrimary } = require('../core/threads/places')
 const { quickenQueryParser } = require('./form')
-const { listen, SERVER_OPTIONS } = require('./listen')
-const { serverOptionsFrom } = require('./options')
+const { listen, ENGINE_OPTIONS } = require('./listen')
+const { engineOptionsFrom } = require('./options')
 const { rejections, SETTING: CATCH_ASYNC_ERRORS } = require('./routing/rejections')
 const { addWebSockets } = require('./websockets')
 
@@ -48,8 +48,8 @@ function createApplication(installation, adopt) {
    * @param {unknown} options
    */
   function prepare(app, options) {
-    Object.defineProperty(app, SERVER_OPTIONS, { value: serverOptionsFrom(options) })
-    const { trustProxy } = app[SERVER_OPTIONS].engine
+    Object.defineProperty(app, ENGINE_OPTIONS, { value: engineOptionsFrom(options) })
+    const { trustProxy } = app[ENGINE_OPTIONS]
     if (trustProxy !== undefined) app.set('trust proxy', trustProxy)
     app.set(QUERY_PARSER, app.get(QUERY_PARSER))
     addWebSockets(app)

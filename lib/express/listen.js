@@ -2,11 +2,10 @@
 // `app.listen`: a server on the engine, whose requests and responses are born with the app's prototypes.
 
 const { IncomingMessage, ServerResponse } = require('node:http')
-const { createServer } = require('../http')
 const { bornWith } = require('../http/internal')
 const { attachWebSockets } = require('./websockets')
 
-const SERVER_OPTIONS = Symbol('server options')
+const ENGINE_OPTIONS = Symbol('engine options')
 
 /**
  * @param {any} app
@@ -18,7 +17,9 @@ function listen(app, args, { reportsErrors }) {
     IncomingMessage: bornWith(IncomingMessage, app.request),
     ServerResponse: bornWith(ServerResponse, app.response),
   }
-  const server = createServer({ ...app[SERVER_OPTIONS], ...classes }, app)
+  const engine = app[ENGINE_OPTIONS]
+  const { createServer } = engine.tls ? require('../https') : require('../http')
+  const server = createServer({ engine, ...classes }, app)
   attachWebSockets(app, server)
   const callback = args.at(-1)
   if (!reportsErrors || typeof callback !== 'function') return server.listen(...args)
@@ -33,4 +34,4 @@ function listen(app, args, { reportsErrors }) {
   return server.once('error', callOnce).listen(...args.slice(0, -1), callOnce)
 }
 
-module.exports = { listen, SERVER_OPTIONS }
+module.exports = { listen, ENGINE_OPTIONS }

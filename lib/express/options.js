@@ -1,7 +1,11 @@
 'use strict'
 // The argument of `express()`: our `engine`, and the names that ultimate-express takes.
 
-const { invalidOption, resolveSettings } = require('../core/options')
+const { checkOptions, invalidOption, resolveSettings } = require('../core/options')
+const { checkTransports, tlsFromUws } = require('../core/tls')
+
+/** @type {import('../core/options').Rule} */
+const OBJECT = { expects: 'an object', accepts: (value) => typeof value === 'object' && value !== null }
 
 let hasPointedToThreads = false
 
@@ -26,19 +30,26 @@ function headerSizeFromEnvironment() {
 }
 
 /**
- * The options for `createServer`. Mistakes throw here, where the caller made them.
- * @param {any} options
+ * @param {{ uwsOptions?: object, http3?: unknown }} options
  */
-function serverOptionsFrom(options) {
-  const {
-    engine = {},
-    threads,
-    uwsApp,
-  } = typeof options === 'object' && options !== null ? options : /** @type {any} */ ({})
-  if (threads !== undefined) pointToThreads()
-  if (uwsApp !== undefined) throw invalidOption('The option "uwsApp" cannot be used: there is no uWebSockets.js here')
-  resolveSettings(engine)
-  return { engine: { ...headerSizeFromEnvironment(), ...engine } }
+function transportsFrom({ uwsOptions, http3 }) {
+  const tls = tlsFromUws(uwsOptions ?? undefined)
+  return { ...(tls && { tls }), ...(http3 ? { http3: true } : {}) }
 }
 
-module.exports = { serverOptionsFrom }
+/**
+ * The engine's options. Mistakes throw here, where the caller made them.
+ * @param {any} given
+ */
+function engineOptionsFrom(given) {
+  const options = typeof given === 'object' && given !== null ? given : {}
+  if (options.threads !== undefined) pointToThreads()
+  if (options.uwsApp !== undefined)
+    throw invalidOption('The option "uwsApp" cannot be used: there is no uWebSockets.js')
+  checkOptions({ engine: options.engine }, { engine: OBJECT })
+  const engine = { ...headerSizeFromEnvironment(), ...transportsFrom(options), ...options.engine }
+  checkTransports(resolveSettings(engine))
+  return engine
+}
+
+module.exports = { engineOptionsFrom }

@@ -2,6 +2,7 @@
 // `res.send` and `res.json` for the usual reply. They decide before they change anything, so that
 // every other call reaches Express's own method untouched.
 
+const { openTable } = require('../http/internal')
 const { entityTag } = require('./etag')
 const { memoize } = require('./memo')
 const { headerOf } = require('./request')
@@ -50,16 +51,17 @@ function createResponse(installation) {
     if (statusCode === 204 || statusCode === 205 || statusCode === 304) return false
     if (tagOf !== weakTag && tagOf !== strongTag && tagOf !== undefined) return false
     if (headerOf(req, 'if-none-match') || headerOf(req, 'if-modified-since')) return false
-    if (res.getHeader('transfer-encoding')) return false
+    const headers = openTable(res)
+    if (headers === null || headers['transfer-encoding'] !== undefined) return false
 
-    const given = res.getHeader('content-type')
-    if (given === undefined) res.setHeader('Content-Type', isText ? HTML : BINARY)
+    const given = headers['content-type']?.[1]
+    if (given === undefined) headers['content-type'] = ['Content-Type', isText ? HTML : BINARY]
     else if (!given || typeof given !== 'string') return false
-    else if (isText) res.setHeader('Content-Type', inUtf8(given))
+    else if (isText && given !== JSON_TYPE) res.setHeader('Content-Type', inUtf8(given))
 
     const length = isText ? Buffer.byteLength(body) : body.length
-    res.setHeader('Content-Length', `${length}`)
-    if (tagOf !== undefined && !res.getHeader('etag')) res.setHeader('ETag', entityTag(body, length, tagOf === weakTag))
+    headers['content-length'] = ['Content-Length', `${length}`]
+    if (tagOf !== undefined && !headers.etag?.[1]) headers.etag = ['ETag', entityTag(body, length, tagOf === weakTag)]
     if (req.method === 'HEAD') res.end()
     else res.end(body, isText ? 'utf8' : undefined)
     return true
@@ -76,7 +78,9 @@ function createResponse(installation) {
       return stock.json.apply(this, args)
     }
     const body = JSON.stringify(args[0])
-    if (!this.getHeader('content-type')) this.setHeader('Content-Type', JSON_TYPE)
+    const headers = openTable(this)
+    if (headers !== null && headers['content-type'] === undefined) headers['content-type'] = ['Content-Type', JSON_TYPE]
+    else if (!this.get('Content-Type')) this.set('Content-Type', 'application/json')
     return this.send(body)
   }
 
