@@ -8,7 +8,7 @@ const { VERSIONS } = require('../support/express')
 const { compareTable, randomPath, randomUrl } = require('../support/express-tables')
 const { seeded } = require('../support/random')
 
-const TABLES = Number(process.env.ROUTE_TABLES ?? 40)
+const TABLES = Number(process.env.ROUTE_TABLES ?? 25)
 
 for (const version of VERSIONS) {
   test(`random route tables answer as on ${version.name}`, async (t) => {

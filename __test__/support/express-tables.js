@@ -12,7 +12,7 @@ const METHODS = ['GET', 'GET', 'GET', 'GET', 'POST', 'HEAD', 'OPTIONS', 'PUT']
 const QUERIES = ['', '', '', '?', '?x=1', '?x=1&x=2&y[z]=3', '?to=/a/b', '?q=a+b%20c&r=%zz']
 const REGEXPS = [/^\/a/, /^\/a\/(\d+)$/, /\/b$/, /^\/a\/b|^\/b/, /^\/A\/?b/i, /^\/a\/(b)?/, /^\/([ab])\/?(?=\/|$)/]
 const PATTERNS = {
-  4: ['/:x?', '/*', '/a*', '/ab?', '/a+', '/:x(\\d+)', '/:x-:y', '/:x.:y', '/(a|b)', '/a/?b', '*', '/a|/b'],
+  4: ['/:x?', '/*', '/a*', '/ab?', '/a+', '/:x(\\d+)', '/:x-:y', '/:x.:y', '/a(b|c)', '/a/?b', '*', '/a|/b'],
   5: ['{/:x}', '/*rest', '/a{b}', '/{a}', '/:x-:y', '/:x.:y', '/a{/b}', '/{*rest}', '/a:x'],
 }
 const ACTS = ['reply', 'reply', 'next', 'next', 'next', 'later', 'route', 'router', 'fail', 'throw', 'rewrite', 'edit']

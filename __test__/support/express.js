@@ -6,6 +6,7 @@ const { once } = require('node:events')
 const http = require('node:http')
 const { accelerate } = require('../../lib/express/accelerate')
 const { Installation } = require('../../lib/express/installation')
+const { exchangeOf } = require('../../lib/http/internal')
 const client = require('./client')
 
 /** @param entry the main file of some Express */
@@ -45,20 +46,23 @@ function comparable({ status, reason, headers, bytes }) {
 /**
  * Sets the same app up on Express and on ours, with ours on the engine and on Node's server. The
  * function that it gives asks all three, asserts that they agree, and gives the engine's reply.
+ * `scrub` takes out of a comparable reply what must differ, such as a random id.
  */
-async function sideBySide(t, { stock, ours }, setUp) {
+async function sideBySide(t, { stock, ours }, setUp, { scrub = (reply) => reply } = {}) {
   const reference = await serve(t, build(stock, setUp))
   const onEngine = await serve(t, build(ours, setUp))
   const onNode = await serve(t, build(ours, setUp), { onNode: true })
+  let servedByEngine = 0
+  onEngine.server.prependListener('request', (req) => exchangeOf(req) && servedByEngine++)
   return async (line, options) => {
-    const expected = comparable(await reference.ask(line, options))
-    const reply = await onEngine.ask(line, options)
-    assert.deepEqual({ line, ...comparable(reply) }, { line, ...expected })
-    assert.deepEqual(
-      { line, onNode: true, ...comparable(await onNode.ask(line, options)) },
-      { line, onNode: true, ...expected },
-    )
-    return reply
+    // `options` may depend on which of the three is asked, as a session's cookie does.
+    const askOne = (served, index) => served.ask(line, typeof options === 'function' ? options(index) : options)
+    const before = servedByEngine
+    const replies = await Promise.all([reference, onEngine, onNode].map(askOne))
+    const [expected, ...others] = replies.map((reply) => ({ line, ...scrub(comparable(reply)) }))
+    assert.deepEqual({ onEngine: others[0], onNode: others[1] }, { onEngine: expected, onNode: expected })
+    assert.ok(servedByEngine > before, `the engine did not serve ${line}`)
+    return { ...replies[1], replies }
   }
 }
 
