@@ -22,6 +22,8 @@ async function app({ secure, http3, handle, folder }) {
     const url = `${req.protocol}://${req.getHeader('host')}${req.path}${query && `?${query}`}`
     const request = { method: req.method, url, headers: req.headers, body: req.stream(), signal: req.signal }
     const { status = 200, headers = {}, cookies, body } = await handle(request)
+    // A stream that was taken is kept for its reader, even past the reply.
+    request.body.destroy()
     res.status(status)
     for (const [name, value] of Object.entries(headers)) res.header(name, value)
     if (cookies) res.header('set-cookie', cookies)

@@ -39,7 +39,7 @@ function contract(entry, transports = require('./transports')) {
     const chosen = { ...behaviours.core, ...(transport.isEager ? {} : behaviours.backpressure) }
     describe(`${entry} over ${transport.name}`, () => {
       for (const [name, run] of Object.entries(chosen)) {
-        test(name, { timeout: 60_000 }, (t) => run((handle) => stage(t, entry, transport, handle)))
+        test(name, { timeout: 30_000 }, (t) => run((handle) => stage(t, entry, transport, handle)))
       }
     })
   }
