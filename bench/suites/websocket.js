@@ -50,11 +50,16 @@ module.exports = {
   about: `Text messages of ${MESSAGE_SIZE} bytes, uncompressed, on one core. A message counts when a client has it, and the CPU includes opening the connections. The client is a Node script, which may be what limits Messages/s.`,
   position: 12,
   run: async () => [
-    await table('WebSocket echo', '100 connections, each with one message in flight.', {
-      path: '/echo',
-      connections: 100,
-      inFlight: 1,
-    }),
+    await table(
+      'WebSocket echo, one message at a time',
+      '100 connections. Each message costs every server a read and a write, which are most of its time.',
+      { path: '/echo', connections: 100, inFlight: 1 },
+    ),
+    await table(
+      'WebSocket echo, 16 messages in flight',
+      '100 connections, on each of which a server can join several messages in one write.',
+      { path: '/echo', connections: 100, inFlight: 16 },
+    ),
     await table(
       'Broadcast to 1,000 subscribers',
       'The subscribers take turns to publish, with 16 publications in flight, so a server can join several in one write.',
