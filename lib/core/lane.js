@@ -136,6 +136,8 @@ class Lane {
     const length = batch.words[at + Word.PAYLOAD_LENGTH]
     let payload = NO_PAYLOAD
     if (tag & ATTACHED) payload = /** @type {Buffer<ArrayBuffer>} */ (native.takeAttachment(this.seat))
+    // Its channel makes the copy, as an ArrayBuffer.
+    else if (kind === Kind.WEBSOCKET_MESSAGE) payload = batch.view(4 * (at + Word.PAYLOAD), length)
     else if (length > 0) payload = batch.copy(4 * (at + Word.PAYLOAD), length)
 
     if (kind === Kind.DRAINED) this.#handlers.onDrained()

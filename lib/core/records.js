@@ -78,6 +78,15 @@ class Batch {
     this.bytes.copy(copy, 0, start, start + length)
     return copy
   }
+
+  /**
+   * It is valid until the next batch is taken.
+   * @param {number} start
+   * @param {number} length
+   */
+  view(start, length) {
+    return /** @type {Buffer<ArrayBuffer>} */ (this.bytes.subarray(start, start + length))
+  }
 }
 
 module.exports = { Kind, Word, Flag, AbortCause, CloseCause, ATTACHED, NO_ROUTE, METHODS, VERSIONS, Batch }

@@ -17,7 +17,7 @@ const INTERNAL_ERROR = 1011
 const TRY_AGAIN_LATER = 1013
 
 /**
- * A payload that has memory of its own needs no copy.
+ * A large payload has memory of its own, and needs no copy.
  * @param {Buffer} payload
  */
 const detach = (payload) =>
