@@ -4,6 +4,8 @@
 
 const { createApplication } = require('./application')
 const { createBodyParsers } = require('./body-parsers')
+const { createSendFile } = require('./files/send-file')
+const { createStatic } = require('./files/static')
 const { createRequest } = require('./request')
 const { createResponse } = require('./response')
 const { createRouting } = require('./routing/router')
@@ -28,8 +30,12 @@ function accelerate(installation) {
   }
 
   const request = createRequest(installation)
-  const response = createResponse(installation)
-  Object.assign(express, { application, request, response, Router }, createBodyParsers(installation))
+  const response = Object.assign(createResponse(installation), createSendFile(installation))
+  Object.assign(
+    express,
+    { application, request, response, Router, static: createStatic(installation) },
+    createBodyParsers(installation),
+  )
   return Object.setPrototypeOf(express, stock)
 }
 
