@@ -29,7 +29,7 @@ const { checkTransports, renewTls } = require('./tls')
  * @property {() => string[]} [listRoutes] a line for each route of the table, which all threads must agree on
  * @property {(exchange: Exchange) => string | undefined} [routeOf] the matched pattern, for diagnostics
  * @property {boolean} [requireHost]
- * @property {boolean} [titleCaseHeaders]
+ * @property {boolean} [bridges] keeps heads as they are spelt, and lets a `RawConnection` use HTTP/1 connections
  */
 
 class Server {
@@ -95,13 +95,14 @@ class Server {
   /** @param {Endpoint} endpoint */
   #start(endpoint) {
     const { settings } = this
-    const { onConnection, routes, requireHost = true, titleCaseHeaders = false } = this.#front
+    const { onConnection, routes, requireHost = true, bridges = false } = this.#front
     const compression = compressionSettings(settings.compression)
     const options = {
       ...settings,
       compression,
       requireHost,
-      titleCaseHeaders,
+      bridges,
+      titleCaseHeaders: bridges,
       connectionEvents: onConnection !== undefined,
     }
     const bound = bind({ ...endpoint, reusePort: endpoint.reusePort || settings.reusePort }, options, routes)

@@ -60,7 +60,7 @@ function dispatch(host, exchange) {
   if (req.httpVersionMajor > 1) res.shouldKeepAlive = res.useChunkedEncodingByDefault = true
   else if (connection !== undefined)
     res.shouldKeepAlive = isOld ? KEEP_ALIVE.test(connection) : !asksToClose(connection)
-  if (server.maxRequestsPerSocket) res.maxRequestsOnConnectionReached = ++link.requests >= server.maxRequestsPerSocket
+  if (server.maxRequestsPerSocket) res.maxRequestsOnConnectionReached = link.requests >= server.maxRequestsPerSocket
   if (startChannel.hasSubscribers) startChannel.publish({ request: req, response: res, socket, server })
 
   const expectation = isOld ? undefined : exchange.header('expect')

@@ -14,6 +14,8 @@ const { Socket } = require('./socket')
 
 /** Node keeps a connection this much longer than it announces, so that a client never races the close. */
 const KEEP_ALIVE_BUFFER = 1000
+/** A stalled transfer is left to `timeout` listeners for this long, before the engine ends it. */
+const STALL_DELAY = 1000
 const MAX_INT32 = 2 ** 31 - 1
 /** The most that the engine allows. */
 const MAX_HEADERS = 24576
@@ -30,8 +32,8 @@ class Host {
   isOnIPv6 = false
   /** Names the `listen` that is still wanted. @type {object | null} */
   #attempt = null
-  /** While the server's own `maxConnections` is unset. */
-  #maxConnections
+  /** The settings before the server's properties were laid over them. */
+  #configured
 
   /**
    * @param {import('node:http').Server & Record<string, any>} server
@@ -57,18 +59,19 @@ class Host {
       stallTimeout: 0,
     }
     const settings = resolveSettings(options.engine ?? {}, { defaults })
-    this.#maxConnections = settings.maxConnections
+    this.#configured = { ...settings }
     this.engine = new Engine(settings, {
       onRequest: (exchange) => dispatch(this, exchange),
       onConnection: (lane, handle, facts, secure) => this.#onConnection(lane, handle, facts, secure),
       onJoin: () => void (this.#attempt ?? process.nextTick(() => server.emit('listening'))),
       close: (timeout) => this.close(timeout),
       requireHost: options.requireHostHeader !== false,
-      titleCaseHeaders: true,
+      bridges: true,
     })
     this.#follow('headersTimeout', settings.headersTimeout)
     this.#follow('keepAliveTimeout', settings.keepAliveTimeout)
     this.#follow('maxConnections', undefined)
+    this.#follow('timeout', server.timeout)
   }
 
   /** @param {NonNullable<ReturnType<typeof import('./listen-arguments').toEndpoint>>} endpoint */
@@ -131,11 +134,13 @@ class Host {
   applyLimits() {
     const { server } = this
     this.keepAliveTimeout = toLimit(server.keepAliveTimeout)
+    const timeout = toLimit(server.timeout)
     const buffer = toLimit(server.keepAliveTimeoutBuffer ?? KEEP_ALIVE_BUFFER)
     this.engine.setLimits({
       headersTimeout: toLimit(server.headersTimeout),
       keepAliveTimeout: this.keepAliveTimeout && toLimit(this.keepAliveTimeout + buffer),
-      maxConnections: toLimit(server.maxConnections) || this.#maxConnections,
+      maxConnections: toLimit(server.maxConnections) || this.#configured.maxConnections,
+      stallTimeout: this.#configured.stallTimeout || (timeout && toLimit(timeout + STALL_DELAY)),
     })
   }
 

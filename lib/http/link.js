@@ -86,6 +86,7 @@ class Link extends RawConnection {
 
   /** @param {Reply} reply */
   adopt(reply) {
+    this.requests++
     this.replies.push(reply)
     this.socket._httpMessage = reply.res
   }
@@ -183,11 +184,12 @@ class Link extends RawConnection {
       for (const { exchange } of replies) if (!exchange.ended) exchange.abort(reason)
       this.close()
     }
-    for (const reply of replies) {
-      // A reply that is with the engine whole has finished, whatever becomes of the socket.
-      if (reply.ended && reply.exchange.isClosed && !reply.exchange.abortReason) continue
-      this.socket.prependOnceListener('close', () => reply.exchange.runInAsyncScope(reply.abort, reply, reason))
-    }
+    // A reply that is with the engine whole has finished, whatever becomes of the socket.
+    const cut = replies.filter(({ ended, exchange }) => !ended || !exchange.isClosed || exchange.abortReason)
+    if (cut.length === 0) return
+    this.socket.prependOnceListener('close', () => {
+      for (const reply of cut) reply.exchange.runInAsyncScope(reply.abort, reply, reason)
+    })
   }
 
   /** @param {Buffer} head */
@@ -258,8 +260,11 @@ function onSocketError(error) {
 
 /** @this {import('./socket').Socket} */
 function onSocketTimeout() {
+  const { replies, requests, host } = this.link
+  // The engine times the wait between requests, and a reply that it is writing by itself.
+  if (replies.length === 0 ? requests > 0 && host.keepAliveTimeout > 0 : replies.every(({ ended }) => ended)) return
   let isHeard = false
-  for (const { req, res } of [...this.link.replies]) {
+  for (const { req, res } of [...replies]) {
     if (!req.complete && req.emit('timeout', this)) isHeard = true
     if (res.emit('timeout', this)) isHeard = true
   }

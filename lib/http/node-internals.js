@@ -13,9 +13,8 @@ const { codedError } = require('../core/errors')
  * @typedef {Omit<import('node:http').ServerResponse, 'socket' | 'req'> & Record<string | symbol, any>} Response
  */
 
-const symbols = [new OutgoingMessage(), new IncomingMessage(/** @type {any} */ (null))].flatMap(
-  Object.getOwnPropertySymbols,
-)
+const samples = [new OutgoingMessage(), new IncomingMessage(/** @type {any} */ (null)), IncomingMessage.prototype]
+const symbols = samples.flatMap(Object.getOwnPropertySymbols)
 
 /** @param {string} name */
 const optional = (name) => symbols.find((symbol) => symbol.description === name)
@@ -64,6 +63,8 @@ module.exports = {
   kHeaders: required('kHeaders'),
   kHeadersCount: required('kHeadersCount'),
   kWritableFinished: optional('kWritableFinished'),
+  kAbortController: optional('kAbortController'),
+  kDetachAbortSignal: optional('kDetachAbortSignal'),
   unwrapped,
   nodeError,
   stopConnectionsCheck,

@@ -5,6 +5,7 @@
 // piece is held until the next tick, as Node corks its socket, and a reply that ends before then
 // crosses whole. The engine frames the body: Node is never told that it is chunked.
 
+const { AsyncResource } = require('node:async_hooks')
 const { channel } = require('node:diagnostics_channel')
 const { STATUS_CODES } = require('node:http')
 const { kNeedDrain, kWritableFinished } = require('./node-internals')
@@ -70,6 +71,8 @@ class Reply {
     this.req = req
     this.res = res
     this.link = link
+    /** As in Node, events run in the async context of the write that causes them. @type {AsyncResource} */
+    this.scope = exchange
   }
 
   /** @param {any} headers */
@@ -94,10 +97,13 @@ class Reply {
       if (this.callbacks === null) this.callbacks = [callback]
       else this.callbacks.push(callback)
     }
+    if (!this.isDue) this.scope = new AsyncResource('UNODE_RESPONSE')
     this.#makeDue()
     if (piece.length > 0 && this.held) this.#stream()
     if (!this.held) this.held = piece
-    const waiting = this.exchange.backlog + this.held.length
+    // Only `flushHeaders` has no callback.
+    if (!callback && piece.length === 0 && this.status >= 200) this.#stream()
+    const waiting = this.exchange.backlog + (this.held?.length ?? 0)
     this.res.outputSize = waiting
     return waiting < HIGH_WATER_MARK || (piece.length === 0 && !this.exchange.needsDrain)
   }
@@ -161,6 +167,7 @@ class Reply {
 
   #skipNodeEnd() {
     this.res._headerSent = this.res.finished = this.sendsFinish = true
+    if (this.res._eventsCount > 0) this.scope = new AsyncResource('UNODE_RESPONSE')
   }
 
   /**
@@ -201,17 +208,21 @@ class Reply {
     const { exchange } = this
     if (this.ended && !exchange.isClosed) return
     const isHeard = this.callbacks !== null || this.res._eventsCount > 0 || this.req._eventsCount > 0
-    if (!this.ended) exchange.runInAsyncScope(this.#release, this)
-    else if (isHeard || finishChannel.hasSubscribers) exchange.runInAsyncScope(this.#finish, this)
+    if (!this.ended) this.scope.runInAsyncScope(this.#release, this)
+    else if (isHeard || finishChannel.hasSubscribers) this.scope.runInAsyncScope(this.#finish, this)
     else this.#finish()
   }
 
   #release() {
     if (this.held !== null && this.status >= 200) this.#stream()
-    if (!this.exchange.needsDrain || this.exchange.isClosed) this.onDrain()
+    if (!this.exchange.needsDrain || this.exchange.isClosed) this.#drain()
   }
 
   onDrain() {
+    this.scope.runInAsyncScope(this.#drain, this)
+  }
+
+  #drain() {
     const { res } = this
     if (this.ended || this.over || this.held?.length) return
     res.outputSize = this.exchange.backlog
@@ -225,7 +236,7 @@ class Reply {
   /** @param {boolean} aborted */
   onClose(aborted) {
     if (aborted) this.link.onAborted(this)
-    else if (this.ended) this.#finish()
+    else if (this.ended) this.scope.runInAsyncScope(this.#finish, this)
     // A body of declared length is complete with its last byte, which may be long before `end`.
     else this.onDrain()
   }

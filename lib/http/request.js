@@ -2,7 +2,7 @@
 // Ties one of Node's IncomingMessage objects to an exchange: its head, lazily, and its body.
 
 const { forEachField } = require('../core/fields')
-const { nodeError } = require('./node-internals')
+const { kAbortController, kDetachAbortSignal, nodeError } = require('./node-internals')
 const { deferRawHeaders, kExchange, kRawHeaders } = require('./request-headers')
 
 const kFed = Symbol('fed')
@@ -29,6 +29,10 @@ function attachRequest(req, exchange) {
   req[kFed] = false
   req._read = read
   if (req[kRawHeaders] === undefined) deferRawHeaders(req)
+  // Body parsers take a request with neither header for one without a body, as it is in HTTP/1.
+  if (req.httpVersionMajor > 1 && exchange.hasBody && exchange.header('content-length') === undefined) {
+    req.headers['transfer-encoding'] = 'chunked'
+  }
 }
 
 /** @this {Request} */
@@ -94,6 +98,7 @@ function destroyAlone(error, done) {
   if (!this.readableEnded || !this.complete) {
     this.aborted = true
     this.emit('aborted')
+    if (kAbortController) this[kAbortController]?.abort()
     if (this.httpVersionMajor > 1) this[kExchange].abort()
   }
   process.nextTick(() => done(this.listenerCount('error') > 0 ? error : null))
@@ -105,7 +110,9 @@ function destroyAlone(error, done) {
  * @param {Request} req
  */
 function dumpRequest(req) {
+  if (kDetachAbortSignal) req[kDetachAbortSignal]()
   if (req._consuming || (req.complete && req._eventsCount === 0 && !req[kFed])) return
+  feed(req)
   if (!req._readableState.resumeScheduled) req._dump()
 }
 

@@ -1,11 +1,11 @@
 'use strict'
 // The Server class of `unode-rs/https`: Node's, with its TLS options handed to the engine.
 
-const https = require('node:https')
+const { Server: NodeServer } = require('node:https')
 const { tlsFromNode } = require('../core/tls')
 const { equip, kHost, serverClass } = require('./server')
 
-const Server = serverClass(https.Server, (server, options) => {
+const Server = serverClass(NodeServer, (server, options) => {
   const { ALPNProtocols: protocols, engine } = options
   const http2 = Array.isArray(protocols) && !protocols.includes('h2') ? false : undefined
   equip(server, { ...options, engine: { http2, ...engine, tls: { ...tlsFromNode(options), ...engine?.tls } } })
@@ -19,7 +19,7 @@ const Server = serverClass(https.Server, (server, options) => {
 Server.prototype.setSecureContext = function setSecureContext(options = {}) {
   const engine = this[kHost]?.engine
   engine?.setSecureContext(tlsFromNode(options))
-  if (!engine || options.cert) https.Server.prototype.setSecureContext.call(this, options)
+  if (!engine || options.cert) NodeServer.prototype.setSecureContext.call(this, options)
 }
 
 /**
@@ -31,7 +31,7 @@ Server.prototype.addContext = function addContext(hostname, context) {
   const { engine } = this[kHost]
   const { key, cert, ca, passphrase } = tlsFromNode(Object(context).context ? { secureContext: context } : context)
   engine.setSecureContext({ sni: { ...engine.settings.tls.sni, [hostname]: { key, cert, ca, passphrase } } })
-  https.Server.prototype.addContext.call(this, hostname, context)
+  NodeServer.prototype.addContext.call(this, hostname, context)
 }
 
 module.exports = { Server }

@@ -71,8 +71,14 @@ class Socket extends net.Socket {
    */
   _destroy(error, done) {
     this.#link.destroy()
-    // Without a handle, this only stops the timeout and emits `close`.
-    super._destroy(error, done)
+    done(error)
+    process.nextTick(() => this.emit('close', Boolean(error)))
+  }
+
+  /** @param {Error} [error] */
+  destroy(error) {
+    if (this.timeout) this.setTimeout(0)
+    return super.destroy(error)
   }
 
   resetAndDestroy() {

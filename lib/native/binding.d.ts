@@ -18,7 +18,7 @@ export interface ServerOptions {
   maxHeadersCount: number
   requireHost: boolean
   connectionEvents: boolean
-  titleCaseHeaders: boolean
+  bridges: boolean
   transports: TransportOptions
   compression?: CompressionOptions
 }

@@ -7,6 +7,7 @@ mod cookies;
 mod exchange;
 mod files;
 mod multipart;
+mod raw;
 mod routes;
 mod seat;
 mod server;

@@ -47,7 +47,7 @@ pub struct ServerOptions {
     pub max_headers_count: u32,
     pub require_host: bool,
     pub connection_events: bool,
-    pub title_case_headers: bool,
+    pub bridges: bool,
     pub transports: TransportOptions,
     pub compression: Option<CompressionOptions>,
 }
@@ -99,7 +99,7 @@ pub fn bind(endpoint: EndpointOptions, options: ServerOptions, routes: Option<&R
         max_headers_count: options.max_headers_count as usize,
         require_host: options.require_host,
         connection_events: options.connection_events,
-        title_case_headers: options.title_case_headers,
+        bridges: options.bridges,
         transports,
         compression: compression.map_err(|_| system_error(ErrorKind::InvalidInput.into()))?,
         limits: Limits::default(),

@@ -12,7 +12,8 @@ pub struct Config {
     pub require_host: bool,
     /// Tell JavaScript when connections open and close.
     pub connection_events: bool,
-    pub title_case_headers: bool,
+    /// Give each HTTP/1 connection a bridge, which makes up for what hyper does not offer.
+    pub bridges: bool,
     pub transports: Transports,
     pub compression: Option<super::compression::Settings>,
     pub limits: Limits,

@@ -232,6 +232,11 @@ impl Connection {
         }
     }
 
+    /// Whether the next bytes to be read belong to a head.
+    pub(super) fn awaits_head(&self) -> bool {
+        self.exchanges.get() == 0
+    }
+
     pub(super) fn head_began(&self) {
         if self.exchanges.get() == 0 && self.wait.replace(Wait::RestOfHead) == Wait::NextRequest {
             self.since.set(None);

@@ -5,6 +5,7 @@
 //! offsets per parameter, its text and its body. Any other record goes on with
 //! `[value: u32, payload length: u32]` and its payload.
 
+use super::http1::SentHead;
 use super::table::Handle;
 use http::{Method, Version, request::Parts};
 
@@ -37,6 +38,15 @@ pub enum Kind {
     WebSocketDrain = 22,
     /// `value` is the close code, and the payload its reason.
     WebSocketClosed = 23,
+    /// HTTP has ended on a connection; the payload is what had been read past the request.
+    TunnelOpened = 30,
+    TunnelData = 31,
+    TunnelInputEnded = 32,
+    /// `value` raw bytes have been written.
+    RawWritten = 33,
+    RawShutDown = 34,
+    /// A head was malformed or late. `value` is the cause for closing, and the payload hyper's reason.
+    HeadRefused = 35,
 }
 
 /// Set in the kind word when the payload travels beside the record.
@@ -86,6 +96,7 @@ pub struct Request<'a> {
     /// For a path that only other methods serve, those methods.
     pub allow: &'a str,
     pub connection_facts: &'a [u8],
+    pub sent_head: Option<SentHead>,
     pub body: RequestBody<'a>,
 }
 
@@ -116,6 +127,10 @@ impl Request<'_> {
         }
         let target_end = offset(out);
 
+        if let Some(sent) = &self.sent_head {
+            sent.restore_target(&mut out[text..]);
+            sent.push_names(out);
+        }
         out.extend_from_slice(self.connection_facts);
         let method_code = method_code(method);
         if method_code == 0 {

@@ -120,6 +120,7 @@ pub(super) fn hand_over(exchange: &Rc<Exchange>, mut parts: Parts, body: Request
             params,
             allow,
             connection_facts: &connection.facts(),
+            sent_head: connection.http1.take_sent_head(),
             body,
         };
         Some(queue(exchange, &request))
@@ -172,7 +173,7 @@ impl<B: UploadBody> Future for ReplyFuture<B> {
         let connection = &exchange.connection;
         let mut outgoing = exchange.outgoing.borrow_mut();
         // hyper would pile up the heads of pipelined replies for a client that reads none.
-        if exchange.progress.get() == Progress::Waiting || connection.http1.has_unflushed_reply() {
+        if exchange.progress.get() == Progress::Waiting || connection.http1.holds_replies() {
             if !outgoing.waker.as_ref().is_some_and(|waker| waker.will_wake(cx.waker())) {
                 outgoing.waker = Some(cx.waker().clone());
             }
@@ -192,6 +193,7 @@ impl<B: UploadBody> Future for ReplyFuture<B> {
             _ = response.headers_mut().try_entry(ALT_SVC).map(|entry| entry.or_try_insert(announcement.clone()));
         }
         connection.local.shared().counters.count_status(response.status());
+        connection.http1.head_follows();
         let ticket = ticket.take();
         Poll::Ready(Ok(response.map(|content| ReplyBody::new(content, declared_length, ticket))))
     }

@@ -99,6 +99,14 @@ impl ReplyBody {
         exchange.poll_piece(&mut self.unreported, cx)
     }
 
+    /// hyper sends only declared trailers, and only to a client that asked for them.
+    fn bridges(&self, frame: &Frame<Bytes>) -> bool {
+        let (Some(Ticket { exchange, .. }), Some(trailers)) = (&self.ticket, frame.trailers_ref()) else {
+            return false;
+        };
+        exchange.version == Version::HTTP_11 && self.owed.is_none() && exchange.connection.http1.end_with(trailers)
+    }
+
     /// Yields once before failing, in which hyper flushes what came before the failure.
     fn fail_next(&mut self, cx: &mut Context) -> Polled {
         self.failing = true;
@@ -128,6 +136,10 @@ impl Body for ReplyBody {
         match &frame {
             Some(Ok(frame)) => match frame.data_ref() {
                 Some(data) => self.owed = self.owed.map(|owed| owed.saturating_sub(data.len() as u64)),
+                None if self.bridges(frame) => {
+                    self.exhausted = true;
+                    return Poll::Ready(None);
+                }
                 None => self.exhausted = true,
             },
             None if self.owed.is_none_or(|owed| owed == 0) => self.exhausted = true,

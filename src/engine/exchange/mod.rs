@@ -143,6 +143,7 @@ impl Exchange {
         }
         let mut body = Bytes::from(data);
         let head = body.split_to(head_length);
+        self.connection.http1.spell_as(&head);
         let mut outgoing = self.outgoing.borrow_mut();
         if head::fill(&mut outgoing.response, status, &head).is_none() {
             outgoing.response = plain_response(StatusCode::INTERNAL_SERVER_ERROR);

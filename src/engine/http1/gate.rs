@@ -34,7 +34,12 @@ impl<T: Transport> AsyncRead for Gate<T> {
             let filled = buffer.filled().len();
             ready!(Pin::new(&mut self.transport).poll_read(cx, buffer))?;
             if buffer.filled().len() > filled {
-                self.connection.head_began();
+                let connection = &self.connection;
+                connection.head_began();
+                if let Some(bridge) = connection.http1.bridge().filter(|_| connection.awaits_head()) {
+                    let limit = connection.local.server.config.max_header_size;
+                    bridge.sent_head.borrow_mut().observe(&mut buffer.filled_mut()[filled..], limit);
+                }
                 return Poll::Ready(Ok(()));
             }
             self.input_ended = true;
@@ -57,7 +62,11 @@ impl<T: Transport> AsyncWrite for Gate<T> {
     }
 
     fn poll_write_vectored(mut self: Pin<&mut Self>, cx: &mut Context, parts: &[IoSlice]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.transport).poll_write_vectored(cx, parts)
+        let Self { transport, connection, .. } = &mut *self;
+        match connection.http1.bridge() {
+            Some(bridge) => bridge.poll_write(transport, connection, cx, parts),
+            None => Pin::new(transport).poll_write_vectored(cx, parts),
+        }
     }
 
     fn is_write_vectored(&self) -> bool {
@@ -66,7 +75,16 @@ impl<T: Transport> AsyncWrite for Gate<T> {
 
     /// hyper calls this only when its own buffer is empty.
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        ready!(Pin::new(&mut self.transport).poll_flush(cx))?;
+        let Self { transport, connection, .. } = &mut *self;
+        if let Some(bridge) = connection.http1.bridge() {
+            bridge.is_flushed.set(true);
+            if !bridge.raw.is_empty() {
+                ready!(bridge.raw.poll_write(transport, connection, cx))?;
+                // A reply may have been waiting for this.
+                cx.waker().wake_by_ref();
+            }
+        }
+        ready!(Pin::new(transport).poll_flush(cx))?;
         let state = &self.connection.http1;
         if let Some(ticket) = state.unflushed.take() {
             ticket.finish();
@@ -78,6 +96,9 @@ impl<T: Transport> AsyncWrite for Gate<T> {
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
+        if self.connection.http1.bridge().is_some_and(|bridge| bridge.has_refused.get()) {
+            return Poll::Ready(Ok(()));
+        }
         Pin::new(&mut self.transport).poll_shutdown(cx)
     }
 }

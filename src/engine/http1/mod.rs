@@ -1,17 +1,27 @@
 //! HTTP/1 on one connection: hyper, the timeouts round it, and the ways in which it ends.
 
+mod bridge;
 mod gate;
+mod raw;
+mod sent_head;
+mod spelling;
+mod tunnel;
+
+pub use raw::End;
+pub use sent_head::SentHead;
 
 use super::connection::{CloseCause, Connection, IdleTimer, Wait};
 use super::exchange::{self, Ticket};
+use super::record::Kind;
 use super::socket::Transport;
 use super::table::Handle;
+use bridge::Bridge;
 use bytes::Bytes;
 use gate::Gate;
 use hyper::server::conn::http1::Builder;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::rc::Rc;
@@ -42,9 +52,39 @@ pub struct State {
     unread_input: Cell<bool>,
     reset: Cell<bool>,
     takeover: RefCell<Option<Takeover>>,
+    bridge: OnceCell<Box<Bridge>>,
 }
 
 impl State {
+    fn bridge(&self) -> Option<&Bridge> {
+        self.bridge.get().map(Box::as_ref)
+    }
+
+    /// The head of the request that is being dispatched, on a connection with a bridge.
+    pub(super) fn take_sent_head(&self) -> Option<SentHead> {
+        self.bridge().map(|bridge| bridge.sent_head.take())
+    }
+
+    /// The coming reply's names are to be spelt as in `lines`.
+    pub(super) fn spell_as(&self, lines: &Bytes) {
+        self.bridge().inspect(|bridge| bridge.spelling.set(lines.clone()));
+    }
+
+    /// hyper is being given a reply.
+    pub(super) fn head_follows(&self) {
+        self.bridge().inspect(|bridge| bridge.head_follows.set(true));
+    }
+
+    /// False if the trailers of a chunked reply are left to hyper.
+    pub(super) fn end_with(&self, trailers: &http::HeaderMap) -> bool {
+        self.bridge().inspect(|bridge| bridge.end_with(trailers)).is_some()
+    }
+
+    /// Whether something must be written before the next reply may begin.
+    pub(super) fn holds_replies(&self) -> bool {
+        self.has_unflushed_reply() || self.bridge().is_some_and(|bridge| !bridge.raw.is_empty())
+    }
+
     pub(super) fn reply_due(&self, exchange: Handle) {
         self.replies_due.update(|count| count + 1);
         self.latest.set(exchange);
@@ -58,7 +98,7 @@ impl State {
         self.unflushed.replace(Some(ticket));
     }
 
-    pub(super) fn has_unflushed_reply(&self) -> bool {
+    fn has_unflushed_reply(&self) -> bool {
         self.unflushed.borrow().is_some()
     }
 
@@ -86,15 +126,37 @@ enum Ending {
     TakenOver(Takeover),
 }
 
+impl Ending {
+    /// Over a bridge, JavaScript answers a head that is malformed or late.
+    #[cold]
+    fn offered_to(self, connection: &Rc<Connection>) -> Self {
+        let Some(bridge) = connection.http1.bridge() else { return self };
+        let (cause, reason) = match &self {
+            Self::Expired(Wait::RestOfHead) => (CloseCause::HeadTimeout, String::new()),
+            Self::Hyper(Err(error)) if bridge.has_refused.get() => (parse_failure(error), error.to_string()),
+            _ => return self,
+        };
+        connection.close_cause.set(cause);
+        connection.emit(Kind::HeadRefused, cause as u32, reason.into());
+        Self::TakenOver(tunnel::farewell(connection.clone()))
+    }
+}
+
+fn parse_failure(error: &hyper::Error) -> CloseCause {
+    if error.is_parse_too_large() { CloseCause::HeadTooLarge } else { CloseCause::Malformed }
+}
+
 pub async fn serve<T: Transport>(transport: T, connection: Rc<Connection>) {
     let config = &connection.local.server.config;
     let state = &connection.http1;
+    if config.bridges {
+        state.bridge.get_or_init(Box::default);
+    }
     let service = service_fn(|request| exchange::begin(request, &connection));
     let mut hyper = Builder::new()
         .max_header_size(config.max_header_size)
         .max_headers(config.max_headers_count)
         .max_buf_size(MAX_BUFFER.max(config.max_header_size))
-        .title_case_headers(config.title_case_headers)
         .writev(true)
         .serve_connection(TokioIo::new(Gate::new(transport, connection.clone())), service);
 
@@ -106,9 +168,12 @@ pub async fn serve<T: Transport>(transport: T, connection: Rc<Connection>) {
             return Poll::Ready(Ending::TakenOver(takeover));
         }
         if let Poll::Ready(result) = Pin::new(&mut hyper).poll(cx) {
-            return Poll::Ready(Ending::Hyper(result));
+            return Poll::Ready(Ending::Hyper(result).offered_to(&connection));
         }
-        timer.poll_expired(&connection, cx).map(Ending::Expired)
+        if state.bridge().is_some_and(|bridge| bridge.raw.end.get() != End::Open && bridge.is_flushed.get()) {
+            return Poll::Ready(Ending::TakenOver(tunnel::farewell(connection.clone())));
+        }
+        timer.poll_expired(&connection, cx).map(|wait| Ending::Expired(wait).offered_to(&connection))
     })
     .await;
 
@@ -129,8 +194,7 @@ pub async fn serve<T: Transport>(transport: T, connection: Rc<Connection>) {
         }
         Ending::Hyper(Ok(())) => {}
         Ending::Hyper(Err(error)) if error.is_parse() => {
-            let too_large = error.is_parse_too_large();
-            connection.close_cause.set(if too_large { CloseCause::HeadTooLarge } else { CloseCause::Malformed });
+            connection.close_cause.set(parse_failure(&error));
             Box::pin(linger(transport, b"")).await;
         }
         Ending::Hyper(Err(error)) => {
