@@ -1,0 +1,3 @@
+'use strict'
+
+require('../support/contract').contract('express')
