@@ -75,6 +75,8 @@ function toHandler(handler) {
   throw invalidOption('The option "fetch" must be a function, or an object with a fetch method')
 }
 
+const notFound = () => new Response('Not Found', { status: 404 })
+
 /** @param {any} given */
 function asOptions(given) {
   if (typeof given !== 'object' || given === null) throw invalidOption('serve() needs options, with a fetch function')
@@ -107,7 +109,9 @@ function resolveConfig(given) {
   const own = pickChecked(options, RULES)
   /** @type {Pick<Console, 'error'> & Partial<Pick<Console, 'info' | 'warn'>>} */
   const log = own.log ?? console
-  const handler = toHandler(options.fetch)
+  const unused = ['uws', 'createServer'].filter((name) => options[name] != null)
+  // With a server of its own, a program may have had no handler. Its routes are gone, as the warning says.
+  const handler = options.fetch === undefined && unused.length > 0 ? notFound : toHandler(options.fetch)
   const engine = { ...pickEngineOptions(options), tls: tlsOf(options) }
   return {
     // An object such as `export default { port, fetch() {…} }` may use `this`.
@@ -128,7 +132,7 @@ function resolveConfig(given) {
     exitOnUncaught: own.exitOnUncaught !== false,
     /** @type {unknown[]} */
     hooks: [own.shutdown ?? []].flat(),
-    unused: ['uws', 'createServer'].filter((name) => options[name] != null),
+    unused,
     log,
     /** @param {unknown} error */
     report(error) {
