@@ -138,7 +138,10 @@ fn load(key: Arc<str>, known: Option<Arc<Entry>>) -> io::Result<Option<Arc<Entry
         Found::File(file, stamp) if stamp.size <= MAX_CONTENT => {
             let is_settled = !stamp.may_hide_a_write();
             let content = read_content(&key, file, stamp.size)?;
-            (Some(Arc::new(Entry::new(key.clone(), stamp, content))), is_settled)
+            let entry = Entry::new(key.clone(), stamp, content);
+            // The stamp of a file that the system makes up, as under /proc, says nothing of its bytes.
+            let is_settled = is_settled && entry.size == stamp.size;
+            (Some(Arc::new(entry)), is_settled)
         }
         Found::File(_, stamp) | Found::Directory(stamp) => (Some(Arc::new(Entry::new(key.clone(), stamp, None))), true),
     };
