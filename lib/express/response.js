@@ -2,7 +2,7 @@
 // `res.send` and `res.json` for the usual reply. They decide before they change anything, so that
 // every other call reaches Express's own method untouched.
 
-const { openTable } = require('../http/internal')
+const { canEndInEngine, openTable } = require('../http/internal')
 const { entityTag } = require('./etag')
 const { memoize } = require('./memo')
 const { headerOf } = require('./request')
@@ -59,11 +59,15 @@ function createResponse(installation) {
     else if (!given || typeof given !== 'string') return false
     else if (isText && given !== JSON_TYPE) res.setHeader('Content-Type', inUtf8(given))
 
-    const length = isText ? Buffer.byteLength(body) : body.length
+    // The engine takes text as it is. Middleware that has replaced `end` gets bytes, as from Express,
+    // which also saves encoding the text once for its length, once for its tag and once to write it.
+    const isEncoded = isText && (tagOf !== undefined || body.length >= 1000) && !canEndInEngine(res)
+    const payload = isEncoded ? Buffer.from(body) : body
+    const length = typeof payload === 'string' ? Buffer.byteLength(payload) : payload.length
     headers['content-length'] = ['Content-Length', `${length}`]
-    if (tagOf !== undefined && !headers.etag?.[1]) headers.etag = ['ETag', entityTag(body, length, tagOf === weakTag)]
+    if (tagOf !== undefined && !headers.etag?.[1]) headers.etag = ['ETag', entityTag(payload, length, tagOf === weakTag)]
     if (req.method === 'HEAD') res.end()
-    else res.end(body, isText ? 'utf8' : undefined)
+    else res.end(payload, typeof payload === 'string' ? 'utf8' : undefined)
     return true
   }
 
