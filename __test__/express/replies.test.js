@@ -82,7 +82,8 @@ for (const version of VERSIONS) {
           const { method } = req.params
           const original = res[method]
           res[method] = (...args) => {
-            if (!res.headersSent) Object.getPrototypeOf(res).setHeader.call(res, 'X-Seen', `${typeof args[0]} ${args[0]}`)
+            if (!res.headersSent)
+              Object.getPrototypeOf(res).setHeader.call(res, 'X-Seen', `${typeof args[0]} ${args[0]}`)
             return original.apply(res, args)
           }
           res.json('value')

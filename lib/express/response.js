@@ -65,7 +65,8 @@ function createResponse(installation) {
     const payload = isEncoded ? Buffer.from(body) : body
     const length = typeof payload === 'string' ? Buffer.byteLength(payload) : payload.length
     headers['content-length'] = ['Content-Length', `${length}`]
-    if (tagOf !== undefined && !headers.etag?.[1]) headers.etag = ['ETag', entityTag(payload, length, tagOf === weakTag)]
+    if (tagOf !== undefined && !headers.etag?.[1])
+      headers.etag = ['ETag', entityTag(payload, length, tagOf === weakTag)]
     if (req.method === 'HEAD') res.end()
     else res.end(payload, typeof payload === 'string' ? 'utf8' : undefined)
     return true

@@ -62,15 +62,15 @@ function canEndInEngine(response) {
 }
 
 /**
- * Ends a response, for which `canEndInEngine` holds, with a body that the engine supplies.
+ * Ends a response, for which `canEndInEngine` holds, with a file that the engine reads.
  * `writeHead` runs first, and `finish` and `close` follow as usual.
  * @param {import('node:http').ServerResponse} response
- * @param {(exchange: Exchange, status: number, head: string) => void} give as in `exchange.replyWithFile(status, head, body)`
+ * @param {import('../core/files').FileBody} body
  */
-function endInEngine(response, give) {
+function endInEngine(response, body) {
   const res = /** @type {Response} */ (response)
   if (!res._header) res._implicitHeader()
-  res[kReply].endThrough(give)
+  res[kReply].endWithFile(body)
 }
 
 /**

@@ -171,15 +171,20 @@ class Reply {
   }
 
   /**
-   * Ends it with a body that the engine supplies.
-   * @param {(exchange: import('../core/exchange').Exchange, status: number, head: string) => void} give
+   * Ends it with bytes that the engine reads. A listener may remove the file, so it is told only
+   * once they are written.
+   * @param {import('../core/files').FileBody} body
    */
-  endThrough(give) {
+  endWithFile(body) {
+    const { exchange, res } = this
     this.#skipNodeEnd()
     if (this.over) return
-    this.ended = this.exchange.watched = true
-    this.res.outputSize = 1
-    give(this.exchange, this.status, this.head)
+    this.ended = true
+    exchange.watched = body.length > MAX_UNWATCHED || res._eventsCount > 0
+    res.outputSize = 1
+    this.link.noteWritten(this.head.length + body.length)
+    exchange.replyWithFile(this.status, this.head, body)
+    if (exchange.isClosed) this.#makeDue()
   }
 
   #stream() {

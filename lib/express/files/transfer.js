@@ -52,7 +52,7 @@ class Transfers {
    */
   start(req, res, edition, listeners) {
     if (listeners.onHeaders === undefined && isPlain(req, res) && addHeaders(res, edition)) {
-      return endWith(res, edition.body)
+      return endInEngine(res, edition.body)
     }
 
     const { path, info } = edition
@@ -62,7 +62,7 @@ class Transfers {
     /** @type {(path: string, range: { start: number }) => void} */
     transfer.stream = (_path, range) => {
       if (!canEndInEngine(res)) return streamFromDisk.call(transfer, path, range)
-      endWith(res, fileBody(info, range.start, res.getHeader('content-length')))
+      endInEngine(res, fileBody(info, range.start, res.getHeader('content-length')))
     }
     transfer.on('error', listeners.onError)
     if (listeners.onHeaders) transfer.on('headers', listeners.onHeaders)
@@ -135,14 +135,6 @@ function addHeaders(res, { headers }) {
   for (const key in table) if (headers.has(key)) return false
   for (const { key, name, value } of headers.values()) table[key] = [name, value]
   return true
-}
-
-/**
- * @param {any} res
- * @param {import('../../core/files').FileBody} body
- */
-function endWith(res, body) {
-  endInEngine(res, (exchange, status, head) => exchange.replyWithFile(status, head, body))
 }
 
 /**
