@@ -22,6 +22,7 @@ pub mod multipart;
 pub mod multiplexed;
 pub mod offload;
 pub mod record;
+pub mod replayed;
 pub mod routing;
 pub mod server;
 pub mod socket;

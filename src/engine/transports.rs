@@ -1,17 +1,15 @@
 //! What a server speaks beside plain HTTP/1, and the choice among it for one connection.
 
 use super::connection::{Connection, IdleTimer};
+use super::replayed::Replayed;
 use super::socket::{Socket, Transport};
 use super::tls::Tls;
 use super::{http1, http2};
-use bytes::{Buf, Bytes};
+use bytes::Bytes;
 use http::HeaderValue;
 use std::future::poll_fn;
-use std::io::{self, IoSlice};
-use std::pin::Pin;
 use std::rc::Rc;
-use std::task::{Context, Poll};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
+use tokio::io::AsyncReadExt;
 
 /// How an HTTP/2 client begins. No HTTP/1 request does.
 const PREFACE_START: &[u8] = b"PRI * HTTP/2";
@@ -74,50 +72,4 @@ async fn sniff(mut socket: Socket, connection: &Connection) -> Option<Opened> {
     }
     let transport = Box::new(Replayed { start: Bytes::copy_from_slice(&start[..length]), socket });
     Some(Opened { transport, is_http2: start == PREFACE_START })
-}
-
-/// A socket whose first bytes are read a second time.
-struct Replayed {
-    start: Bytes,
-    socket: Socket,
-}
-
-impl Transport for Replayed {
-    fn reset_on_close(&self) {
-        self.socket.reset_on_close();
-    }
-}
-
-impl AsyncRead for Replayed {
-    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
-        if self.start.is_empty() {
-            return Pin::new(&mut self.socket).poll_read(cx, buffer);
-        }
-        let length = self.start.len().min(buffer.remaining());
-        buffer.put_slice(&self.start[..length]);
-        self.start.advance(length);
-        Poll::Ready(Ok(()))
-    }
-}
-
-impl AsyncWrite for Replayed {
-    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context, data: &[u8]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.socket).poll_write(cx, data)
-    }
-
-    fn poll_write_vectored(mut self: Pin<&mut Self>, cx: &mut Context, parts: &[IoSlice]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.socket).poll_write_vectored(cx, parts)
-    }
-
-    fn is_write_vectored(&self) -> bool {
-        true
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.socket).poll_flush(cx)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.socket).poll_shutdown(cx)
-    }
 }

@@ -58,10 +58,12 @@ impl<T: Transport> AsyncRead for Gate<T> {
 
 impl<T: Transport> AsyncWrite for Gate<T> {
     fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context, data: &[u8]) -> Poll<io::Result<usize>> {
+        self.connection.http1.is_writing.set(true);
         Pin::new(&mut self.transport).poll_write(cx, data)
     }
 
     fn poll_write_vectored(mut self: Pin<&mut Self>, cx: &mut Context, parts: &[IoSlice]) -> Poll<io::Result<usize>> {
+        self.connection.http1.is_writing.set(true);
         let Self { transport, connection, .. } = &mut *self;
         match connection.http1.bridge() {
             Some(bridge) => bridge.poll_write(transport, connection, cx, parts),
@@ -75,6 +77,7 @@ impl<T: Transport> AsyncWrite for Gate<T> {
 
     /// hyper calls this only when its own buffer is empty.
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
+        self.connection.http1.is_writing.set(true);
         let Self { transport, connection, .. } = &mut *self;
         if let Some(bridge) = connection.http1.bridge() {
             bridge.is_flushed.set(true);
@@ -86,6 +89,7 @@ impl<T: Transport> AsyncWrite for Gate<T> {
         }
         ready!(Pin::new(transport).poll_flush(cx))?;
         let state = &self.connection.http1;
+        state.is_writing.set(false);
         if let Some(ticket) = state.unflushed.take() {
             ticket.finish();
             if self.input_ended || state.replies_due.get() > 0 {
@@ -96,6 +100,7 @@ impl<T: Transport> AsyncWrite for Gate<T> {
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
+        self.connection.http1.is_writing.set(true);
         if self.connection.http1.bridge().is_some_and(|bridge| bridge.has_refused.get()) {
             return Poll::Ready(Ok(()));
         }

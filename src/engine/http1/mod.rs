@@ -1,6 +1,7 @@
 //! HTTP/1 on one connection: hyper, the timeouts round it, and the ways in which it ends.
 
 mod bridge;
+mod dormant;
 mod gate;
 mod raw;
 mod sent_head;
@@ -17,10 +18,10 @@ use super::socket::Transport;
 use super::table::Handle;
 use bridge::Bridge;
 use bytes::Bytes;
+use dormant::Hyper;
 use gate::Gate;
 use hyper::server::conn::http1::Builder;
 use hyper::service::service_fn;
-use hyper_util::rt::TokioIo;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::future::poll_fn;
 use std::pin::Pin;
@@ -49,6 +50,8 @@ pub struct State {
     latest: Cell<Handle>,
     /// A reply that hyper has taken whole, but may still hold in its buffer.
     unflushed: RefCell<Option<Ticket>>,
+    /// Output has been offered to the socket, and not yet flushed.
+    is_writing: Cell<bool>,
     unread_input: Cell<bool>,
     reset: Cell<bool>,
     takeover: RefCell<Option<Takeover>>,
@@ -153,12 +156,15 @@ pub async fn serve<T: Transport>(transport: T, connection: Rc<Connection>) {
         state.bridge.get_or_init(Box::default);
     }
     let service = service_fn(|request| exchange::begin(request, &connection));
-    let mut hyper = Builder::new()
-        .max_header_size(config.max_header_size)
-        .max_headers(config.max_headers_count)
-        .max_buf_size(MAX_BUFFER.max(config.max_header_size))
-        .writev(true)
-        .serve_connection(TokioIo::new(Gate::new(transport, connection.clone())), service);
+    let mut hyper = Hyper::new(Gate::new(transport, connection.clone()), service, || {
+        let mut builder = Builder::new();
+        builder
+            .max_header_size(config.max_header_size)
+            .max_headers(config.max_headers_count)
+            .max_buf_size(MAX_BUFFER.max(config.max_header_size))
+            .writev(true);
+        builder
+    });
 
     let mut timer = IdleTimer::default();
     let ending = poll_fn(|cx| {
@@ -167,7 +173,7 @@ pub async fn serve<T: Transport>(transport: T, connection: Rc<Connection>) {
         {
             return Poll::Ready(Ending::TakenOver(takeover));
         }
-        if let Poll::Ready(result) = Pin::new(&mut hyper).poll(cx) {
+        if let Poll::Ready(result) = hyper.poll(&connection, cx) {
             return Poll::Ready(Ending::Hyper(result).offered_to(&connection));
         }
         if state.bridge().is_some_and(|bridge| bridge.raw.end.get() != End::Open && bridge.is_flushed.get()) {
@@ -178,18 +184,18 @@ pub async fn serve<T: Transport>(transport: T, connection: Rc<Connection>) {
     .await;
 
     drop(timer);
-    let parts = hyper.into_parts();
-    let transport = parts.io.into_inner().into_transport();
+    let (gate, unparsed) = hyper.finish();
+    let transport = gate.into_transport();
     state.abandon();
     // Boxed, because these endings are rare and would enlarge every connection's task.
     match ending {
-        Ending::TakenOver(takeover) => takeover(Box::new(transport), parts.read_buf).await,
+        Ending::TakenOver(takeover) => takeover(Box::new(transport), unparsed).await,
         Ending::Expired(Wait::RestOfHead) => {
             connection.close_cause.set(CloseCause::HeadTimeout);
             Box::pin(linger(transport, REQUEST_TIMEOUT)).await;
         }
         Ending::Expired(_) => {}
-        Ending::Hyper(Ok(())) if state.unread_input.get() || !parts.read_buf.is_empty() => {
+        Ending::Hyper(Ok(())) if state.unread_input.get() || !unparsed.is_empty() => {
             Box::pin(linger(transport, b"")).await
         }
         Ending::Hyper(Ok(())) => {}
