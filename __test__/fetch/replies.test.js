@@ -57,6 +57,15 @@ test('a Response that is wrapped again keeps its length, and a wrong length is p
   assert.deepEqual([text, headers['content-length']], ['four', '4'])
 })
 
+test('text of any length and width goes out as UTF-8', async (t) => {
+  const texts = ['a', 'é', '東', '🙂', '\ud800'].flatMap((unit) =>
+    [1535, 1536, 65536, 65537].map((n) => unit.repeat(n)),
+  )
+  const { ask } = await serveFetch(t, (request) => new Response(texts[new URL(request.url).pathname.slice(1)]))
+  const replies = await Promise.all(texts.map((_, index) => ask(`GET /${index}`)))
+  for (const [index, text] of texts.entries()) assert.ok(replies[index].bytes.equals(Buffer.from(text)), `${index}`)
+})
+
 test('one Response with a whole body may answer many requests', async (t) => {
   let constant
   const { ask } = await serveFetch(t, () => (constant ??= new Response('same')))

@@ -8,6 +8,7 @@ const { traceEnd } = require('./diagnostics')
 const { abortedError, codedError } = require('./errors')
 const { AbortCause, Flag, Kind, Word } = require('./records')
 const { RequestHead } = require('./request-head')
+const { toCrossing } = require('./text')
 const { Upload } = require('./upload')
 
 /** `write` gives false from here on, and `onDrain` follows at half of it. */
@@ -120,7 +121,7 @@ class Exchange extends RequestHead {
   reply(status, head, body) {
     if (this.started || this.ended) return
     const options = (this.watched ? WATCHED : 0) | this.#uploadOption()
-    native.reply(this.lane.seat, this.handle, status | (options << 16), head, body)
+    native.reply(this.lane.seat, this.handle, status | (options << 16), head, toCrossing(body))
     this.#start(status)
     this.#closed = !this.watched
     this.#finishWriting()
