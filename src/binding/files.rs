@@ -80,7 +80,7 @@ impl Site {
         let cache_control = options.cache_control.map(|text| text.try_into()).transpose();
         let site = files::Site {
             root: options.root.unwrap_or_default(),
-            prefix: prefix.ok_or_else(|| invalid("prefix"))?,
+            prefix: Some(prefix.ok_or_else(|| invalid("prefix"))?).filter(|prefix| !prefix.is_empty()),
             index: options.index.iter().map(under_root).collect::<Result<_>>()?,
             redirects: options.redirect,
             fallback: options.fallback.as_ref().map(under_root).transpose()?,

@@ -15,7 +15,8 @@ pub struct Site {
     /// Absolute. If it is empty, there are no URLs and names are absolute.
     pub root: String,
     /// What comes before a file's path in its URL, as [`path`] gives it.
-    pub prefix: String,
+    /// Never empty: comparing with an empty string's dangling pointer is slow on some processors.
+    pub prefix: Option<String>,
     /// As [`path`] gives them.
     pub index: Vec<String>,
     pub redirects: bool,
@@ -72,7 +73,10 @@ impl Site {
     fn answer_url(&self, url: &[u8], question: Question) -> Lookup<Answer> {
         let (url_path, query) = url.split_at(memchr::memchr(b'?', url).unwrap_or(url.len()));
         let decoded = path::from_url(url_path, self.allows_dotfiles);
-        let path = decoded.as_ref().and_then(|path| path.strip_prefix(&self.prefix));
+        let path = decoded.as_ref().and_then(|path| match &self.prefix {
+            Some(prefix) => path.strip_prefix(prefix),
+            None => Some(path.as_str()),
+        });
         let Some(path) = path.filter(|path| path.is_empty() || path.starts_with('/')) else { return Ok(None) };
         let names_folder = url_path.is_empty() || url_path.ends_with(b"/");
         match self.find(&[path], question.pace)? {
