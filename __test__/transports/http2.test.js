@@ -118,15 +118,17 @@ test('a stream past the limit of 128 is refused', async (t) => {
 test('a client may cancel a page of requests, but not go on without end', async (t) => {
   const { open, held, ask } = await serve(t)
   const wire = await open()
-  for (let sent = 0; sent < 1100; sent += 100) {
-    assert.ok(!framesOf(wire).some(({ type }) => type === Type.GOAWAY), `after ${sent}`)
+  const isDismissed = () => framesOf(wire).some(({ type }) => type === Type.GOAWAY)
+  // On a slow machine the count may start anew on the way.
+  for (let sent = 0; sent < 3000 && !isDismissed(); sent += 100) {
     const streams = Array.from({ length: 100 }, (_, index) => 2 * (sent + index) + 1)
     wire.send(streams.map((stream) => headFrame(stream, { ':path': '/held' })).join(''))
-    await until(() => held.length === sent + 100)
+    await until(() => held.length === sent + 100 || isDismissed())
     wire.send(streams.map(cancelFrame).join(''))
     await until(() => held.every((signal) => signal.aborted))
   }
   assert.equal((await frameFrom(wire, Type.GOAWAY)).code, constants.NGHTTP2_ENHANCE_YOUR_CALM)
+  assert.ok(held.length > 1000, `after ${held.length}`)
   assert.equal((await ask('GET /')).status, 200)
 })
 

@@ -44,16 +44,28 @@ class Reply {
   }
 }
 
+// One process serves every connection of a test file, since it is slow to start.
+const client = spawn(PYTHON, [path.join(__dirname, 'h3_client.py')], { stdio: ['pipe', 'pipe', 'inherit'] })
+const listeners = []
+createInterface(client.stdout).on('line', (line) => {
+  const message = JSON.parse(line)
+  listeners[message.connection](message)
+})
+// It ends with its input, and so with this process.
+for (const handle of [client, client.stdin, client.stdout]) handle.unref()
+let open = 0
+
 /** `call.events` lists what has happened to the connection itself. */
 function connect(t, port, options) {
-  const args = [path.join(__dirname, 'h3_client.py'), String(port), JSON.stringify({ ca, ...options })]
-  const client = spawn(PYTHON, args, { stdio: ['pipe', 'pipe', 'inherit'] })
-  const exited = once(client, 'close')
-  t.after(() => client.stdin.end() && exited)
-  client.stdin.on('error', ignore)
-  const [replies, events] = [new Map(), []]
-  createInterface(client.stdout).on('line', (line) => {
-    const message = JSON.parse(line)
+  const [connection, replies, events] = [listeners.length, new Map(), []]
+  const tell = (command) => client.stdin.write(`${JSON.stringify({ connection, ...command })}\n`)
+  tell({ port, ca, ...options })
+  if (open++ === 0) client.stdout.ref()
+  t.after(() => {
+    tell({ action: 'close' })
+    if (--open === 0) client.stdout.unref()
+  })
+  listeners.push((message) => {
     if ('id' in message) return replies.get(message.id)?.[message.event](message)
     events.push(message)
     if (message.event === 'closed') for (const reply of replies.values()) reply.reset(message)
@@ -63,7 +75,7 @@ function connect(t, port, options) {
     const [id, reply] = [4 * replies.size, new Reply()]
     replies.set(id, reply)
     reply.response.catch(ignore)
-    const send = (action, rest) => client.stdin.write(`${JSON.stringify({ action, id, ...rest })}\n`)
+    const send = (action, rest) => tell({ action, id, ...rest })
     const head = {
       ':method': method,
       ':scheme': 'https',
