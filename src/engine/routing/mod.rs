@@ -42,7 +42,8 @@ struct Route {
 /// stored as its prefix, in a tree of the prefixes with that many segments.
 #[derive(Default)]
 struct Trees {
-    exact: matchit::Router<Route>,
+    /// `None` while empty: matchit would compare with a dangling pointer, which some processors do slowly.
+    exact: Option<matchit::Router<Route>>,
     prefixes: Vec<Option<matchit::Router<Route>>>,
 }
 
@@ -110,7 +111,7 @@ impl Trees {
             }
             self.prefixes[depth].get_or_insert_default()
         } else {
-            &mut self.exact
+            self.exact.get_or_insert_default()
         };
         tree.insert(route.pattern.template.clone(), route).map_err(|_| Duplicate)
     }
@@ -128,7 +129,9 @@ impl Trees {
                 *best = Some(route);
             }
         };
-        consider(&self.exact, path);
+        if let Some(tree) = &self.exact {
+            consider(tree, path);
+        }
         for (tree, (slash, _)) in self.prefixes.iter().zip(path.match_indices('/')) {
             if let Some(tree) = tree {
                 consider(tree, &path[..=slash]);
