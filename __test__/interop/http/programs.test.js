@@ -2,23 +2,33 @@
 // NestJS, OpenTelemetry and supertest as whole programs: unmodified under the preload, and through our entries.
 
 const assert = require('node:assert/strict')
+const { once } = require('node:events')
 const path = require('node:path')
 const { test } = require('node:test')
 const { localhost } = require('../../support/certificates')
 const { ask, until } = require('../../support/client')
-const { runProgram, serveProgram } = require('../../support/program')
+const { runProgram } = require('../../support/program')
 const { askSecurely } = require('../../support/secure')
 const { comparable } = require('./sides')
 
 const REGISTER = ['-r', require.resolve('../../../lib/register')]
 const NOTE = { headers: { 'Content-Type': 'application/json', Host: 'notes.test' }, body: '{"text":"é"}' }
+const KEPT = { headers: { Connection: 'keep-alive' } }
 const programFile = (name) => path.join(__dirname, 'programs', name)
 
+/** These packages can take longer to load than a test's usual patience. */
+async function start(t, flags, name, given) {
+  const program = runProgram(t, [...flags, programFile(name)], { given })
+  await Promise.race([once(program.child.stdout, 'data'), once(program.child, 'close')])
+  return program
+}
+
 async function useNest(t, flags, given) {
-  const program = await serveProgram(t, [...flags, programFile('nest.js')], { given })
-  const send = (line, options) => (given.httpsOptions ? askSecurely : ask)(program.port, line, options)
+  const program = await start(t, flags, 'nest.js', given)
+  const { port } = await program.told('listening')
+  const send = (line, options) => (given.httpsOptions ? askSecurely : ask)(port, line, options)
   const replies = [await send('POST /notes', { ...NOTE, servername: 'localhost' })]
-  for (const line of ['GET /notes/7', 'GET /notes/0', 'GET /events']) replies.push(await send(line))
+  for (const line of ['GET /notes/7', 'GET /notes/0', 'GET /events']) replies.push(await send(line, KEPT))
   await assert.rejects(send('GET /close'), { code: 'ECONNRESET' })
   await program.told('closed')
   const exit = await program.ended()
@@ -37,11 +47,11 @@ for (const httpsOptions of [undefined, localhost]) {
 }
 
 async function spansOf(t, flags, entry) {
-  const program = await serveProgram(t, [...flags, programFile('traced.js')], { given: { entry } })
+  const { port } = await (await start(t, flags, 'traced.js', { entry })).told('listening')
   const traceparent = `00-${'a'.repeat(32)}-${'b'.repeat(16)}-01`
-  await program.ask('POST /notes/7?draft=1', { ...NOTE, headers: { ...NOTE.headers, traceparent } })
+  await ask(port, 'POST /notes/7?draft=1', { ...NOTE, headers: { ...NOTE.headers, traceparent } })
   const { spans, replies } = await until(async () => {
-    const report = (await program.ask('GET /spans')).json()
+    const report = (await ask(port, 'GET /spans')).json()
     return report.spans.some(({ parent }) => parent === 'b'.repeat(16)) && report
   })
   const own = spans.filter(({ trace }) => trace === 'a'.repeat(32))
@@ -58,7 +68,7 @@ test('OpenTelemetry records the server span, its route and its children', async 
 
 test('under the preload, supertest makes its own server on the engine', async (t) => {
   for (const flags of [[], REGISTER]) {
-    const program = runProgram(t, [...flags, programFile('supertest.js')])
+    const program = await start(t, flags, 'supertest.js')
     assert.equal((await program.told('answered')).isOnEngine, flags === REGISTER)
     assert.equal((await program.ended()).code, 0)
   }
