@@ -102,7 +102,6 @@ class Server {
       compression,
       requireHost,
       bridges,
-      titleCaseHeaders: bridges,
       connectionEvents: onConnection !== undefined,
     }
     const bound = bind({ ...endpoint, reusePort: endpoint.reusePort || settings.reusePort }, options, routes)
