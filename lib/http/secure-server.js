@@ -5,10 +5,13 @@ const { Server: NodeServer } = require('node:https')
 const { tlsFromNode } = require('../core/tls')
 const { equip, kHost, serverClass } = require('./server')
 
+const NODE_HANDSHAKE_TIMEOUT = 120_000
+
 const Server = serverClass(NodeServer, (server, options) => {
   const { ALPNProtocols: protocols, engine } = options
   const http2 = Array.isArray(protocols) && !protocols.includes('h2') ? false : undefined
-  equip(server, { ...options, engine: { http2, ...engine, tls: { ...tlsFromNode(options), ...engine?.tls } } })
+  const tls = { handshakeTimeout: NODE_HANDSHAKE_TIMEOUT, ...tlsFromNode(options), ...engine?.tls }
+  equip(server, { ...options, engine: { http2, ...engine, tls } })
 })
 
 /**
