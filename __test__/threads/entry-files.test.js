@@ -88,7 +88,7 @@ for (const [fault, [code, message, cause]] of Object.entries(FAILURES)) {
     const failure = await service.told('failed')
     assert.deepEqual([failure.code, failure.cause], [code, cause])
     assert.match(failure.message, message)
-    assert.deepEqual([await service.ended(), service.all('listening')], [{ code: 0, signal: null }, []])
+    assert.deepEqual([(await service.ended()).code, service.all('listening'), service.output], [0, [], ''])
   })
 }
 

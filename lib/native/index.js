@@ -3,9 +3,19 @@
 
 const fs = require('node:fs')
 const path = require('node:path')
-const { version } = require('../../package.json')
 const { PLATFORMS, currentPlatform } = require('./platform')
 
+function manifest() {
+  try {
+    // First, because a bundler carries this along.
+    return require('../../package.json')
+  } catch {
+    // Node 20 cannot require JSON from CommonJS that a loader has supplied, as tsx does for a .cts program.
+    return JSON.parse(fs.readFileSync(path.join(__dirname, '../../package.json'), 'utf8'))
+  }
+}
+
+const { version } = manifest()
 const LOCAL_BUILD = path.join(__dirname, 'unode-rs.node')
 const FROM_SOURCE = 'Install unode-rs from its git repository, which builds it with Rust.'
 

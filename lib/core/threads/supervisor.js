@@ -207,7 +207,9 @@ class Supervisor {
       const plan = delay === 0 ? 'It is being restarted' : `It keeps dying, and will be restarted in ${delay} ms`
       serving.client.report(this.#error('UNODE_WORKER_DIED', `${fate}. ${plan}`, cause))
     } else if (!isClean) {
-      duties.find((duty) => duty.onClosed)?.client.report(this.#error('UNODE_WORKER_DIED', fate, cause))
+      duties
+        .find((duty) => duty.onClosed && !duty.onStart)
+        ?.client.report(this.#error('UNODE_WORKER_DIED', fate, cause))
     }
   }
 
