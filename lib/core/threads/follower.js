@@ -32,7 +32,7 @@ function receive(message) {
 }
 
 function holdThreadWhileWaiting() {
-  if ([...followers.values()].some((follower) => follower.isWaiting)) port.ref()
+  if ([...followers.values()].some((follower) => follower.awaitsMessage)) port.ref()
   else port.unref()
 }
 
@@ -89,6 +89,11 @@ class Follower {
 
   get isWaiting() {
     return this.#onAddress !== null || this.#askers.length > 0
+  }
+
+  /** A server can drain before the order to close it comes, and the thread must not end without running its hooks. */
+  get awaitsMessage() {
+    return this.#serves || this.isWaiting
   }
 
   consider() {
