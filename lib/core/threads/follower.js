@@ -87,8 +87,9 @@ class Follower {
     this.consider()
   }
 
+  /** One that serves waits for the word to close, which may come after the server has drained. */
   get isWaiting() {
-    return this.#onAddress !== null || this.#askers.length > 0
+    return this.#onAddress !== null || this.#serves
   }
 
   /** A server can drain before the order to close it comes, and the thread must not end without running its hooks. */
@@ -120,10 +121,7 @@ class Follower {
   async askToClose(timeout, isShutdown) {
     if (!this.#serves) return
     post({ type: 'close', key: this.#key, timeout, isShutdown })
-    await new Promise((resolve) => {
-      this.#askers.push(() => resolve(undefined))
-      holdThreadWhileWaiting()
-    })
+    await new Promise((resolve) => this.#askers.push(() => resolve(undefined)))
   }
 
   /**
