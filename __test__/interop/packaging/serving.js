@@ -1,0 +1,67 @@
+'use strict'
+// Serves a request from every entry of the unode-rs that a project has installed.
+
+const assert = require('node:assert/strict')
+const fs = require('node:fs')
+const https = require('node:https')
+const path = require('node:path')
+const { ca, localhost } = require('../../support/certificates')
+const { entries } = require('../../support/entries')
+const { serveProgram } = require('../../support/program')
+
+const listening = "listen(0, '127.0.0.1', function () { ready(this.address()) })"
+
+/** For each entry: what a program takes from which module, and what it does then. */
+const PROGRAMS = {
+  'unode-rs': {
+    takes: { 'unode-rs': '{ App }' },
+    does: "new App({ threads: 2 }).get('/:word', (req) => '/' + req.params.word).listen({ port: 0, host: '127.0.0.1' }, ready)",
+  },
+  'unode-rs/fetch': {
+    takes: { 'unode-rs/fetch': '{ serve }' },
+    does: "serve({ fetch: ({ url }) => new Response(new URL(url).pathname), bind: '127.0.0.1' }, ready)",
+  },
+  'unode-rs/http': {
+    takes: { 'unode-rs/http': '{ createServer }' },
+    does: `createServer((req, res) => res.end(req.url)).${listening}`,
+  },
+  'unode-rs/https': {
+    takes: { 'unode-rs/https': '{ createServer }' },
+    does: `createServer(${JSON.stringify(localhost)}, (req, res) => res.end(req.url)).${listening}`,
+    client: { protocol: 'https:', agent: new https.Agent({ ca }) },
+  },
+  'unode-rs/express': {
+    takes: { 'unode-rs/express': 'express' },
+    does: `express().get('/:word', (req, res) => res.send(req.path)).${listening}`,
+  },
+  'unode-rs/register': {
+    takes: { 'unode-rs/register': '{}', 'node:http': 'http', 'unode-rs/http': '{ Server }' },
+    does: `const server = http.createServer((req, res) => res.end(server instanceof Server ? req.url : "Node's own"))
+      server.${listening}`,
+  },
+}
+
+const FORMATS = {
+  require: { ending: 'cjs', take: ([module, names]) => `const ${names} = require('${module}')` },
+  import: { ending: 'mjs', take: ([module, names]) => `import ${names} from '${module}'` },
+}
+
+const READY = "const ready = ({ port }) => console.log(JSON.stringify({ event: 'listening', port }))"
+
+/** `launcher` stands in for Node. */
+async function servesFromEveryEntry(t, cwd, { formats = Object.keys(FORMATS), launcher, env } = {}) {
+  assert.deepEqual(Object.keys(PROGRAMS).sort(), entries.toSorted())
+  for (const [entry, { takes, does, client }] of Object.entries(PROGRAMS)) {
+    for (const format of formats) {
+      await t.test(`${entry} serves through ${format}`, async (t) => {
+        const file = path.join(cwd, `server.${FORMATS[format].ending}`)
+        fs.writeFileSync(file, [...Object.entries(takes).map(FORMATS[format].take), READY, does].join('\n'))
+        const program = await serveProgram(t, file, { cwd, launcher, env })
+        const { status, text } = await program.ask('GET /installed', client)
+        assert.deepEqual({ status, text }, { status: 200, text: '/installed' })
+      })
+    }
+  }
+}
+
+module.exports = { servesFromEveryEntry }

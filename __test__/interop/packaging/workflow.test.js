@@ -1,0 +1,9 @@
+'use strict'
+
+const assert = require('node:assert/strict')
+const { test } = require('node:test')
+const { shell, tool } = require('./project')
+
+test('actionlint accepts the workflow', () => {
+  assert.equal(shell([tool('rust/bin/actionlint'), '.github/workflows/ci.yml']), '')
+})
