@@ -3,6 +3,7 @@
 
 use super::codec::Farewell;
 use super::driver::{self, Lease};
+use super::pace::Pace;
 use super::session::Session;
 use super::{Message, Settings, code};
 use crate::engine::io_thread::Local;
@@ -15,14 +16,13 @@ use bytes::Bytes;
 use http::StatusCode;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
-/// JavaScript runs at most two of these ahead of the I/O threads, and then waits for them.
-const STRIDE: usize = 4 * 1024 * 1024;
-/// What a command counts for beside its data.
-const COMMAND_OVERHEAD: usize = 256;
+/// How long a call waits for I/O threads that are far behind. Messages are then refused.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 /// The numbers are those that uWebSockets.js returns.
 #[derive(Clone, Copy)]
@@ -70,15 +70,14 @@ pub struct Desk {
     server: Arc<Server>,
     lane: Arc<Lane>,
     sockets: HashMap<Handle, Entry>,
-    /// What has been posted in this stride.
-    posted: usize,
-    /// Disconnects once the I/O threads have obeyed the stride before this one.
-    earlier_stride: Option<mpsc::Receiver<()>>,
+    pace: Pace,
+    /// The topics of refused publications, each with the number of subscriptions ever made by then.
+    evicted: HashMap<Bytes, usize>,
 }
 
 impl Desk {
     pub fn new(server: Arc<Server>, lane: Arc<Lane>) -> Self {
-        Self { server, lane, sockets: HashMap::new(), posted: 0, earlier_stride: None }
+        Self { server, lane, sockets: HashMap::new(), pace: Pace::new(PATIENCE), evicted: HashMap::new() }
     }
 
     /// Answers an exchange with `handshake`, and gives the handle of the socket that it becomes.
@@ -108,7 +107,7 @@ impl Desk {
     pub fn send(&mut self, socket: Handle, message: Message) -> SendStatus {
         let Some(entry) = self.sockets.get_mut(&socket) else { return SendStatus::Dropped };
         let (buffered, blocked, size) = (entry.buffered(), entry.gauge.blocked.load(Relaxed), message.size());
-        if blocked && buffered > entry.max_backpressure {
+        if (blocked && buffered > entry.max_backpressure) || self.pace.is_overdue() {
             return SendStatus::Dropped;
         }
         entry.sent = entry.sent.wrapping_add(size);
@@ -169,18 +168,31 @@ impl Desk {
         self.sockets.get(&socket).map(|entry| &entry.topics)
     }
 
-    /// Sends to every subscriber but `sender`. False if the topic has no other.
+    /// Sends to every subscriber but `sender`. False if the topic has no other, or it is refused.
     pub fn publish(&mut self, topic: Bytes, message: Message, sender: Handle) -> bool {
         let own = self.topics(sender).is_some_and(|topics| topics.contains(&topic));
         if self.server.topics.get(&topic) <= own.into() {
             return false;
         }
+        if self.pace.is_overdue() {
+            self.evict(topic);
+            return false;
+        }
+        self.evicted.clear();
         for thread in &self.server.io_threads {
             let (topic, message) = (topic.clone(), message.clone());
             thread.mailbox.post(Command::Run(Box::new(move |local| local.websockets.publish(&topic, message, sender))));
         }
         self.keep_pace(topic.len() + message.size());
         true
+    }
+
+    /// Closes the subscribers that miss a publication. Once is enough, unless one may have joined.
+    fn evict(&mut self, topic: Bytes) {
+        let joins = self.server.topics.joins();
+        if self.evicted.insert(topic.clone(), joins) != Some(joins) {
+            self.server.on_every_thread(move |local| local.websockets.evict(&topic));
+        }
     }
 
     fn on_session(&mut self, socket: Handle, size: usize, action: impl FnOnce(&Session) + Send + 'static) {
@@ -194,17 +206,8 @@ impl Desk {
         }
     }
 
-    /// Bounds the mailboxes. An I/O thread waits for nobody, so the wait is as long as its work.
     fn keep_pace(&mut self, size: usize) {
-        self.posted += COMMAND_OVERHEAD + size;
-        if self.posted >= STRIDE {
-            self.posted = 0;
-            let (marker, reached) = mpsc::channel::<()>();
-            self.server.on_every_thread(move |_| drop(marker.clone()));
-            if let Some(earlier) = self.earlier_stride.replace(reached) {
-                _ = earlier.recv();
-            }
-        }
+        self.pace.count(size, |marker| self.server.on_every_thread(move |_| drop(marker.clone())));
     }
 }
 

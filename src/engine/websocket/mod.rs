@@ -10,6 +10,7 @@ mod deflater;
 mod desk;
 mod driver;
 mod outbox;
+mod pace;
 mod session;
 mod topics;
 mod wire;

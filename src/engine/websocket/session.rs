@@ -139,9 +139,14 @@ impl Session {
         if self.settings.reports_drops && self.phase.get() == Phase::Open && self.unseen.get() < MAX_UNSEEN {
             self.report(Kind::WebSocketDropped, message.opcode as u32, message.data.clone());
         } else {
-            self.has_gap.set(true);
-            self.conclude(TOO_SLOW);
+            self.evict();
         }
+    }
+
+    /// It has missed a publication that cannot be reported.
+    pub fn evict(&self) {
+        self.has_gap.set(true);
+        self.conclude(TOO_SLOW);
     }
 
     /// `None` stands for a frame that could not be made.

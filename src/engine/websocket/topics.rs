@@ -9,24 +9,34 @@ use parking_lot::RwLock;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Subscribers by topic, over all threads. It changes at once, ahead of the I/O threads.
 #[derive(Default)]
-pub struct TopicCounts(RwLock<HashMap<Bytes, u32>>);
+pub struct TopicCounts {
+    counts: RwLock<HashMap<Bytes, u32>>,
+    joins: AtomicUsize,
+}
 
 impl TopicCounts {
     pub fn get(&self, topic: &[u8]) -> u32 {
-        self.0.read().get(topic).copied().unwrap_or(0)
+        self.counts.read().get(topic).copied().unwrap_or(0)
+    }
+
+    /// How many subscriptions have ever been made.
+    pub(super) fn joins(&self) -> usize {
+        self.joins.load(Relaxed)
     }
 
     /// Gives the new count.
     pub(super) fn add(&self, topic: Bytes) -> u32 {
-        *self.0.write().entry(topic).and_modify(|count| *count += 1).or_insert(1)
+        self.joins.fetch_add(1, Relaxed);
+        *self.counts.write().entry(topic).and_modify(|count| *count += 1).or_insert(1)
     }
 
     /// Gives the new count.
     pub(super) fn remove(&self, topic: &[u8]) -> u32 {
-        let mut counts = self.0.write();
+        let mut counts = self.counts.write();
         let Some(count) = counts.get_mut(topic) else { return 0 };
         *count -= 1;
         let left = *count;
@@ -83,6 +93,10 @@ impl Registry {
             // Fanning out takes as long as the table is large.
             sockets.shrink_to_fit();
         }
+    }
+
+    pub(super) fn evict(&self, topic: &[u8]) {
+        self.subscribers.borrow().get(topic).into_iter().flat_map(HashMap::values).for_each(|session| session.evict());
     }
 
     pub(super) fn publish(&self, topic: &[u8], message: Message, sender: Handle) {
