@@ -93,4 +93,4 @@ function connect(t, port, options) {
   return Object.assign(call, { events })
 }
 
-module.exports = { name: 'HTTP/3', secure: true, http3: true, isEager: true, connect }
+module.exports = { name: 'HTTP/3', secure: true, http3: true, isEager: true, connect, PYTHON }

@@ -1,14 +1,17 @@
 'use strict'
 
 const assert = require('node:assert/strict')
+const { execFile } = require('node:child_process')
+const path = require('node:path')
 const { text } = require('node:stream/consumers')
 const { test } = require('node:test')
+const { promisify } = require('node:util')
 const { serveApp } = require('../../support/app')
 const { ca, identity, issue, localhost, pemFiles } = require('../../support/certificates')
 const { gate, until } = require('../../support/client')
 const aioquic = require('./aioquic')
 
-const Code = { NO_ERROR: 0x100, REQUEST_REJECTED: 0x10b, MESSAGE_ERROR: 0x10e }
+const Code = { NO_ERROR: 0x100, EXCESSIVE_LOAD: 0x107, REQUEST_REJECTED: 0x10b, MESSAGE_ERROR: 0x10e }
 
 async function serve(t, { tls, ...options } = {}) {
   const [held, release] = [[], gate()]
@@ -79,6 +82,29 @@ test('a stalled body gets 408, and an idle connection is closed', async (t) => {
   request.write('the start')
   assert.equal(await statusOf(request), 408)
   assert.equal((await eventOf(call, 'closed')).code, Code.NO_ERROR)
+})
+
+test('a client may cancel a page of requests, but not go on without end', async (t) => {
+  const { connect, held } = await serve(t)
+  const call = connect()
+  const closed = () => call.events.find(({ event }) => event === 'closed')
+  // On a slow machine the count may start anew on the way.
+  for (let sent = 0; sent < 5000 && !closed(); sent += 100) {
+    const requests = Array.from({ length: 100 }, () => call('GET', '/held'))
+    await until(() => held.length === sent + 100 || closed())
+    for (const request of requests) request.cancel()
+    await until(() => held.every((signal) => signal.aborted))
+  }
+  assert.equal(closed()?.code, Code.EXCESSIVE_LOAD)
+  assert.ok(held.length > 1000, `after ${held.length}`)
+  assert.equal(await statusOf(connect()('GET', '/')), 200)
+})
+
+test('past 256 unfinished handshakes a client must prove its address, and is then served', async (t) => {
+  const { connect, port } = await serve(t, { tls: { handshakeTimeout: 0 } })
+  const { stdout } = await promisify(execFile)(aioquic.PYTHON, [path.join(__dirname, 'h3_half_open.py'), port])
+  assert.equal(stdout.trim(), '256')
+  assert.equal(await statusOf(connect()('GET', '/')), 200)
 })
 
 test('GOAWAY names the first request that is not served', async (t) => {
