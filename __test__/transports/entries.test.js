@@ -99,6 +99,26 @@ test('over HTTP/2, trailers cross both ways, and a destroyed response costs no o
   assert.equal((await trailers)[0]['x-sum'], '7')
 })
 
+test('over HTTP/2, what is written past the declared length is left out', async (t) => {
+  const server = https.createServer(localhost, (_req, res) => {
+    res.writeHead(200, { 'Content-Length': 2 }).write('abcd', () => res.end())
+  })
+  const session = openSession(t, `https://${HOST}:${await portOf(t, server.listen(0, HOST))}`)
+  assert.equal((await askOn(session)).text, 'ab')
+})
+
+test('ALPNProtocols decides on HTTP/2, as a list or as bytes', async (t) => {
+  for (const [ALPNProtocols, agreed] of [
+    [['http/1.1'], 'http/1.1'],
+    [['h2', 'http/1.1'], 'h2'],
+    [new TextEncoder().encode('\x08http/1.1'), 'http/1.1'],
+  ]) {
+    const port = await portOf(t, https.createServer({ ...localhost, ALPNProtocols }).listen(0, HOST))
+    const { socket } = await connectSecurely(t, port, { ALPNProtocols: ['h2', 'http/1.1'] })
+    assert.equal(socket.alpnProtocol, agreed)
+  }
+})
+
 test('closeIdleConnections ends an idle HTTP/2 connection with GOAWAY', async (t) => {
   const server = https.createServer({ ...localhost, keepAliveTimeout: 0 }, (_req, res) => res.end('hello'))
   const session = openSession(t, `https://${HOST}:${await portOf(t, server.listen(0, HOST))}`)

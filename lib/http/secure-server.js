@@ -8,8 +8,9 @@ const { equip, kHost, serverClass } = require('./server')
 const NODE_HANDSHAKE_TIMEOUT = 120_000
 
 const Server = serverClass(NodeServer, (server, options) => {
-  const { ALPNProtocols: protocols, engine } = options
-  const http2 = Array.isArray(protocols) && !protocols.includes('h2') ? false : undefined
+  const { engine } = options
+  // Node has put a list in the wire's form, where each name follows its length.
+  const http2 = options.ALPNProtocols && !server.ALPNProtocols.includes('\x02h2') ? false : undefined
   const tls = { handshakeTimeout: NODE_HANDSHAKE_TIMEOUT, ...tlsFromNode(options), ...engine?.tls }
   equip(server, { ...options, engine: { http2, ...engine, tls } })
 })

@@ -126,16 +126,22 @@ impl Body for ReplyBody {
         if self.failing {
             return Poll::Ready(Some(Err(Aborted)));
         }
-        let frame = match &mut self.content {
+        let mut frame = match &mut self.content {
             Content::Whole(data) if !data.is_empty() => Some(Ok(Frame::data(std::mem::take(data)))),
             Content::Unset | Content::Whole(_) => None,
             Content::Kept(_) | Content::Later(_) => Some(Err(Aborted)),
             Content::Stream => ready!(self.poll_stream(cx)),
             Content::Boxed(body) => ready!(body.as_mut().poll_frame(cx)),
         };
+        // An HTTP/2 or HTTP/3 client would refuse the whole reply for an excess.
+        if let (Some(Ok(frame)), Some(owed)) = (&mut frame, self.owed)
+            && let Some(data) = frame.data_mut()
+        {
+            data.truncate(usize::try_from(owed).unwrap_or(usize::MAX));
+        }
         match &frame {
             Some(Ok(frame)) => match frame.data_ref() {
-                Some(data) => self.owed = self.owed.map(|owed| owed.saturating_sub(data.len() as u64)),
+                Some(data) => self.owed = self.owed.map(|owed| owed - data.len() as u64),
                 None if self.bridges(frame) => {
                     self.exhausted = true;
                     return Poll::Ready(None);
