@@ -101,7 +101,7 @@ class Link extends RawConnection {
     if (socket._httpMessage === reply.res) socket._httpMessage = null
     if (replies.length > 0) return
     // A timeout that a handler set was for its own request.
-    if (socket.timeout && socket.timeout !== this.host.server.timeout && !this.isTunnel) {
+    if (socket.timeout !== undefined && socket.timeout !== this.host.server.timeout && !this.isTunnel) {
       socket.setTimeout(this.host.server.timeout || 0)
     }
     this.#onIdle?.()

@@ -59,6 +59,8 @@ class Reply {
   isDue = false
   /** Node's `end` did not run, so it will not emit `finish`. */
   sendsFinish = false
+  /** On HTTP/2 and 3. @type {import('./stream-socket').Stream | null} */
+  stream = null
 
   /**
    * @param {import('../core/exchange').Exchange} exchange
@@ -197,6 +199,7 @@ class Reply {
     this.held = null
     if (!held?.length) return
     this.link.noteWritten(held.length)
+    this.stream?.touch()
     exchange.write(held)
     this.res.outputSize = exchange.backlog
   }
@@ -232,6 +235,7 @@ class Reply {
     if (this.ended || this.over || this.held?.length) return
     res.outputSize = this.exchange.backlog
     this.link.noteWritten(0)
+    this.stream?.touch()
     const wasFull = res[kNeedDrain]
     res[kNeedDrain] = false
     this.#callBack(null)
@@ -269,6 +273,7 @@ class Reply {
     res.socket = null
     if (res._eventsCount > 0 || this.callbacks !== null) nextTick(emitClose, res)
     else res.destroyed = res._closed = true
+    this.stream?.close(false)
   }
 
   /**
@@ -280,6 +285,7 @@ class Reply {
     this.over = true
     this.held = null
     this.link.release(this)
+    this.stream?.close(true)
     try {
       abortRequest(this.req)
       // Node's `finish` is among the callbacks, and some versions emit it whatever they are told.

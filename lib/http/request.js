@@ -4,6 +4,7 @@
 const { forEachField } = require('../core/fields')
 const { kAbortController, kDetachAbortSignal, nodeError } = require('./node-internals')
 const { deferRawHeaders, kExchange, kRawHeaders } = require('./request-headers')
+const { kStream } = require('./stream-socket')
 
 const kFed = Symbol('fed')
 
@@ -57,6 +58,7 @@ function feed(req) {
     data(piece) {
       const socket = /** @type {import('./socket').Socket | null} */ (req.socket)
       socket?.link?.noteRead(piece.length)
+      req[kStream]?.touch()
       return req._dumped || req.push(piece)
     },
     /** @param {string} fields */

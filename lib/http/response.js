@@ -7,6 +7,7 @@ const { getHeader, setHeader } = require('./header-table')
 const { end } = require('./quick-end')
 const { Reply, kReply } = require('./reply')
 const { feed } = require('./request')
+const { attachStream } = require('./stream-socket')
 
 const CONTINUE = 'HTTP/1.1 100 Continue\r\n\r\n'
 /** @type {Record<string, any>} */
@@ -36,7 +37,7 @@ function attachResponse(res, req, exchange, link) {
   res.setHeader = setHeader
   res.getHeader = getHeader
   res.end = /** @type {any} */ (end)
-  if (req.httpVersionMajor > 1) res.destroy = destroyStream
+  if (req.httpVersionMajor > 1) attachStream(reply)
   return reply
 }
 
@@ -85,19 +86,6 @@ function writeRaw(head, encoding, callback) {
 function finish() {
   this[kReply].end()
   nodeMethods._finish.call(this)
-}
-
-/**
- * On HTTP/2 and 3, where Node's `destroy` would take the other streams along.
- * @this {Response}
- * @param {Error} [error]
- * @returns {any}
- */
-function destroyStream(error) {
-  if (this.destroyed) return this
-  Object.assign(this, { destroyed: true })
-  process.nextTick(() => this[kReply].exchange.abort(error))
-  return this
 }
 
 module.exports = { attachResponse }
