@@ -25,29 +25,27 @@ const unsupported = (message) => refusal(415, 'UNODE_UNSUPPORTED_CHARSET', messa
 function charsetOf(bytes, declared) {
   const [a, b, c, d] = bytes
   if (a === 0xef && b === 0xbb && c === 0xbf) return 'utf-8'
-  if ((a === 0 && b === 0) || (c === 0 && d === 0 && (b === 0 || b === 0xfe))) return 'utf-32'
-  if (a === 0xff && b === 0xfe) return 'utf-16le'
+  if (a === 0xff && b === 0xfe) return c === 0 && d === 0 ? 'utf-32' : 'utf-16le'
   if (a === 0xfe && b === 0xff) return 'utf-16be'
   if (declared !== undefined && !/^utf-?16$/i.test(declared)) return declared
+  if (b === 0 && (a === 0 || (c === 0 && d === 0))) return 'utf-32'
   if (declared === undefined && (bytes.length % 2 === 1 || (a !== 0 && b !== 0))) return 'utf-8'
   return a === 0 ? 'utf-16be' : 'utf-16le'
 }
 
 /**
+ * A form's field, in which a byte order mark or a zero is only data.
  * @param {Buffer} bytes
- * @param {string | undefined} contentType
+ * @param {string} [charset]
  */
-function decodeText(bytes, contentType) {
-  if (bytes.length === 0) return ''
-  const charset = charsetOf(bytes, declaredCharset(contentType))
+function decodeAs(bytes, charset = 'utf-8') {
   if (UTF8.test(charset)) {
     if (!isUtf8(bytes)) throw unsupported('The body is not valid UTF-8: name its charset in Content-Type')
-    const text = bytes.toString()
-    return text.charCodeAt(0) === 0xfeff ? text.slice(1) : text
+    return bytes.toString()
   }
   let decoder
   try {
-    decoder = new TextDecoder(charset, { fatal: true })
+    decoder = new TextDecoder(charset, { fatal: true, ignoreBOM: true })
   } catch {
     throw unsupported(`Unsupported charset ${JSON.stringify(charset)}: send UTF-8`)
   }
@@ -59,4 +57,15 @@ function decodeText(bytes, contentType) {
   }
 }
 
-module.exports = { decodeText, isUtf8Type }
+/**
+ * A whole document.
+ * @param {Buffer} bytes
+ * @param {string | undefined} contentType
+ */
+function decodeText(bytes, contentType) {
+  if (bytes.length === 0) return ''
+  const text = decodeAs(bytes, charsetOf(bytes, declaredCharset(contentType)))
+  return text.charCodeAt(0) === 0xfeff ? text.slice(1) : text
+}
+
+module.exports = { declaredCharset, decodeAs, decodeText, isUtf8Type }

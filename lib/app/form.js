@@ -4,7 +4,7 @@
 const { Readable } = require('node:stream')
 const { checkOptions, either, integer, oneOf } = require('../core/options')
 const { awaitedLater } = require('./body')
-const { decodeText } = require('./charset')
+const { decodeAs } = require('./charset')
 const { parseHeaderParams } = require('./header-params')
 const { refusal } = require('./http-error')
 const { partTooLarge, readParts, tooManyParts } = require('./parts')
@@ -46,12 +46,12 @@ function formType(visit, accepted) {
  * @param {string} encoded a character for each byte
  * @param {string} [charset]
  */
-function decodeField(encoded, charset = 'utf-8') {
+function decodeField(encoded, charset) {
   if (!/[%+\x80-\xff]/.test(encoded)) return encoded
   const bytes = encoded
     .replaceAll('+', ' ')
     .replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)))
-  return decodeText(Buffer.from(bytes, 'latin1'), `;charset=${charset}`)
+  return decodeAs(Buffer.from(bytes, 'latin1'), charset)
 }
 
 /**

@@ -6,7 +6,7 @@ const { finished } = require('node:stream/promises')
 const { findField } = require('../core/fields')
 const { MultipartReader } = require('../core/multipart')
 const { fromLatin1 } = require('../core/text')
-const { decodeText } = require('./charset')
+const { declaredCharset, decodeAs, decodeText } = require('./charset')
 const { parseHeaderParams } = require('./header-params')
 const { refusal } = require('./http-error')
 
@@ -94,7 +94,9 @@ class Part {
   }
 
   async text() {
-    return decodeText(await this.bytes(), this.#contentType)
+    const bytes = await this.bytes()
+    const type = this.#contentType
+    return this.filename === undefined ? decodeAs(bytes, declaredCharset(type)) : decodeText(bytes, type)
   }
 
   /**
