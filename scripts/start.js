@@ -6,4 +6,4 @@ const { install } = require('./run')
 
 install()
 build()
-require('../examples/hello')
+require('../examples/service')

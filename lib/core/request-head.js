@@ -36,7 +36,7 @@ class RequestHead extends AsyncResource {
    * @param {number} at the record's position, in words
    */
   constructor({ bytes, words, numbers }, at) {
-    super('UNODE_REQUEST')
+    super('UnodeRequest')
     const paramCount = words[at + Word.PARAM_COUNT]
     const textStart = 4 * (at + Word.PARAMS + 2 * paramCount)
     // A string of its own, since a header that the application keeps holds on to the whole string.
