@@ -6,5 +6,8 @@ const { startExample } = require('../support/examples')
 
 test('hello greets', async (t) => {
   const { ask } = await startExample(t, 'hello.js')
-  assert.deepEqual([(await ask('GET /')).text, (await ask('GET /hello/Zo%C3%AB')).json()], ['Hello World!', { hello: 'Zoë' }])
+  assert.deepEqual(
+    [(await ask('GET /')).text, (await ask('GET /hello/Zo%C3%AB')).json()],
+    ['Hello World!', { hello: 'Zoë' }],
+  )
 })

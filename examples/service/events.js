@@ -5,7 +5,7 @@
 const listeners = new Set()
 
 /** @type {import('unode-rs').Handler<object>} */
-function subscribe(_req, res) {
+const subscribe = (_req, res) => {
   const stream = res.sse()
   listeners.add(stream)
   stream.onClose(() => listeners.delete(stream))

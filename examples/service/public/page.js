@@ -68,11 +68,16 @@ function onSubmit(selector, send) {
   form.addEventListener('submit', (event) => {
     event.preventDefault()
     tell('')
-    send(new FormData(form)).then(() => form.reset(), (error) => tell(error.message))
+    send(new FormData(form)).then(
+      () => form.reset(),
+      (error) => tell(error.message),
+    )
   })
 }
 
 onSubmit('#sign-in', (body) => call('/session', { method: 'POST', body }).then(connect))
-onSubmit('#add', (fields) => call('/api/notes', { method: 'POST', body: JSON.stringify({ title: fields.get('title') }) }))
+onSubmit('#add', (fields) =>
+  call('/api/notes', { method: 'POST', body: JSON.stringify({ title: fields.get('title') }) }),
+)
 onSubmit('#upload', (body) => call('/api/files', { method: 'POST', body }))
 connect()
