@@ -3,7 +3,7 @@
 const assert = require('node:assert/strict')
 const { test } = require('node:test')
 const { serveApp } = require('../support/app')
-const { head, until } = require('../support/client')
+const { head, sleep, until } = require('../support/client')
 const { seeded } = require('../support/random')
 
 const measure = (app) => app.all('/*', async (req) => `<${(await req.bytes()).length}>`)
@@ -63,4 +63,21 @@ test('damaged requests stop nothing and leak nothing', async (t) => {
   assert.equal((await ask('GET /')).text, '<0>')
   await until(() => app.stats().connections === 0 && app.stats().handles === 0)
   assert.deepEqual(logged, [])
+})
+
+test('a client that sends on without reading fills the socket, and still gets every small reply whole', async (t) => {
+  const pad = 'x'.repeat(12_000)
+  const { app, connect } = await serveApp(t, (app) => app.get('/:n', (req) => `<${req.params.n}${pad}>`))
+  const wire = await connect()
+  wire.socket.pause()
+  let sent = 0
+  const isAnswered = () => app.stats().responses['2xx'] === sent && app.stats().inFlight === 0
+  // One request at a time, until one is not answered soon.
+  while (isAnswered() && sent < 5000) {
+    wire.send(head(`GET /${sent++}`))
+    for (let waits = 0; waits < 100 && !isAnswered(); waits++) await (waits < 50 ? new Promise(setImmediate) : sleep(4))
+  }
+  wire.send(head(`GET /${sent++}`, { Connection: 'close' })).socket.resume()
+  const bodies = (await wire.ended()).match(/<\d+x*>/g)
+  assert.deepEqual([bodies.length, bodies.every((body, n) => body === `<${n}${pad}>`)], [sent, true])
 })

@@ -5,7 +5,7 @@ use super::io_thread::Local;
 use super::lane::Lane;
 use super::record::{Kind, push_field};
 use super::server::Admission;
-use super::socket::{Socket, Stream};
+use super::socket::{Line, Socket, Stream};
 use super::table::Handle;
 use super::transports;
 use bytes::Bytes;
@@ -80,14 +80,15 @@ pub(super) fn serve(
     {
         connection.add_address("local", address);
     }
-    let socket = Socket::new(stream, local.clone());
+    let line = Line::new(stream, local.clone());
+    let socket = Socket::new(line.clone());
     let own = connection.clone();
     if !local.server.config.transports.is_plain() {
-        return connection.spawn(admission, move || transports::serve(socket, own));
+        return connection.spawn(admission, move || line.drive(|| transports::serve(socket, own)));
     }
     connection.spawn(admission, move || {
         own.announce();
-        http1::serve(socket, own)
+        line.drive(|| http1::serve(socket, own))
     });
 }
 

@@ -7,6 +7,7 @@ use super::lane::{Lane, Pushed};
 use super::mailbox::{Command, Mailbox};
 use super::record;
 use super::server::Server;
+use super::socket::Line;
 use super::stats::Counters;
 use super::table::{Handle, Kind, Table};
 use bytes::Bytes;
@@ -40,6 +41,7 @@ pub struct Local {
     pub(super) connections: RefCell<Table<Rc<Connection>>>,
     pub(super) websockets: super::websocket::Registry,
     to_ring: RefCell<Vec<Arc<Lane>>>,
+    to_release: RefCell<Vec<Rc<Line>>>,
     stopped: Cell<bool>,
 }
 
@@ -63,6 +65,7 @@ pub(super) fn spawn(server: Arc<Server>, index: usize) -> io::Result<()> {
             connections: RefCell::new(Table::new(Kind::Connection, index)),
             websockets: Default::default(),
             to_ring: RefCell::default(),
+            to_release: RefCell::default(),
             stopped: Cell::new(false),
         });
         // As a task it queues behind the connections, so it rings once for all of a turn.
@@ -108,11 +111,24 @@ impl Local {
         }
     }
 
+    pub(super) fn release_later(&self, line: Rc<Line>) {
+        let mut lines = self.to_release.borrow_mut();
+        if lines.is_empty() {
+            self.shared().mailbox.wake();
+        }
+        lines.push(line);
+    }
+
+    /// False once tasks are being dropped, when no more can be spawned.
+    pub(super) fn is_running(&self) -> bool {
+        !self.stopped.get()
+    }
+
     pub(super) fn stop(&self) {
         self.stopped.set(true);
     }
 
-    /// Obeys commands and rings doorbells. While there is traffic it also looks at the mailbox
+    /// Obeys commands, rings doorbells and sends what is held. While there is traffic it also looks at the mailbox
     /// by a timer; an idle thread has none.
     async fn carry(self: Rc<Self>) {
         let mailbox = &self.shared().mailbox;
@@ -140,6 +156,7 @@ impl Local {
                 }
             }
             self.to_ring.borrow_mut().drain(..).for_each(|lane| lane.ring());
+            self.to_release.borrow_mut().drain(..).for_each(|line| line.release(false));
             if self.stopped.get() { Poll::Ready(()) } else { Poll::Pending }
         })
         .await;

@@ -185,7 +185,7 @@ pub async fn serve<T: Transport>(transport: T, connection: Rc<Connection>) {
 
     drop(timer);
     let (gate, unparsed) = hyper.finish();
-    let transport = gate.into_transport();
+    let mut transport = gate.into_transport();
     state.abandon();
     // Boxed, because these endings are rare and would enlarge every connection's task.
     match ending {
@@ -194,7 +194,7 @@ pub async fn serve<T: Transport>(transport: T, connection: Rc<Connection>) {
             connection.close_cause.set(CloseCause::HeadTimeout);
             Box::pin(linger(transport, REQUEST_TIMEOUT)).await;
         }
-        Ending::Expired(_) => {}
+        Ending::Expired(_) => _ = transport.flush().await,
         Ending::Hyper(Ok(())) if state.unread_input.get() || !unparsed.is_empty() => {
             Box::pin(linger(transport, b"")).await
         }
