@@ -6,7 +6,7 @@
 mod encoder;
 mod filter;
 mod forms;
-mod negotiation;
+pub mod negotiation;
 mod stream;
 
 pub use filter::is_compressible;
