@@ -1,0 +1,44 @@
+'use strict'
+// Imports run one way: front end → core → native → binding → engine.
+
+const assert = require('node:assert/strict')
+const { isBuiltin } = require('node:module')
+const path = require('node:path')
+const { test } = require('node:test')
+const manifest = require('unode-rs/package.json')
+const { readAll } = require('../support/project')
+
+const MAY_IMPORT = {
+  app: ['core'],
+  fetch: ['core'],
+  http: ['core'],
+  express: ['core', 'http'],
+  core: ['native'],
+  native: [],
+}
+
+const requires = readAll('lib', '.js').flatMap(({ file, text }) =>
+  [...text.matchAll(/^(?! *(?:\/\/|\/?\*)).*?\brequire\('([^']+)'\)/gm)].map(([, target]) => ({ file, target })),
+)
+
+test('each folder of lib requires only itself and what is below it', () => {
+  const local = requires.filter(({ target }) => target.startsWith('.') && !target.endsWith('package.json'))
+  assert.ok(local.length > 100)
+  const wrong = local.filter(({ file, target }) => {
+    const [from, to] = [file, path.posix.join(file, '..', target)].map((name) => name.split('/')[1])
+    return from !== to && !MAY_IMPORT[from].includes(to)
+  })
+  assert.deepEqual(wrong, [])
+})
+
+test('lib requires no package but its peers', () => {
+  const isPeer = (target) => target.split('/')[0] in manifest.peerDependencies
+  assert.deepEqual(requires.filter(({ target }) => !target.startsWith('.') && !isBuiltin(target) && !isPeer(target)), [])
+  assert.equal(manifest.dependencies, undefined)
+})
+
+test('the engine knows nothing of N-API or the binding, and forbids unsafe code', () => {
+  const files = readAll('src/engine', '.rs')
+  assert.deepEqual(files.filter(({ text }) => /\b(napi|napi_derive|binding)::/.test(text)).map(({ file }) => file), [])
+  assert.match(files.find(({ file }) => file === 'src/engine/mod.rs').text, /^#!\[forbid\(unsafe_code\)]/m)
+})
