@@ -36,7 +36,9 @@ test('notes are made, checked, changed, removed and logged', async (t) => {
   assert.deepEqual([refused.status, Object.keys(refused.json().details)], [422, ['title', 'done']])
   const { location } = (await call('POST /api/notes', { title: 'Milk' })).headers
   await call(`PUT ${location}`, { title: 'Oat milk', done: true })
-  assert.deepEqual((await call('GET /api/notes')).json(), [{ id: path.basename(location), title: 'Oat milk', done: true }])
+  assert.deepEqual((await call('GET /api/notes')).json(), [
+    { id: path.basename(location), title: 'Oat milk', done: true },
+  ])
   assert.deepEqual([(await call(`DELETE ${location}`)).status, (await call(`GET ${location}`)).status], [204, 404])
   await until(() => program.output.includes(`DELETE ${location} 204`))
 })
@@ -54,7 +56,9 @@ test('an upload is announced and downloads whole', async (t) => {
   assert.ok(download.bytes.equals(bytes))
 })
 
-test('SIGTERM ends its streams, removes its files and exits cleanly', { skip: process.platform === 'win32' }, async (t) => {
+test('SIGTERM ends its streams, removes its files and exits cleanly', {
+  skip: process.platform === 'win32',
+}, async (t) => {
   const { program, headers, connect, temporary } = await signedIn(t)
   const events = (await connect()).send(head('GET /api/events', headers))
   await events.received('text/event-stream')

@@ -12,7 +12,9 @@ const MAY_IMPORT = {
   app: ['core'],
   fetch: ['core'],
   http: ['core'],
-  express: ['core', 'http'],
+  https: ['core', 'http'],
+  register: ['core', 'http', 'https'],
+  express: ['core', 'http', 'https'],
   core: ['native'],
   native: [],
 }
@@ -33,12 +35,18 @@ test('each folder of lib requires only itself and what is below it', () => {
 
 test('lib requires no package but its peers', () => {
   const isPeer = (target) => target.split('/')[0] in manifest.peerDependencies
-  assert.deepEqual(requires.filter(({ target }) => !target.startsWith('.') && !isBuiltin(target) && !isPeer(target)), [])
+  assert.deepEqual(
+    requires.filter(({ target }) => !target.startsWith('.') && !isBuiltin(target) && !isPeer(target)),
+    [],
+  )
   assert.equal(manifest.dependencies, undefined)
 })
 
 test('the engine knows nothing of N-API or the binding, and forbids unsafe code', () => {
   const files = readAll('src/engine', '.rs')
-  assert.deepEqual(files.filter(({ text }) => /\b(napi|napi_derive|binding)::/.test(text)).map(({ file }) => file), [])
+  assert.deepEqual(
+    files.filter(({ text }) => /\b(napi|napi_derive|binding)::/.test(text)).map(({ file }) => file),
+    [],
+  )
   assert.match(files.find(({ file }) => file === 'src/engine/mod.rs').text, /^#!\[forbid\(unsafe_code\)]/m)
 })

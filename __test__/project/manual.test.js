@@ -22,23 +22,41 @@ test('every engine option is on the page of options', () => {
     () => new App({ unknown: true }),
     ({ message }) => {
       const names = message.split('The options are: ')[1].split(', ')
-      assert.deepEqual(names.filter((name) => !text.includes(`\`${name}\``)), [])
+      assert.deepEqual(
+        names.filter((name) => !text.includes(`\`${name}\``)),
+        [],
+      )
       return names.length > 10
     },
   )
 })
 
 test('links lead to files and headings that exist, and the README names every page', () => {
-  const anchor = (heading) => heading.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-')
+  const anchor = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-')
   const broken = readManual().flatMap((page) =>
     found([page], /]\((?!https?:)([^)\s]+)\)/g).flatMap((link) => {
       const [target, fragment] = link.split('#')
       const file = target ? path.posix.join(page.file, '..', target) : page.file
       const exists = fs.existsSync(path.join(root, file))
-      return exists && (!fragment || found([read(file)], /^#+ (.*)/gm).map(anchor).includes(fragment)) ? [] : `${page.file}: ${link}`
+      return exists &&
+        (!fragment ||
+          found([read(file)], /^#+ (.*)/gm)
+            .map(anchor)
+            .includes(fragment))
+        ? []
+        : `${page.file}: ${link}`
     }),
   )
   assert.deepEqual(broken, [])
   const readme = read('README.md').text
-  assert.deepEqual(readAll('docs', '.md').map(({ file }) => file).filter((file) => !readme.includes(`(${file})`)), [])
+  assert.deepEqual(
+    readAll('docs', '.md')
+      .map(({ file }) => file)
+      .filter((file) => !readme.includes(`(${file})`)),
+    [],
+  )
 })
