@@ -36,6 +36,12 @@ const HANDLERS = {
     res.end()
   },
   'a date of its own': (res) => res.setHeader('date', 'Thu, 01 Jan 1970 00:00:00 GMT').end(),
+  'no date': (res) => Object.assign(res, { sendDate: false }).end('body'),
+  'a removed date, and pieces': (res) => {
+    res.setHeader('ETag', 'a').removeHeader('Date')
+    apart(res, 'a').then(() => res.end('b'))
+  },
+  'only a date of its own': (res) => Object.assign(res, { sendDate: false }).setHeader('date', 'today').end(),
   'a Keep-Alive of its own': (res) => res.setHeader('Keep-Alive', 'timeout=9').end(),
   'a declared length': (res) => res.setHeader('content-length', 2).end('ab'),
   'chunking on request': (res) => res.setHeader('Transfer-Encoding', 'chunked').end('ab'),
@@ -272,4 +278,29 @@ test('random sequences of calls give the replies and the errors that they give i
     }
     return replies
   })
+})
+
+test('an HTTP/1.0 client that asks to keep its connection is told one thing or the other', async (t) => {
+  const setUp = handling((req, res) => res.writeHead(200, req.url === '/kept' ? { 'Content-Length': 1 } : {}).end('a'))
+  const request = (path) => `GET ${path} HTTP/1.0\r\nConnection: keep-alive\r\n\r\n`
+  const text = await sending(request('/kept') + request('/closed'))(await serveHttp(t, setUp))
+  assert.deepEqual(text.match(/^Connection: .*/gm), ['Connection: keep-alive', 'Connection: close'])
+})
+
+test('a transfer coding other than chunked spoils no other header', async (t) => {
+  const setUp = handling((req, res) => res.writeHead(200, { 'Transfer-Encoding': req.url.slice(1), A: '1' }).end('a'))
+  const served = await serveHttp(t, setUp)
+  for (const [given, sent] of Object.entries({ identity: 'chunked', gzip: 'gzip, chunked' })) {
+    const { headers, text } = await served.ask(`GET /${given}`)
+    assert.deepEqual([headers['transfer-encoding'], headers.a, text], [sent, '1', 'a'])
+  }
+})
+
+test('shouldKeepAlive = false closes the connection though Connection was removed', async (t) => {
+  const setUp = handling((_, res) => {
+    res.removeHeader('Connection')
+    Object.assign(res, { shouldKeepAlive: false }).end('body')
+  })
+  const served = await serveHttp(t, setUp, { options: { keepAliveTimeout: 0 } })
+  assert.match(await sending(head('GET /'))(served), /body$/)
 })

@@ -20,6 +20,9 @@ const MAX_UNWATCHED = 16 * 1024
 const WRITE_LIMIT = 2 ** 30
 
 const IS_CHUNKED = /^transfer-encoding:/im
+const HAS_DATE = /^date:/im
+/** As a head's first line, it keeps the engine from adding a date. */
+const WITHOUT_DATE = 'Date:\n'
 
 const kReply = Symbol('reply')
 const finishChannel = channel('http.server.response.finish')
@@ -85,6 +88,7 @@ class Reply {
     this.status = statusCode
     // The engine has Node's phrase for 200; for some others its own differs.
     this.head = statusCode === 200 && statusMessage === STATUS_CODES[200] ? lines : `${lines}:${statusMessage}\n`
+    if (!res.sendDate && !HAS_DATE.test(lines)) this.head = WITHOUT_DATE + this.head
     return lines
   }
 
@@ -221,8 +225,13 @@ class Reply {
     else this.#finish()
   }
 
-  #release() {
+  /** Passes on the piece that is held. */
+  flush() {
     if (this.held !== null && this.status >= 200) this.#stream()
+  }
+
+  #release() {
+    this.flush()
     if (!this.exchange.needsDrain || this.exchange.isClosed) this.#drain()
   }
 

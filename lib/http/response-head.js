@@ -8,7 +8,6 @@ const { kOutHeaders, nodeError } = require('./node-internals')
 /** @typedef {import('./node-internals').Response} Response */
 
 const CLOSE = /(?:^|\W)close(?:$|\W)/i
-const CHUNKED = /(?:^|\W)chunked(?:$|\W)/i
 
 // The headers that the application has set, of those that Node would otherwise add.
 const CONNECTION = 1
@@ -30,8 +29,7 @@ function note(res, key, value) {
     case 'connection':
       found |= CONNECTION
       res._removedConnection = false
-      if (CLOSE.test(value)) res._last = true
-      else res.shouldKeepAlive = true
+      if (!CLOSE.test(value)) res.shouldKeepAlive = true
       return
     case 'content-length':
       found |= LENGTH
@@ -41,7 +39,6 @@ function note(res, key, value) {
     case 'transfer-encoding':
       found |= CODING
       res._removedTE = false
-      if (!CHUNKED.test(value)) res._last = true
       return
     case 'trailer':
       found |= TRAILER
@@ -115,12 +112,10 @@ let usualLines = 'Connection:keep-alive\n'
 
 /** @param {Response} res */
 function connectionLines(res) {
-  if (res._removedConnection || found & CONNECTION) return ''
+  // Only this header tells the engine to close, so it stays even if it was removed.
+  if (found & CONNECTION || (res._removedConnection && res.shouldKeepAlive)) return ''
   const canFrame = found & LENGTH || res.useChunkedEncodingByDefault
-  if (!res.shouldKeepAlive || !canFrame || res.maxRequestsOnConnectionReached) {
-    res._last = true
-    return 'Connection:close\n'
-  }
+  if (!res.shouldKeepAlive || !canFrame || res.maxRequestsOnConnectionReached) return 'Connection:close\n'
   const timeout = res._keepAliveTimeout
   if (found & KEEP_ALIVE || !timeout) return 'Connection:keep-alive\n'
   if (timeout !== usualTimeout) {

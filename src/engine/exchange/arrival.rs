@@ -189,6 +189,10 @@ impl<B: UploadBody> Future for ReplyFuture<B> {
         if exchange.is_http1() && (connection.local.server.is_closing() || exchange.upload.ends_connection()) {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
+        // hyper would add `keep-alive` to the `close` of a reply that it takes for HTTP/1.1.
+        if exchange.version == Version::HTTP_10 && response.headers().contains_key(CONNECTION) {
+            *response.version_mut() = Version::HTTP_10;
+        }
         if let Some(announcement) = &connection.local.server.config.transports.alt_svc {
             _ = response.headers_mut().try_entry(ALT_SVC).map(|entry| entry.or_try_insert(announcement.clone()));
         }

@@ -67,6 +67,9 @@ pub(super) fn settle_framing(response: &mut Response<Content>, exchange: &Exchan
         has_length |= name == CONTENT_LENGTH;
         has_coding |= name == TRANSFER_ENCODING;
     }
+    if has_coding {
+        end_codings_with_chunked(headers);
+    }
     let mut declared = None;
     if has_length {
         let is_needed = !has_coding && (length.is_none() || exchange.is_head);
@@ -86,6 +89,18 @@ pub(super) fn settle_framing(response: &mut Response<Content>, exchange: &Exchan
         *response.body_mut() = Content::Whole(Bytes::new());
     }
     declared
+}
+
+/// Left to itself, hyper adds `chunked` to every header that follows as well.
+fn end_codings_with_chunked(headers: &mut HeaderMap) {
+    let chunked = HeaderValue::from_static("chunked");
+    let Some(codings) = headers.get_all(TRANSFER_ENCODING).iter().next_back() else { return };
+    let last = codings.as_bytes().rsplit(|byte| *byte == b',').next().unwrap_or_default().trim_ascii();
+    if last.eq_ignore_ascii_case(b"identity") {
+        headers.insert(TRANSFER_ENCODING, chunked);
+    } else if !last.eq_ignore_ascii_case(b"chunked") {
+        _ = headers.try_append(TRANSFER_ENCODING, chunked);
+    }
 }
 
 #[cfg(test)]

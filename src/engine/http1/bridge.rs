@@ -16,6 +16,8 @@ use tokio::io::AsyncWrite;
 
 /// How hyper ends a chunked body. It is always a part of its own.
 const LAST_CHUNK: &[u8] = b"0\r\n\r\n";
+/// JavaScript begins a head with this to have no date sent. It keeps hyper from adding one.
+const WITHOUT_DATE: &[u8] = b"Date:\n";
 /// The parts that go out together with a head. hyper offers the rest again.
 const MAX_PARTS: usize = 16;
 
@@ -79,6 +81,11 @@ impl Bridge {
             return Pin::new(transport).poll_write_vectored(cx, parts);
         }
         let spelling = self.spelling.take();
+        if spelling.starts_with(WITHOUT_DATE) {
+            self.head_follows.set(false);
+            self.raw.push_urgent(undated(first, &spelling));
+            return Poll::Ready(Ok(first.len()));
+        }
         let written = HEAD.with_borrow_mut(|head| {
             head.clear();
             head.extend_from_slice(first);
@@ -93,4 +100,12 @@ impl Bridge {
         }
         written
     }
+}
+
+#[cold]
+fn undated(head: &[u8], spelling: &[u8]) -> Bytes {
+    let lines = head.split_inclusive(|byte| *byte == b'\n').filter(|line| *line != b"date: \r\n");
+    let mut head: Vec<u8> = lines.flatten().copied().collect();
+    respell(&mut head, spelling);
+    head.into()
 }

@@ -52,6 +52,12 @@ impl RawOutput {
         self.pieces.borrow_mut().extend((!piece.is_empty()).then_some(piece));
     }
 
+    /// As `push_own`, for bytes that hyper's next ones must not overtake.
+    pub(super) fn push_urgent(&self, piece: Bytes) {
+        self.push_own(piece);
+        self.is_midway.set(true);
+    }
+
     /// Ready once the transport has taken the whole queue.
     pub(super) fn poll_write(
         &self,

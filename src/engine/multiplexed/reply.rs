@@ -40,17 +40,22 @@ pub fn finish_head(response: Response<ReplyBody>, is_head: bool) -> (Response<()
     }
     let headers = &mut parts.headers;
     strip_connection_fields(headers);
-    let (mut has_date, mut has_length) = (false, false);
-    for name in headers.keys() {
-        has_date |= name == DATE;
+    let (mut date_given, mut has_length) = (None, false);
+    for (name, value) in headers.iter() {
+        if name == DATE {
+            date_given = Some(!value.is_empty());
+        }
         has_length |= name == CONTENT_LENGTH;
     }
     let is_bodiless = is_head || matches!(parts.status, StatusCode::NO_CONTENT | StatusCode::NOT_MODIFIED);
     if let Some(length) = body.size_hint().exact().filter(|_| !has_length && !is_bodiless) {
         _ = headers.try_insert(CONTENT_LENGTH, length.into());
     }
-    if !has_date {
-        _ = headers.try_insert(DATE, date());
+    match date_given {
+        None => _ = headers.try_insert(DATE, date()),
+        // An empty one asks for none.
+        Some(false) => _ = headers.remove(DATE),
+        Some(true) => {}
     }
     (Response::from_parts(parts, ()), (!body.is_end_stream()).then(|| Undelivered { body, is_delivered: false }))
 }
