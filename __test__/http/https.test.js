@@ -96,7 +96,7 @@ test('HTTP/2 is offered unless ALPNProtocols leaves it out', async (t) => {
   }
 })
 
-test('the streams of one connection share its socket, and end in any order', async (t) => {
+test('the streams of one connection end in any order', async (t) => {
   const waiting = []
   const setUp = handling(async (req, res, log) => {
     const body = await text(req)
@@ -108,7 +108,7 @@ test('the streams of one connection share its socket, and end in any order', asy
   const bodies = ['a', 'b'.repeat(100_000), 'c']
   const replies = bodies.map((body) => text(request('/', { ':method': 'POST' }).end(body)))
   await until(() => waiting.length === 3)
-  assert.equal(new Set(waiting.map(({ socket }) => socket)).size, 1)
+  assert.equal(new Set(waiting.map(({ socket }) => socket.remotePort)).size, 1)
   for (const { end } of waiting.reverse()) end()
   assert.deepEqual(
     await Promise.all(replies),
@@ -151,4 +151,29 @@ test('a stream that is reset or destroyed costs the others nothing', async (t) =
   await Promise.all([served.logged('closed /reset'), served.logged('ECONNRESET')])
   release.open()
   assert.equal(await survivor, 'alive')
+})
+
+test('a failed handshake reaches tlsClientError, and then clientError', async (t) => {
+  const setUp = (server, log) =>
+    server
+      .on('tlsClientError', ({ code }, socket) => log(code, socket.remoteAddress, socket.writable))
+      .on('clientError', ({ code }) => log(code))
+  const served = await serveHttps(t, setUp)
+  const impatient = await serveHttps(t, setUp, { handshakeTimeout: 50 })
+  for (const [{ connect, logged, log }, act, code] of [
+    [served, (wire) => wire.send(head('GET /')), 'ERR_SSL_HANDSHAKE_FAILURE'],
+    [served, (wire) => wire.socket.end(), 'ECONNRESET'],
+    [impatient, () => {}, 'ERR_TLS_HANDSHAKE_TIMEOUT'],
+  ]) {
+    act(await connect())
+    await logged(code)
+    assert.deepEqual(log.at(-1), [code, '127.0.0.1', false])
+  }
+})
+
+test('sendDate holds over HTTP/2', async (t) => {
+  const setUp = handling((req, res) => Object.assign(res, { sendDate: req.url === '/dated' }).end())
+  const request = multiplex(t, (await serveHttps(t, setUp)).port)
+  const hasDate = async (path) => 'date' in (await once(request(path).resume(), 'response'))[0]
+  assert.deepEqual([await hasDate('/dated'), await hasDate('/undated')], [true, false])
 })

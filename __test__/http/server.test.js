@@ -11,6 +11,7 @@ const path = require('node:path')
 const { test } = require('node:test')
 const { inherits, promisify } = require('node:util')
 const http = require('unode-rs/http')
+const { localhost } = require('../support/certificates')
 const { ask, gate, head, until } = require('../support/client')
 const { codeOf, handling, likeNode, normalized, sending, serveHttp } = require('../support/node-http')
 
@@ -158,6 +159,19 @@ test('ending the socket after a reply delivers all of it first', async (t) => {
   for (const size of [10, 8 * 2 ** 20]) await likeNode(t, setUp, sending(head(`GET /${size}`)))
 })
 
+test('ending the socket midway through a reply delivers what was written', async (t) => {
+  const setUp = handling((req, res) => {
+    res.write('part')
+    req.socket.end()
+  })
+  assert.match((await likeNode(t, setUp, sending(head('GET /')))).outcome, /part\r\n$/)
+})
+
+test("the engine's certificate is never dropped for Node's own listener", () => {
+  const server = http.createServer({ engine: { tls: localhost } })
+  assert.throws(() => server.listen({ fd: 99 }), { code: 'UNODE_INVALID_OPTION' })
+})
+
 test('a handler can write its reply to the socket by hand', async (t) => {
   const setUp = handling((req) => req.socket.end('HTTP/1.1 200 By hand\r\n\r\nraw'))
   const { outcome } = await likeNode(t, setUp, sending(head('GET /')))
@@ -249,4 +263,19 @@ test('maxConnections turns further clients away', async (t) => {
   await until(() => second.closed)
   release.open()
   assert.deepEqual([(await first).text, served.log], ['hello', ['waiting']])
+})
+
+test('drop tells of a client that maxConnections has turned away', async (t) => {
+  const drops = new Map()
+  const setUp = (server) =>
+    Object.assign(server, { maxConnections: 1 })
+      .on('request', hello)
+      .on('drop', (ends) => drops.set(server, ends))
+  await likeNode(t, setUp, async ({ server, port, connect }) => {
+    await (await connect()).send(head('GET /')).received('hello')
+    const { localPort: clientPort } = (await connect()).socket
+    const { localPort, remotePort, ...rest } = await until(() => drops.get(server))
+    assert.deepEqual([localPort, remotePort], [port, clientPort])
+    return rest
+  })
 })

@@ -34,4 +34,4 @@ function joinCluster({ host, port, path }, close) {
   return () => void worker.off('disconnect', close)
 }
 
-module.exports = { sharesPortsByDefault, joinCluster }
+module.exports = { clusterWorker, sharesPortsByDefault, joinCluster }

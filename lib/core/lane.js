@@ -24,6 +24,7 @@ const { nextTick } = process
  * @typedef {object} LaneHandlers
  * @property {(exchange: Exchange) => void} onRequest a throw is an uncaught exception
  * @property {(handle: number, facts: string, secure: boolean) => void} [onConnection]
+ * @property {(refusal: number, facts: string) => void} [onRefusal]
  * @property {() => void} onDrained
  */
 
@@ -143,6 +144,7 @@ class Lane {
     if (kind === Kind.DRAINED) this.#handlers.onDrained()
     else if (kind === Kind.CONNECTION_OPENED)
       this.#handlers.onConnection?.(handle, payload.toString('latin1'), value === 1)
+    else if (kind === Kind.CLIENT_REFUSED) this.#handlers.onRefusal?.(value, payload.toString())
     else this.#watchers.get(handle)?.receive(kind, value, payload)
     return true
   }

@@ -22,6 +22,7 @@ const Kind = Object.freeze({
   RAW_WRITTEN: 33,
   RAW_SHUT_DOWN: 34,
   HEAD_REFUSED: 35,
+  CLIENT_REFUSED: 36,
 })
 
 /** Positions in a record, in 32-bit words. */
@@ -53,6 +54,12 @@ const Flag = Object.freeze({
 
 const AbortCause = Object.freeze({ CLIENT_LEFT: 0, MALFORMED_BODY: 1, STALLED_BODY: 2, UNATTENDED: 3 })
 const CloseCause = Object.freeze({ ORDINARY: 0, FAILED: 1, MALFORMED: 2, HEAD_TOO_LARGE: 3, HEAD_TIMEOUT: 4 })
+const Refusal = Object.freeze({
+  TOO_MANY_CONNECTIONS: 0,
+  HANDSHAKE_FAILED: 1,
+  HANDSHAKE_ABANDONED: 2,
+  HANDSHAKE_TIMEOUT: 3,
+})
 
 const ATTACHED = 256
 const NO_ROUTE = 0x3fffffff
@@ -89,4 +96,4 @@ class Batch {
   }
 }
 
-module.exports = { Kind, Word, Flag, AbortCause, CloseCause, ATTACHED, NO_ROUTE, METHODS, VERSIONS, Batch }
+module.exports = { Kind, Word, Flag, AbortCause, CloseCause, Refusal, ATTACHED, NO_ROUTE, METHODS, VERSIONS, Batch }

@@ -22,7 +22,7 @@ class Run {
    * @param {boolean} isOwner
    * @param {import('./server').Front} front
    */
-  constructor(id, isOwner, { onRequest, onConnection, routeOf }) {
+  constructor(id, isOwner, { onRequest, onConnection, onRefusal, routeOf }) {
     let onDrained = () => {}
     /** @type {Promise<void>} */
     const emptied = new Promise((resolve) => {
@@ -32,6 +32,7 @@ class Run {
     this.lane = new Lane(id, isOwner, {
       onRequest: traced(onRequest, routeOf),
       onConnection: (handle, facts, secure) => onConnection?.(this.lane, handle, facts, secure),
+      onRefusal,
       onDrained,
     })
     /** Keeps the thread alive, which the doorbell does not. */

@@ -21,6 +21,7 @@ const { checkTransports, renewTls } = require('./tls')
  * @property {(exchange: Exchange) => void} onRequest
  * @property {(lane: import('./lane').Lane, handle: number, facts: string, secure: boolean) => void} [onConnection]
  *   `lane.watch(handle, …)` then hears the connection close
+ * @property {(refusal: number, facts: string) => void} [onRefusal] with `bridges`: a client was turned away, for one of `Refusal`
  * @property {(timeout: number, isShutdown: boolean) => unknown} [close] its own way of closing, which must call the
  *   server's. It is called when another thread has closed the server, or the cluster has disconnected the process
  * @property {() => void} [onJoin] in a worker, which also joins by itself when the main thread listens again

@@ -4,12 +4,14 @@
 
 const fs = require('node:fs')
 const http = require('node:http')
+const { findField, parseAddress } = require('../core/fields')
 const { resolveSettings } = require('../core/options')
 const { Server: Engine } = require('../core/server')
 const { dispatch } = require('./dispatch')
 const { Link } = require('./link')
 const { IncomingMessage, ServerResponse } = require('./messages')
 const { stopConnectionsCheck } = require('./node-internals')
+const { reportRefusal } = require('./refusal')
 const { Socket } = require('./socket')
 
 /** Node keeps a connection this much longer than it announces, so that a client never races the close. */
@@ -29,7 +31,8 @@ class Host {
   keepAliveTimeout = 0
   /** @type {import('../core/websocket/routes').SocketRoutes | null} */
   socketRoutes = null
-  isOnIPv6 = false
+  #isOnIPv6 = false
+  #isReferenced = true
   /** Names the `listen` that is still wanted. @type {object | null} */
   #attempt = null
   /** The settings before the server's properties were laid over them. */
@@ -63,6 +66,7 @@ class Host {
     this.engine = new Engine(settings, {
       onRequest: (exchange) => dispatch(this, exchange),
       onConnection: (lane, handle, facts, secure) => this.#onConnection(lane, handle, facts, secure),
+      onRefusal: (refusal, facts) => reportRefusal(this, refusal, facts),
       onJoin: () => void (this.#attempt ?? process.nextTick(() => server.emit('listening'))),
       close: (timeout) => this.close(timeout),
       requireHost: options.requireHostHeader !== false,
@@ -145,6 +149,41 @@ class Host {
   }
 
   /**
+   * As in Node, open connections keep the process alive though their server does not.
+   * @param {boolean} isReferenced
+   */
+  setReferenced(isReferenced) {
+    this.#isReferenced = isReferenced
+    this.engine.setKeepsAlive(isReferenced || this.links.size > 0)
+  }
+
+  /** @param {Link} link it has closed */
+  forget(link) {
+    this.links.delete(link)
+    if (!this.#isReferenced) this.setReferenced(false)
+  }
+
+  /**
+   * As Node gives it: empty on a Unix socket, and mapped for an IPv4 client of an IPv6 listener.
+   * @param {string} facts a connection's
+   * @param {'peer' | 'local'} end
+   * @returns {{ address?: string, family?: string, port?: number }}
+   */
+  addressIn(facts, end) {
+    const found = parseAddress(findField(facts, `\n${end}:`, 0))
+    if (found === undefined) return {}
+    const { address, family, port } = found
+    this.#noteFamily()
+    if (family === 'IPv4' && this.#isOnIPv6) return { address: `::ffff:${address}`, family: 'IPv6', port }
+    return { address, family, port }
+  }
+
+  /** Connections outlive the server's address. */
+  #noteFamily() {
+    if (this.engine.address) this.#isOnIPv6 = this.engine.address.host.includes(':')
+  }
+
+  /**
    * @param {import('../core/lane').Lane} lane
    * @param {number} handle
    * @param {string} facts
@@ -152,9 +191,10 @@ class Host {
    */
   #onConnection(lane, handle, facts, secure) {
     const { server } = this
-    if (this.engine.address) this.isOnIPv6 = this.engine.address.host.includes(':')
+    this.#noteFamily()
     const link = new Link(this, lane, handle, facts, secure ? require('./secure-socket').SecureSocket : Socket)
     this.links.add(link)
+    if (!this.#isReferenced) this.setReferenced(false)
     if (server.timeout) link.socket.setTimeout(server.timeout)
     server.emit('connection', link.socket)
     if (secure && !link.socket.destroyed) server.emit('secureConnection', link.socket)

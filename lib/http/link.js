@@ -2,7 +2,7 @@
 // One connection between the engine and its socket object: the replies in progress on it, its raw
 // bytes, and the ways in which it ends.
 
-const { findField, parseAddress } = require('../core/fields')
+const { findField } = require('../core/fields')
 const { RawConnection } = require('../core/raw-connection')
 const { CloseCause } = require('../core/records')
 const { parseError, reportClientError } = require('./client-error')
@@ -53,18 +53,6 @@ class Link extends RawConnection {
   /** @param {string} name */
   fact(name) {
     return findField(this.facts, `\n${name}:`, 0)
-  }
-
-  /**
-   * As Node gives it: empty on a Unix socket, and mapped for an IPv4 client of an IPv6 listener.
-   * @param {'peer' | 'local'} end
-   */
-  address(end) {
-    const found = parseAddress(this.fact(end))
-    if (found === undefined) return {}
-    const { address, family, port } = found
-    if (family === 'IPv4' && this.host.isOnIPv6) return { address: `::ffff:${address}`, family: 'IPv6', port }
-    return { address, family, port }
   }
 
   /** @param {number} bytes */
@@ -169,6 +157,7 @@ class Link extends RawConnection {
       this.#onWritten = done
       this.shutDown()
     }
+    for (const reply of this.replies) reply.flush()
     if (this.replies.some((reply) => (reply.ended && reply.status >= 200) || reply.req.httpVersionMajor > 1)) {
       this.#onIdle = end
     } else end()
@@ -231,7 +220,7 @@ class Link extends RawConnection {
   onClose(cause) {
     const { socket } = this
     this.#isClosing = true
-    this.host.links.delete(this)
+    this.host.forget(this)
     if (socket.destroyed) return
     if (cause === CloseCause.FAILED) {
       // A tunnel whose owner does not listen for errors must not cost the process.

@@ -2,6 +2,7 @@
 // The many ways of calling `listen`, as one endpoint.
 
 const { inspect } = require('node:util')
+const { clusterWorker } = require('../core/cluster')
 const { nodeError } = require('./node-internals')
 
 /** @param {unknown} value */
@@ -16,8 +17,8 @@ function checkPort(port) {
 }
 
 /**
- * `null` for what only Node can listen on: a handle, a descriptor, a Windows pipe or an abstract
- * socket. That includes nonsense, for which Node has the error.
+ * `null` for what only Node can listen on: a handle, a descriptor, a Windows pipe, an abstract socket,
+ * or what a cluster cannot share through SO_REUSEPORT. That includes nonsense, for which Node has the error.
  * @param {any[]} args without the callback
  * @returns {(import('../core/endpoint').Endpoint & { signal?: AbortSignal, readableAll?: boolean, writableAll?: boolean }) | null}
  */
@@ -32,12 +33,14 @@ function toEndpoint(args) {
 
   const { port, host, path, ipv6Only, reusePort, signal, readableAll, writableAll } = options
   const backlog = options.backlog ?? args.slice(1).find((value) => typeof value === 'number')
+  const isShared = !options.exclusive && clusterWorker()
+  if (isShared && process.platform === 'win32') return null
   const isEphemeral = 'port' in options && (port === undefined || port === null)
   if (isEphemeral || typeof port === 'number' || typeof port === 'string') {
     const flags = { ipv6Only: Boolean(ipv6Only), reusePort: Boolean(reusePort) }
     return { port: checkPort(port ?? 0), host: host || undefined, backlog, signal, ...flags }
   }
-  if (!isPath(path) || process.platform === 'win32' || path.startsWith('\0')) return null
+  if (!isPath(path) || isShared || process.platform === 'win32' || path.startsWith('\0')) return null
   return { path, backlog, signal, readableAll, writableAll }
 }
 

@@ -3,6 +3,7 @@
 // instrumentation hooks in. Sockets that the engine did not accept are still served by Node.
 
 const http = require('node:http')
+const { invalidOption } = require('../core/options')
 const { Host } = require('./host')
 const { Link } = require('./link')
 const { toEndpoint } = require('./listen-arguments')
@@ -40,7 +41,13 @@ const methodsOver = (base) => ({
     if (this.listening) throw nodeError('ERR_SERVER_ALREADY_LISTEN', 'The server is already listening')
     const callback = typeof args.at(-1) === 'function' ? args.at(-1) : undefined
     const endpoint = toEndpoint(callback ? args.slice(0, -1) : args)
-    if (endpoint === null) return base.listen.apply(this, /** @type {any} */ (args))
+    if (endpoint === null) {
+      // Node would serve it in plain text, or without a certificate.
+      if (this[kHost].engine.settings.tls && !this.cert) {
+        throw invalidOption('The option "tls" needs a port or a Unix socket that the engine can bind')
+      }
+      return base.listen.apply(this, /** @type {any} */ (args))
+    }
     if (callback && this.isPrimary) this.once('listening', callback)
     this[kHost].listen(endpoint)
     return this
@@ -98,12 +105,12 @@ const methodsOver = (base) => ({
   },
 
   ref() {
-    this[kHost].engine.setKeepsAlive(true)
+    this[kHost].setReferenced(true)
     return base.ref.call(this)
   },
 
   unref() {
-    this[kHost].engine.setKeepsAlive(false)
+    this[kHost].setReferenced(false)
     return base.unref.call(this)
   },
 })

@@ -31,12 +31,13 @@ class Socket extends net.Socket {
 
   // net.Socket's address properties and `address()` read these two.
   _getpeername() {
-    this.#link.peer ??= this.#link.address('peer')
-    return this.#link.peer
+    const link = this.#link
+    link.peer ??= link.host.addressIn(link.facts, 'peer')
+    return link.peer
   }
 
   _getsockname() {
-    return this.#link.address('local')
+    return this.#link.host.addressIn(this.#link.facts, 'local')
   }
 
   _read() {

@@ -3,14 +3,13 @@
 use super::http1;
 use super::io_thread::Local;
 use super::lane::Lane;
-use super::record::{Kind, push_field};
+use super::record::{Kind, push_address, push_field};
 use super::server::Admission;
 use super::socket::{Line, Socket, Stream};
 use super::table::Handle;
 use super::transports;
 use bytes::Bytes;
 use std::cell::{Cell, OnceCell, Ref, RefCell};
-use std::io::Write;
 use std::net::SocketAddr;
 use std::pin::Pin;
 use std::rc::Rc;
@@ -78,7 +77,7 @@ pub(super) fn serve(
     if local.server.config.connection_events
         && let Some(address) = stream.socket().local_addr().ok().and_then(|address| address.as_socket())
     {
-        connection.add_address("local", address);
+        push_address(&mut connection.facts.borrow_mut(), "local", address);
     }
     let line = Line::new(stream, local.clone());
     let socket = Socket::new(line.clone());
@@ -130,7 +129,7 @@ impl Connection {
         };
         let connection = local.connections.borrow_mut().insert(make)?.clone();
         if let Some(peer) = peer {
-            connection.add_address("peer", peer);
+            push_address(&mut connection.facts.borrow_mut(), "peer", peer);
         }
         Some(connection)
     }
@@ -155,11 +154,6 @@ impl Connection {
     /// `value` must hold no line feed.
     pub fn add_fact(&self, name: &str, value: &[u8]) {
         push_field(&mut self.facts.borrow_mut(), name, value);
-    }
-
-    fn add_address(&self, name: &str, address: SocketAddr) {
-        self.add_fact(name, b"");
-        _ = write!(self.facts.borrow_mut(), "{} {}", address.ip().to_canonical(), address.port());
     }
 
     pub fn facts(&self) -> Ref<'_, Vec<u8>> {

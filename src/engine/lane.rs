@@ -54,6 +54,11 @@ impl Lane {
         self.open.load(Relaxed)
     }
 
+    /// Whether much is waiting for the reader.
+    pub fn is_behind(&self) -> bool {
+        self.inbox.lock().records.len() > KEPT_CAPACITY
+    }
+
     pub fn push_request(&self, request: &record::Request) -> Pushed {
         self.push(|inbox| {
             request.pack(&mut inbox.records);

@@ -2,6 +2,8 @@
 
 use super::connection;
 use super::io_thread::Local;
+use super::record::push_address;
+use super::refusal::Refusal;
 use super::socket::Stream;
 use socket2::{Domain, SockAddr, Socket, Type};
 use std::io;
@@ -171,7 +173,16 @@ struct Dealer {
 impl Dealer {
     fn deal(&mut self, stream: Stream, peer: Option<SocketAddr>) {
         let server = &self.local.server;
-        let (Some(admission), Some(lane)) = (server.admit(), server.lane(self.turn)) else { return };
+        let Some(lane) = server.lane(self.turn) else { return };
+        let Some(admission) = server.admit() else {
+            let mut facts = Vec::new();
+            let own = stream.socket().local_addr().ok().and_then(|address| address.as_socket());
+            if let (Some(peer), Some(own)) = (peer, own) {
+                push_address(&mut facts, "peer", peer);
+                push_address(&mut facts, "local", own);
+            }
+            return Refusal::TooManyConnections.report(&self.local, &lane, facts, "");
+        };
         let thread = self.turn % server.io_threads.len();
         self.turn = self.turn.wrapping_add(1);
         if thread == self.local.index {

@@ -8,6 +8,8 @@
 use super::http1::SentHead;
 use super::table::Handle;
 use http::{Method, Version, request::Parts};
+use std::io::Write;
+use std::net::SocketAddr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -47,6 +49,8 @@ pub enum Kind {
     RawShutDown = 34,
     /// A head was malformed or late. `value` is the cause for closing, and the payload hyper's reason.
     HeadRefused = 35,
+    /// `value` is a [`Refusal`](super::refusal::Refusal), and the payload holds facts. It has no handle.
+    ClientRefused = 36,
 }
 
 /// Set in the kind word when the payload travels beside the record.
@@ -191,6 +195,11 @@ pub fn push_field(out: &mut Vec<u8>, name: &str, value: &[u8]) {
     out.extend_from_slice(name.as_bytes());
     out.push(b':');
     out.extend_from_slice(value);
+}
+
+pub fn push_address(out: &mut Vec<u8>, name: &str, address: SocketAddr) {
+    push_field(out, name, b"");
+    _ = write!(out, "{} {}", address.ip().to_canonical(), address.port());
 }
 
 /// The size of the record that `records` starts with.

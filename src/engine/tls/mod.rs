@@ -12,11 +12,13 @@ pub use context::{ClientPolicy, Context, Identity, Material};
 pub use session::Session;
 
 use super::connection::Connection;
+use super::refusal::Refusal;
 use super::socket::Socket;
 use super::transports::Opened;
 use parking_lot::RwLock;
 use rustls::HandshakeKind;
 use std::future::{pending, poll_fn};
+use std::io;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
@@ -59,7 +61,13 @@ impl Tls {
     pub(super) async fn accept(&self, socket: Socket, connection: &Connection) -> Option<Opened> {
         let context = self.context();
         let handshake = TlsAcceptor::from(context.config.clone()).accept(socket);
-        let stream = context.in_time(connection, handshake).await?.ok()?;
+        let stream = match context.in_time(connection, handshake).await {
+            Some(Ok(stream)) => stream,
+            failure => {
+                report_failure(connection, failure.and_then(Result::err));
+                return None;
+            }
+        };
         let (_, state) = stream.get_ref();
         let session = Session {
             version: state.protocol_version()?,
@@ -71,6 +79,18 @@ impl Tls {
         };
         let is_http2 = session.protocol == Some(b"h2");
         session.admit(&context, connection).then(|| Opened { transport: Box::new(Secured::new(stream)), is_http2 })
+    }
+}
+
+/// Without an error, the handshake took too long.
+fn report_failure(connection: &Connection, error: Option<io::Error>) {
+    let (refusal, reason) = match error {
+        None => (Refusal::HandshakeTimeout, String::new()),
+        Some(error) if error.kind() == io::ErrorKind::InvalidData => (Refusal::HandshakeFailed, error.to_string()),
+        Some(_) => (Refusal::HandshakeAbandoned, String::new()),
+    };
+    if let Some(lane) = connection.local.server.lane(0) {
+        refusal.report(&connection.local, &lane, connection.facts().clone(), &reason);
     }
 }
 

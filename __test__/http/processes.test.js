@@ -1,0 +1,27 @@
+'use strict'
+// A server's part in its process: clusters, and what keeps the process alive.
+
+const assert = require('node:assert/strict')
+const path = require('node:path')
+const { test } = require('node:test')
+const { ask, until } = require('../support/client')
+const { temporaryFolder } = require('../support/folder')
+const { serveProgram } = require('../support/program')
+
+for (const kind of ['port', 'Unix socket']) {
+  const skip = process.platform !== 'linux' && 'only Linux shares connections out'
+  test(`cluster workers share a ${kind}, and close when they are disconnected`, { skip }, async (t) => {
+    const socketPath = kind === 'port' ? undefined : path.join(temporaryFolder(t), 'socket')
+    const program = await serveProgram(t, require.resolve('./programs/cluster'), { given: { at: socketPath ?? 0 } })
+    const workers = new Set()
+    await until(async () => workers.add((await ask(program.port, 'GET /', { socketPath })).text).size === 2)
+    program.child.stdin.end()
+    assert.deepEqual([await program.ended(), program.all('closed').length], [{ code: 0, signal: null }, 2])
+  })
+}
+
+test('the process of an unreferenced server lives as long as its connections', async (t) => {
+  const program = await serveProgram(t, require.resolve('./programs/unreferenced'))
+  assert.equal((await program.ask('GET /')).text, 'late')
+  assert.deepEqual(await program.ended(), { code: 0, signal: null })
+})

@@ -1,0 +1,40 @@
+'use strict'
+// Clients that never became connections: the events `drop` and `tlsClientError`.
+
+const net = require('node:net')
+const { findField } = require('../core/fields')
+const { Refusal } = require('../core/records')
+const { nodeError } = require('./node-internals')
+
+/**
+ * @param {number} refusal
+ * @param {string} facts
+ */
+function handshakeError(refusal, facts) {
+  if (refusal === Refusal.HANDSHAKE_ABANDONED) return nodeError('ECONNRESET', 'socket hang up')
+  if (refusal === Refusal.HANDSHAKE_TIMEOUT) return nodeError('ERR_TLS_HANDSHAKE_TIMEOUT', 'TLS handshake timeout')
+  const reason = findField(facts, '\nreason:', 0)
+  return Object.assign(nodeError('ERR_SSL_HANDSHAKE_FAILURE', `TLS handshake failed: ${reason}`), { reason })
+}
+
+/**
+ * @param {import('./host').Host} host
+ * @param {number} refusal one of `Refusal`
+ * @param {string} facts
+ */
+function reportRefusal(host, refusal, facts) {
+  const [peer, local] = [host.addressIn(facts, 'peer'), host.addressIn(facts, 'local')]
+  if (refusal === Refusal.TOO_MANY_CONNECTIONS) {
+    const ends = {
+      ...{ localAddress: local.address, localPort: local.port, localFamily: local.family },
+      ...{ remoteAddress: peer.address, remotePort: peer.port, remoteFamily: peer.family },
+    }
+    host.server.emit('drop', peer.address && ends)
+    return
+  }
+  // The engine has closed it, so only its addresses are left.
+  const socket = Object.assign(new net.Socket(), { _getpeername: () => peer, _getsockname: () => local }).destroy()
+  host.server.emit('tlsClientError', handshakeError(refusal, facts), socket)
+}
+
+module.exports = { reportRefusal }
