@@ -103,7 +103,7 @@ class Reply {
       if (this.callbacks === null) this.callbacks = [callback]
       else this.callbacks.push(callback)
     }
-    if (!this.isDue) this.scope = new AsyncResource('UNODE_RESPONSE')
+    if (!this.isDue) this.scope = new AsyncResource('UnodeResponse')
     this.#makeDue()
     if (piece.length > 0 && this.held) this.#stream()
     if (!this.held) this.held = piece
@@ -173,7 +173,7 @@ class Reply {
 
   #skipNodeEnd() {
     this.res._headerSent = this.res.finished = this.sendsFinish = true
-    if (this.res._eventsCount > 0) this.scope = new AsyncResource('UNODE_RESPONSE')
+    if (this.res._eventsCount > 0) this.scope = new AsyncResource('UnodeResponse')
   }
 
   /**

@@ -40,7 +40,7 @@ class Channel extends AsyncResource {
    * @param {unknown} userData
    */
   constructor(exchange, handle, { handlers, closesOnLimit }, report, userData) {
-    super('UNODE_WEBSOCKET')
+    super('UnodeWebSocket')
     this.lane = exchange.lane
     this.handle = handle
     this.#handlers = handlers
