@@ -20,7 +20,10 @@ const MAY_IMPORT = {
 }
 
 const requires = readAll('lib', '.js').flatMap(({ file, text }) =>
-  [...text.matchAll(/^(?! *(?:\/\/|\/?\*)).*?(?<![.\w])require\('([^']+)'\)/gm)].map(([, target]) => ({ file, target })),
+  [...text.matchAll(/^(?! *(?:\/\/|\/?\*)).*?(?<![.\w])require\('([^']+)'\)/gm)].map(([, target]) => ({
+    file,
+    target,
+  })),
 )
 
 test('each folder of lib requires only itself and what is below it', () => {

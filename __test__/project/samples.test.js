@@ -41,11 +41,13 @@ async function run(t, code) {
   fs.writeFileSync(path.join(cwd, file), code)
   const program = runProgram(t, ['-r', require.resolve('../support/on-free-port'), file], { cwd })
   const { port, url } = await until(() => program.all('listening')[0] ?? program.exit, 'the sample to listen or end')
-  if (port !== undefined) {
+  // One that takes any port is its own client.
+  if (code.includes('listen(0')) await program.ended()
+  else if (port !== undefined) {
     const secure = url.startsWith('https') ? { protocol: 'https:', agent: new https.Agent({ ca }) } : {}
-    // A sample that demands a client certificate, or closes by itself, gives no reply.
-    const reply = await ask(port, 'HEAD /', secure).catch(() => null)
-    assert.ok(reply ? reply.status < 500 : /requestCert|\.close\(/.test(code), program.output)
+    // A sample that demands a client certificate gives no reply.
+    const reply = await ask(port, 'HEAD /', { ...secure, signal: AbortSignal.timeout(20_000) }).catch(() => null)
+    assert.ok(reply ? reply.status < 500 : code.includes('requestCert'), program.output)
   }
   assert.equal(program.exit?.code ?? 0, 0, program.output)
 }

@@ -259,7 +259,7 @@ impl Connection {
             Wait::RestOfHead => (&limits.headers_timeout, HEAD_GRACE),
             Wait::NextRequest => (&limits.keep_alive_timeout, IDLE_GRACE),
         };
-        let since = self.since.get().unwrap_or_else(Instant::now);
+        let since = self.since.get().unwrap_or_else(|| self.local.roughly_now());
         self.since.set(Some(since));
         let patience = timeout.duration().into_iter().chain(server.is_closing().then_some(grace)).min()?;
         Some(since + patience)

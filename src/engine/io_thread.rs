@@ -27,10 +27,15 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(1);
 const EVENT_INTERVAL: u32 = 1024;
 
 /// What other threads see of an I/O thread.
-#[derive(Default)]
 pub struct IoThread {
     pub mailbox: Mailbox,
     pub counters: Counters,
+}
+
+impl IoThread {
+    pub fn new(io_threads: usize) -> Self {
+        Self { mailbox: Mailbox::new(io_threads), counters: Counters::default() }
+    }
 }
 
 /// What only the I/O thread itself touches.
@@ -42,6 +47,8 @@ pub struct Local {
     pub(super) websockets: super::websocket::Registry,
     to_ring: RefCell<Vec<Arc<Lane>>>,
     to_release: RefCell<Vec<Rc<Line>>>,
+    /// When the first of `to_release` came.
+    held_since: Cell<Instant>,
     stopped: Cell<bool>,
 }
 
@@ -66,6 +73,7 @@ pub(super) fn spawn(server: Arc<Server>, index: usize) -> io::Result<()> {
             websockets: Default::default(),
             to_ring: RefCell::default(),
             to_release: RefCell::default(),
+            held_since: Cell::new(Instant::now()),
             stopped: Cell::new(false),
         });
         // As a task it queues behind the connections, so it rings once for all of a turn.
@@ -114,9 +122,15 @@ impl Local {
     pub(super) fn release_later(&self, line: Rc<Line>) {
         let mut lines = self.to_release.borrow_mut();
         if lines.is_empty() {
+            self.held_since.set(Instant::now());
             self.shared().mailbox.wake();
         }
         lines.push(line);
+    }
+
+    /// The time to within a turn. The replies of one turn share a reading of the clock.
+    pub(super) fn roughly_now(&self) -> Instant {
+        if self.to_release.borrow().is_empty() { Instant::now() } else { self.held_since.get() }
     }
 
     /// False once tasks are being dropped, when no more can be spawned.

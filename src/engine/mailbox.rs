@@ -35,16 +35,14 @@ struct State {
     closed: bool,
 }
 
-impl Default for Mailbox {
-    fn default() -> Self {
-        // Waking early lets the I/O thread write while JavaScript works through its batch. On a
-        // single core that buys nothing and costs two context switches.
-        let parallel = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
+impl Mailbox {
+    pub fn new(io_threads: usize) -> Self {
+        // Waking early lets the I/O thread write while JavaScript works through its batch. With no
+        // core to spare, that buys nothing and costs two context switches.
+        let parallel = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > io_threads);
         Self { state: Mutex::default(), waker: OnceLock::new(), wake_every: if parallel { 16 } else { 256 } }
     }
-}
 
-impl Mailbox {
     /// Queues a command, and may leave the wake-up to a later `flush`.
     pub fn post(&self, command: Command) {
         let mut state = self.state.lock();

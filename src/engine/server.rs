@@ -60,7 +60,9 @@ impl Server {
     /// Starts the I/O threads. Clients wait in the listener's backlog until `accept`.
     pub fn new(config: Config, routes: Option<Arc<RwLock<Routes>>>, listener: Listener) -> io::Result<Arc<Self>> {
         let server = Arc::new(Self {
-            io_threads: (0..config.io_threads.clamp(1, MAX_THREADS)).map(|_| IoThread::default()).collect(),
+            io_threads: (0..config.io_threads.clamp(1, MAX_THREADS))
+                .map(|_| IoThread::new(config.io_threads))
+                .collect(),
             config,
             routes,
             topics: Default::default(),

@@ -19,6 +19,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 /// With fewer connections than this, the memory is not worth the allocations.
 const CROWD: usize = 512;
 
+#[expect(clippy::large_enum_variant, reason = "a box would cost every busy connection a pointer to follow")]
 enum State<T, S: HttpService<Incoming>> {
     Awake(http1::Connection<TokioIo<Replayed<T>>, S>),
     Dormant(Replayed<T>, S),

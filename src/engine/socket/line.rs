@@ -91,6 +91,10 @@ impl Line {
 
     pub(super) fn poll_read(&self, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         let input = &mut *self.input.borrow_mut();
+        // `drive` has just looked, and the socket has the task's waker.
+        if matches!(input, Input::Awaited) && !self.is_bulk.get() {
+            return Poll::Pending;
+        }
         let room = buffer.remaining();
         match std::mem::take(input) {
             Input::Failed(error) => return Poll::Ready(Err(error)),

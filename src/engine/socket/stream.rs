@@ -7,11 +7,6 @@ use std::task::{Context, Poll};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 
-#[cfg(target_os = "linux")]
-const LAST_FLAGS: i32 = libc::MSG_MORE;
-#[cfg(not(target_os = "linux"))]
-const LAST_FLAGS: i32 = 0;
-
 pub enum Stream {
     Tcp(TcpStream),
     #[cfg(unix)]
@@ -62,8 +57,16 @@ impl Stream {
     }
 
     /// Writes whether or not the runtime believes that there is room. If the bytes are the last,
-    /// Linux sends the end of the stream in the same packet. Node ignores SIGPIPE.
+    /// the end of the stream will share their packet.
+    #[cfg(target_os = "linux")]
     pub(super) fn send(&self, data: &[u8], are_last: bool) -> io::Result<usize> {
-        self.socket().send_with_flags(data, if are_last { LAST_FLAGS } else { 0 })
+        use rustix::net::{SendFlags, send};
+        let flags = if are_last { SendFlags::NOSIGNAL | SendFlags::MORE } else { SendFlags::NOSIGNAL };
+        Ok(either!(self, stream => send(stream, data, flags))?)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub(super) fn send(&self, data: &[u8], _are_last: bool) -> io::Result<usize> {
+        self.socket().send(data)
     }
 }
