@@ -6,10 +6,11 @@ const { subscribe, unsubscribe } = require('node:diagnostics_channel')
 const { test } = require('node:test')
 const { Router, fixed, serveStatic } = require('unode-rs')
 const { serveApp } = require('../support/app')
-const { until } = require('../support/client')
+const { head, until } = require('../support/client')
 const { WAYS } = require('../support/files')
 const { temporaryFolder } = require('../support/folder')
 const { serveProgram } = require('../support/program')
+const { HANDSHAKE } = require('../support/websocket')
 
 const refuse = (_req, res) => res.status(401).end()
 
@@ -114,4 +115,16 @@ test('a fixed reply that cannot be sent throws at once', () => {
   assert.throws(() => fixed(() => 'ok'), { code: 'UNODE_INVALID_ARGUMENT' })
   assert.throws(() => fixed('', { status: 100 }), { code: 'UNODE_INVALID_OPTION' })
   assert.throws(() => fixed('', { headers: { a: 'b\r\nc: d' } }), { code: 'UNODE_INVALID_HEADER' })
+})
+
+test('a request for a WebSocket is not answered by a page or a fixed reply on its path', async (t) => {
+  const folder = temporaryFolder(t, { 'index.html': 'page' })
+  const { ask, connect } = await serveApp(t, (app) => {
+    app.get('/*', serveStatic(folder, { fallback: 'index.html' })).get('/status', fixed('up'))
+    app.websocket('/live', {}).websocket('/status', {})
+  })
+  for (const path of ['/live', '/status']) {
+    assert.match(await (await connect()).send(head(`GET ${path}`, HANDSHAKE)).received('\r\n\r\n'), /^HTTP\/1.1 101 /)
+  }
+  assert.equal((await ask('GET /live', { headers: { connection: 'Upgrade', upgrade: 'h2c' } })).text, 'page')
 })

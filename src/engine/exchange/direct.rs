@@ -6,6 +6,7 @@ use crate::engine::files::{Answer, Failure, Pace, Question, Site, Target};
 use crate::engine::offload;
 use crate::engine::record::RequestBody;
 use crate::engine::routing::{Direct, DirectReply};
+use http::header::UPGRADE;
 use http::{Method, Response, StatusCode, request::Parts};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -16,7 +17,8 @@ static SEARCHES: Semaphore = Semaphore::const_new(4096);
 
 /// False if JavaScript must answer it.
 pub(super) fn answer(exchange: &Rc<Exchange>, direct: &Direct, parts: &Parts) -> bool {
-    if !direct.is_open_to(parts.uri.path()) {
+    // The routes of WebSockets are in a table that only JavaScript consults.
+    if !direct.is_open_to(parts.uri.path()) || parts.headers.keys().any(|name| name == UPGRADE) {
         return false;
     }
     match &direct.reply {
