@@ -18,7 +18,7 @@ export interface Request<P = Params, L extends object = Locals> {
   params: P
   /** A place for middleware to leave values for later handlers. */
   locals: L
-  /** Aborts if the reply is cut short, as when the client leaves. */
+  /** Aborts if the reply is cut short, as when the client leaves, or if a stream is still being written for HEAD. */
   readonly signal: AbortSignal
   /** In upper case. */
   readonly method: string

@@ -64,7 +64,7 @@ export interface Response extends Upgradable {
    * Give `root` whenever a client has a say in `path`.
    */
   sendFile(path: string | URL, options?: SendFileOptions): this
-  /** Called once if the reply is cut short. */
+  /** Called once if the reply is cut short, or if a stream is still being written for HEAD. */
   onAborted(listener: () => unknown): this
   /** Called once when the reply has been written or cut short. */
   onFinish(listener: (aborted: boolean) => unknown): this

@@ -2,11 +2,15 @@
 // A request's body, read once and then shared by every handler that asks.
 
 const { Readable } = require('node:stream')
+const { setTimeout } = require('node:timers')
 const { bodyStream } = require('../core/body-stream')
 const { codedError, messageOf } = require('../core/errors')
 const { decodeText, isUtf8Type } = require('./charset')
 const { codingOf, inflate } = require('./content-coding')
 const { refusal } = require('./http-error')
+
+/** How long after the reply a stream may wait for its first reader. It holds the connection meanwhile. */
+const UNREAD_GRACE = 1000
 
 const ignore = () => {}
 
@@ -35,6 +39,7 @@ function parseJson(text) {
 }
 
 class Body {
+  #visit
   #exchange
   #limit
   /** @type {Promise<Buffer> | null} */
@@ -44,13 +49,11 @@ class Body {
   /** @type {Readable | null} */
   #stream = null
 
-  /**
-   * @param {import('../core/exchange').Exchange} exchange
-   * @param {number} limit for what is buffered
-   */
-  constructor(exchange, limit) {
-    this.#exchange = exchange
-    this.#limit = limit
+  /** @param {import('./visit').Visit} visit */
+  constructor(visit) {
+    this.#visit = visit
+    this.#exchange = visit.exchange
+    this.#limit = visit.host.settings.bodyLimit
   }
 
   bytes() {
@@ -69,8 +72,20 @@ class Body {
 
   stream() {
     if (this.#bytes !== null) return toStream(replay(this.#bytes))
-    this.#stream ??= this.#open()
+    if (this.#stream === null) {
+      this.#stream = this.#open()
+      if (this.#exchange.isBodyArriving) this.#discardIfNeverRead(this.#stream)
+    }
     return this.#stream
+  }
+
+  /** @param {Readable} stream */
+  #discardIfNeverRead(stream) {
+    const exchange = this.#exchange
+    const isUnread = () => exchange.isBodyArriving && stream.readableFlowing === null && !stream.readableDidRead
+    this.#visit.onFinish(() => {
+      if (isUnread()) setTimeout(() => isUnread() && exchange.discardBody(), UNREAD_GRACE).unref()
+    })
   }
 
   /** The common case: small, plain, valid and already here. */

@@ -14,7 +14,8 @@ function codingOf(exchange) {
   if (header === undefined || !exchange.hasBody) return undefined
   const codings = header
     .toLowerCase()
-    .split(/\s*,\s*/)
+    .split(',')
+    .map((name) => name.trim())
     .filter((name) => name !== '' && name !== 'identity')
   if (codings.length === 0 || (codings.length === 1 && CODINGS.includes(codings[0]))) return codings[0]
   const message = `Unsupported Content-Encoding ${JSON.stringify(header)}: send one of gzip, deflate and br, or none`

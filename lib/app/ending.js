@@ -1,9 +1,16 @@
 'use strict'
 // Who waits for a reply to drain, finish or be aborted. Made only for a request that has any.
 
+const { setImmediate } = require('node:timers/promises')
+const { codedError } = require('../core/errors')
+
 /** @typedef {(aborted: boolean) => unknown} Listener */
 
 class Ending {
+  /** A handler has begun a streamed reply, and has not ended it. */
+  isWriting = false
+  /** Why the rest of the reply is not wanted. @type {Error | null} */
+  reason
   /** @type {Listener[]} */
   #listeners = []
   /** @type {(() => void)[]} */
@@ -20,13 +27,14 @@ class Ending {
   constructor(exchange, report) {
     this.#exchange = exchange
     this.#report = report
+    this.reason = exchange.abortReason
     exchange.observer = this
   }
 
   get signal() {
     if (this.#controller === null) {
       this.#controller = new AbortController()
-      if (this.#exchange.abortReason !== null) this.#controller.abort(this.#exchange.abortReason)
+      if (this.reason !== null) this.#controller.abort(this.reason)
     }
     return this.#controller.signal
   }
@@ -40,7 +48,9 @@ class Ending {
 
   /** @returns {Promise<void>} */
   drained() {
-    if (!this.#exchange.needsDrain || this.#exchange.ended) return Promise.resolve()
+    // `write` now always gives false, so a loop that misses the end would let nothing else run.
+    if (this.#exchange.ended) return setImmediate()
+    if (!this.#exchange.needsDrain) return Promise.resolve()
     return new Promise((resolve) => this.#drainWaiters.push(resolve))
   }
 
@@ -52,8 +62,11 @@ class Ending {
   onClose(aborted) {
     const reason = /** @type {NodeJS.ErrnoException | null} */ (this.#exchange.abortReason)
     if (reason?.code === 'UNODE_WRITE_OVERFLOW') this.#report(reason)
+    // The reply to HEAD is whole with its head, but a handler written for GET must hear that it can stop.
+    const isUnwanted = this.isWriting && this.#exchange.method === 'HEAD'
+    this.reason = reason ?? (isUnwanted ? codedError('UNODE_ABORTED', 'The reply to HEAD has no body') : null)
     this.onDrain()
-    if (aborted) this.#controller?.abort(reason)
+    if (this.reason !== null) this.#controller?.abort(this.reason)
     for (const listener of this.#listeners.splice(0)) this.#call(listener, aborted)
   }
 

@@ -118,7 +118,7 @@ class Response {
     if (exchange.ended) return false
     const piece = toPiece(data)
     if (!exchange.started) {
-      visit.ending()
+      visit.ending().isWriting = true
       exchange.begin(head.status, head.serialize(typeOf(piece)))
     }
     return exchange.write(piece)
@@ -159,7 +159,8 @@ class Response {
   /** @param {() => unknown} listener */
   onAborted(listener) {
     checkListener(listener)
-    this[kVisit].ending().listen((aborted) => aborted && listener())
+    const ending = this[kVisit].ending()
+    ending.listen(() => ending.reason !== null && listener())
     return this
   }
 
@@ -254,6 +255,7 @@ class Response {
   #finish(piece, typeLine) {
     const { exchange, head } = this[kVisit]
     if (exchange.started) {
+      this[kVisit].ending().isWriting = false
       if (piece.length > 0) exchange.write(piece)
       exchange.end()
     } else exchange.reply(head.status, head.serialize(typeLine), piece)

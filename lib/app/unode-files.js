@@ -1,7 +1,7 @@
 'use strict'
 // uNode's functions for files and streams.
 
-const { statSync } = require('node:fs')
+const { ReadStream, statSync } = require('node:fs')
 const { Writable } = require('node:stream')
 const { contentTypeOf } = require('../core/files')
 const { fileNotFound } = require('./file-reply')
@@ -63,6 +63,11 @@ class uNodeWritable extends Writable {
     // `pipe()` returns its destination, which a handler may well return in turn.
     res[kVisit].isPiping = true
     res.onAborted(() => this.destroy())
+    // `pipe()` leaves its source open, and a file's descriptor is never collected.
+    this.on('unpipe', (source) => {
+      if (!this.destroyed || !(source instanceof ReadStream)) return
+      process.nextTick(() => source.listenerCount('data') === 0 && source.destroy())
+    })
   }
 
   /** @type {Writable['_write']} */

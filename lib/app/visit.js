@@ -89,7 +89,7 @@ class Visit {
   }
 
   body() {
-    this.#body ??= new Body(this.exchange, this.host.settings.bodyLimit)
+    this.#body ??= new Body(this)
     return this.#body
   }
 
@@ -133,6 +133,7 @@ class Visit {
   fail(error) {
     const { exchange, res } = this
     traceError(exchange, error)
+    const isExpected = this.#isAboutDeparture(error)
     const handler = this.#chain.errorHandlers[this.#errorsHandled++]
     this.isPiping = false
     if (!exchange.started && !exchange.ended) this.head.resetForError(error instanceof HttpError ? error.status : 500)
@@ -140,7 +141,7 @@ class Visit {
     else if (!exchange.ended) exchange.abort()
     this.#running++
     try {
-      if (handler === undefined) this.#answerError(error)
+      if (handler === undefined) this.#answerError(error, isExpected)
       else this.#settle(handler(error, this.req, res), true)
     } catch (thrown) {
       this.fail(thrown)
@@ -176,17 +177,21 @@ class Visit {
     if (isWanted) res.send(value)
   }
 
-  /** @param {unknown} error */
-  #answerError(error) {
+  /**
+   * @param {unknown} error
+   * @param {boolean} isExpected
+   */
+  #answerError(error, isExpected) {
     if (error instanceof HttpError) return void this.res.json({ error: error.message, details: error.details })
-    if (!this.#isAboutDeparture(error)) this.host.report(error)
+    if (!isExpected) this.host.report(error)
     this.res.json({ error: 'Internal Server Error' })
   }
 
   /** @param {unknown} error */
   #isAboutDeparture(error) {
-    const reason = this.exchange.abortReason
-    return reason !== null && (error === reason || (error instanceof Error && error.cause === reason))
+    const reason = this.#ending?.reason ?? this.exchange.abortReason
+    if (reason === null || !(error instanceof Error)) return false
+    return error === reason || error.cause === reason || Object(error).code === 'ERR_STREAM_PREMATURE_CLOSE'
   }
 }
 

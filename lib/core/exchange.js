@@ -85,7 +85,7 @@ class Exchange extends RequestHead {
 
   /**
    * Sends the request body to `sink`, what is already here before it returns. Call it once. A body
-   * that is still arriving and not being read when the reply ends is discarded.
+   * that is still arriving is discarded if the code that ends the reply does not start to read it.
    * @param {import('./upload').BodySink} sink
    */
   readBody(sink) {
@@ -200,7 +200,7 @@ class Exchange extends RequestHead {
   /** Its connection is being taken over, so there will be no reply and no event. */
   handOver() {
     this.#closed = true
-    this.#finishWriting()
+    this.#finishWriting(false)
   }
 
   /**
@@ -257,15 +257,23 @@ class Exchange extends RequestHead {
     if (this.trace !== null) this.trace.status = status
   }
 
+  /** A client that awaits `100 Continue` and gets a reply instead sends no body. */
   #uploadOption() {
-    return this.#upload?.isBeingRead ? KEEPS_UPLOAD : 0
+    return this.isBodyArriving && (this.#upload?.isBeingRead || !this.expectsContinue) ? KEEPS_UPLOAD : 0
   }
 
-  #finishWriting() {
+  #finishWriting(bodyMayFollow = true) {
     this.ended = true
     this.lane.flushSoon()
-    if (this.isBodyArriving && !this.#upload?.isBeingRead) this.#dropUpload()
-    else if (!this.isOpen) this.lane.unwatch(this.handle)
+    if (!this.isOpen) this.lane.unwatch(this.handle)
+    else if (!this.isBodyArriving || this.#upload?.isBeingRead) return
+    else if (bodyMayFollow && !this.expectsContinue) this.#discardUnlessClaimed()
+    else this.#dropUpload()
+  }
+
+  /** A handler may reply first, and read in its next line. */
+  #discardUnlessClaimed() {
+    queueMicrotask(() => this.#upload?.isBeingRead || this.discardBody())
   }
 
   #dropUpload() {
