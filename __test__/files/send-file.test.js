@@ -8,8 +8,9 @@ const { pipeline } = require('node:stream/promises')
 const { test } = require('node:test')
 const { pathToFileURL } = require('node:url')
 const { getFileStats, sendFile, streamFile, uNodeWritable } = require('unode-rs')
+const { statFile } = require('../../lib/core/files')
 const { serveApp } = require('../support/app')
-const { gate, head, sleep } = require('../support/client')
+const { gate, head, sleep, until } = require('../support/client')
 const { MiB, noise } = require('../support/files')
 const { temporaryFolder } = require('../support/folder')
 
@@ -124,4 +125,13 @@ test('a uNodeWritable stops its source when the client leaves, and aborts when i
   wire.socket.destroy()
   assert.equal((await stopped).code, 'ERR_STREAM_PREMATURE_CLOSE')
   await assert.rejects(ask('GET /?fails=1'), { code: 'ECONNRESET' })
+})
+
+test('past 4096 lookups that wait for the disk the answer is 503, until they are done', async (t) => {
+  const { ask } = await serve(t, (res, folder, { crowd = 0 }) => {
+    for (let count = 0; count < crowd; count++) statFile(`${folder}/missing-${count}`)
+    res.sendFile(`${folder}/root/a.txt`)
+  })
+  assert.equal((await ask('GET /?crowd=4096')).status, 503)
+  await until(async () => (await ask('GET /')).text === 'abcdef')
 })
