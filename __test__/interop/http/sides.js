@@ -17,8 +17,12 @@ const EXPRESS = { name: 'unode-rs/express', http: engineHttp, express: ours }
 async function runOn(t, side, scenario) {
   const onEngine = []
   const watch = (server) => {
-    t.after(() => server.close().closeAllConnections())
-    return server.prependListener('connection', () => onEngine.push(server.stats !== undefined))
+    t.after(() => server.close())
+    return server.prependListener('connection', (socket) => {
+      onEngine.push(server.stats !== undefined)
+      // `closeAllConnections` spares an upgraded socket, which would turn a failure into a hang.
+      t.after(() => socket.destroy())
+    })
   }
   const serve = async (handler) => {
     const listener = side === EXPRESS && handler.listen ? handler : side.http.createServer(handler)

@@ -14,6 +14,8 @@ const { connect, gate, head } = require('../../support/client')
 const { comparable, likeNode } = require('./sides')
 
 const LARGE = randomBytes(3 * 2 ** 20)
+/** socket.io gives up silently after its own limits, which a busy machine can reach. */
+const LIMIT = { timeout: 120_000 }
 
 const echoing = (options) =>
   new WebSocketServer(options).on('connection', (socket) => {
@@ -37,7 +39,7 @@ async function converse(url) {
 }
 
 for (const perMessageDeflate of [false, true]) {
-  test(`ws beside ordinary routes, ${perMessageDeflate ? 'with' : 'without'} compression`, async (t) => {
+  test(`ws beside ordinary routes, ${perMessageDeflate ? 'with' : 'without'} compression`, LIMIT, async (t) => {
     const outcome = await likeNode(t, async ({ express, serve }) => {
       const { server, url, ask } = await serve(express().get('/', (_, res) => res.send('page')))
       const sockets = echoing({ server, perMessageDeflate, verifyClient: ({ req }) => req.url !== '/private' })
@@ -51,7 +53,7 @@ for (const perMessageDeflate of [false, true]) {
   })
 }
 
-test('ws accepts an upgrade from inside a route, and notices a client that vanishes', async (t) => {
+test('ws accepts an upgrade from inside a route, and notices a client that vanishes', LIMIT, async (t) => {
   const outcome = await likeNode(t, async ({ express, serve }) => {
     const sockets = echoing({ noServer: true })
     const app = express().get('/', (req) =>
@@ -68,15 +70,16 @@ test('ws accepts an upgrade from inside a route, and notices a client that vanis
 })
 
 for (const transports of [['polling'], ['websocket'], ['polling', 'websocket']]) {
-  test(`socket.io over ${transports.join(' and then ')}`, async (t) => {
+  test(`socket.io over ${transports.join(' and then ')}`, LIMIT, async (t) => {
     const outcome = await likeNode(t, async ({ express, serve }) => {
       const { server, url, ask } = await serve(express().get('/', (_, res) => res.send('page')))
-      const io = new SocketIo(server)
+      const io = new SocketIo(server, { upgradeTimeout: LIMIT.timeout })
       const left = gate()
       io.on('connection', (socket) => {
         socket.on('echo', (data, answer) => answer(data, socket.handshake.address)).on('disconnect', left.open)
       })
-      const client = connectIo(url, { transports, forceNew: true, reconnection: false })
+      const client = connectIo(url, { transports, forceNew: true, reconnection: false, timeout: LIMIT.timeout })
+      t.after(() => client.close())
       const upgraded = transports.length > 1 && once(client.io.engine, 'upgrade')
       await Promise.all([once(client, 'connect'), upgraded])
       const [bytes, address] = await new Promise((resolve) =>
@@ -95,7 +98,7 @@ for (const transports of [['polling'], ['websocket'], ['polling', 'websocket']])
   })
 }
 
-test('http-proxy-middleware carries bodies, streams, departures and WebSockets', async (t) => {
+test('http-proxy-middleware carries bodies, streams, departures and WebSockets', LIMIT, async (t) => {
   let left
   const origin = http.createServer((req, res) => {
     if (req.url === '/endless') return res.on('close', left.open).write('first')
