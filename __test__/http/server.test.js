@@ -164,7 +164,7 @@ test('ending the socket midway through a reply delivers what was written', async
     res.write('part')
     req.socket.end()
   })
-  assert.match((await likeNode(t, setUp, sending(head('GET /')))).outcome, /part\r\n$/)
+  assert.match(await sending(head('GET /'))(await serveHttp(t, setUp)), /part\r\n$/)
 })
 
 test("the engine's certificate is never dropped for Node's own listener", () => {
