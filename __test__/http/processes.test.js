@@ -1,10 +1,10 @@
 'use strict'
-// A server's part in its process: clusters, and what keeps the process alive.
+// A server's part in its process: clusters, threads, and what keeps the process alive.
 
 const assert = require('node:assert/strict')
 const path = require('node:path')
 const { test } = require('node:test')
-const { ask, until } = require('../support/client')
+const { ask, head, until } = require('../support/client')
 const { temporaryFolder } = require('../support/folder')
 const { serveProgram } = require('../support/program')
 
@@ -25,3 +25,22 @@ test('the process of an unreferenced server lives as long as its connections', a
   assert.equal((await program.ask('GET /')).text, 'late')
   assert.deepEqual(await program.ended(), { code: 0, signal: null })
 })
+
+for (const count of [1, 2]) {
+  test(`closeAllConnections reaches every thread, and spares the tunnels of ${count}`, async (t) => {
+    const program = await serveProgram(t, require.resolve('./programs/threaded'))
+    const open = async (request, answer) => {
+      const wire = await program.connect()
+      await wire.send(request).received(answer)
+      return wire
+    }
+    // Connections are dealt in turn, the first to the main thread.
+    const busy = [await open(head('GET /'), 'waiting')]
+    const tunnels = []
+    while (tunnels.length < count) tunnels.push(await open(head('GET /', { Connection: 'Upgrade', Upgrade: 'a' }), '>'))
+    busy.push(await open(head('GET /'), 'waiting'), await open(head('GET /'), 'waiting'))
+    program.child.stdin.write('now')
+    for (const wire of busy) await wire.ended()
+    for (const wire of tunnels) await wire.send('alive').received('>alive')
+  })
+}

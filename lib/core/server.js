@@ -215,7 +215,7 @@ class Server {
     const runs = [...this.#runs]
     for (const { anchor } of runs) anchor.ref()
     const destroy = () => {
-      for (const { lane } of runs) native.destroyConnections(lane.seat, false)
+      for (const { lane } of runs) native.destroyConnections(lane.seat, false, false)
     }
     const deadline = setTimeout(destroy, Math.min(timeout, LONGEST_TIMER))
     try {
@@ -237,9 +237,12 @@ class Server {
   /** @param {unknown} error */
   #report = (error) => (this.#front.report ?? console.error)(error)
 
-  /** @param {{ onlyIdle?: boolean }} [options] */
+  /**
+   * On every thread. As in Node, it spares the sockets that an upgrade has handed over.
+   * @param {{ onlyIdle?: boolean }} [options]
+   */
   destroyConnections({ onlyIdle = false } = {}) {
-    for (const { lane } of this.#runs) native.destroyConnections(lane.seat, onlyIdle)
+    for (const { lane } of this.#runs) native.destroyConnections(lane.seat, onlyIdle, true)
   }
 
   /** @param {import('../native/binding').LimitOptions} limits zero lifts a limit */

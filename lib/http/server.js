@@ -91,10 +91,8 @@ const methodsOver = (base) => ({
     base.closeAllConnections.call(this)
     /** @type {Host} */
     const { links, engine } = this[kHost]
-    const plain = [...links].filter((link) => !link.isTunnel)
-    // Node spares upgraded sockets, which the engine would not.
-    if (plain.length === links.size) engine.destroyConnections()
-    for (const link of plain) link.socket.destroy()
+    engine.destroyConnections()
+    for (const link of links) if (!link.isTunnel) link.socket.destroy()
   },
 
   /** @param {(error: Error | null, count: number) => void} callback */

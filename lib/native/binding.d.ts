@@ -47,7 +47,7 @@ export function setLimits(seat: number, limits: LimitOptions): void
 export function accept(seat: number): void
 export function close(seat: number): void
 export function settle(seat: number): void
-export function destroyConnections(seat: number, onlyIdle: boolean): void
+export function destroyConnections(seat: number, onlyIdle: boolean, sparesTunnels: boolean): void
 export function destroyConnection(seat: number, connection: number): void
 export function stats(seat: number): Stats | null
 

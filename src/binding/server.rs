@@ -165,11 +165,15 @@ pub fn settle(seat: f64) {
 }
 
 #[napi(catch_unwind)]
-pub fn destroy_connections(seat: f64, only_idle: bool) {
+pub fn destroy_connections(seat: f64, only_idle: bool, spares_tunnels: bool) {
     with_seat(seat, |seat| {
         seat.server.on_every_thread(move |local| {
             for connection in local.all_connections() {
-                if only_idle { connection.close_if_idle() } else { connection.destroy() }
+                if only_idle {
+                    connection.close_if_idle();
+                } else if !(spares_tunnels && connection.is_tunnel()) {
+                    connection.destroy();
+                }
             }
         });
     });

@@ -33,6 +33,7 @@ pub struct RawOutput {
     unreported: Cell<usize>,
     is_midway: Cell<bool>,
     pub(super) end: Cell<End>,
+    pub(super) is_tunnel: Cell<bool>,
     /// What a tunnel has read and JavaScript has not yet consumed.
     pub(super) unconsumed: Cell<usize>,
 }
@@ -87,6 +88,11 @@ impl RawOutput {
 }
 
 impl Connection {
+    /// Whether JavaScript has been given both of its directions.
+    pub fn is_tunnel(&self) -> bool {
+        self.http1.bridge().is_some_and(|bridge| bridge.raw.is_tunnel.get())
+    }
+
     /// Only HTTP/1 has room for raw bytes. On any other protocol they are dropped.
     pub fn write_raw(&self, piece: Bytes) {
         let Some(bridge) = self.http1.bridge() else {

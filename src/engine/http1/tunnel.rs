@@ -34,6 +34,7 @@ impl Exchange {
 
 async fn carry(transport: Box<dyn Transport>, head: Bytes, connection: Rc<Connection>) {
     let Some(bridge) = connection.http1.bridge() else { return };
+    bridge.raw.is_tunnel.set(true);
     connection.emit(Kind::TunnelOpened, 0, head);
     let mut tunnel = Tunnel::new(transport, &connection, &bridge.raw);
     let outcome = poll_fn(|cx| {
