@@ -75,6 +75,7 @@ test('a form that is wrong or too large is refused with the cause', async (t) =>
     [415, /application\/json/, { 'content-type': 'application/json' }, '{}'],
     [400, /boundary/, { 'content-type': 'multipart/form-data' }, 'x'],
     [400, /not a valid multipart/, MULTIPART, part('name=a', 'cut')],
+    [400, /16384 bytes/, MULTIPART, `${part(`name=${'a'.repeat(20_000)}`, '')}--edge--`],
     [400, /no name/, MULTIPART, `${part('x=a', '')}--edge--`],
     [413, /more than 2 parts/, MULTIPART, `${part('name=a', '').repeat(3)}--edge--`],
     [413, /more than 2 parts/, URL_ENCODED, 'a&b&c'],

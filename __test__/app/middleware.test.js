@@ -102,6 +102,12 @@ test('an onError that fails, and a logger that fails, still leave a 500', async 
   assert.deepEqual([(await ask('GET /')).status, printed.mock.callCount()], [500, 1])
 })
 
+test('an HttpError whose status was spoilt is a 500, and no unhandled rejection', async (t) => {
+  const spoilt = Object.assign(new HttpError(400), { status: undefined })
+  const { ask, logged } = await serveApp(t, (app) => app.get('/', () => Promise.reject(spoilt)))
+  assert.deepEqual([(await ask('GET /')).status, logged[0].code], [500, 'UNODE_INVALID_STATUS'])
+})
+
 test('notFound answers unmatched paths and a last next(), in a group too', async (t) => {
   const { ask } = await serveApp(t, (app) =>
     app

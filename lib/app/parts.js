@@ -10,6 +10,9 @@ const { declaredCharset, decodeAs, decodeText } = require('./charset')
 const { parseHeaderParams } = require('./header-params')
 const { refusal } = require('./http-error')
 
+/** The parser holds to this only while it waits for more, and so not for headers that come in one piece. */
+const MAX_HEADERS_SIZE = 16 * 1024
+
 /** @typedef {{ maxParts: number, maxPartSize: number, bodyLimit: number }} PartLimits */
 
 /** @param {string} problem */
@@ -142,6 +145,7 @@ async function* readParts(source, boundary, limits) {
     for (let count = 1; ; count++) {
       const headers = await reader.nextPart()
       if (headers === null) return
+      if (headers.length > MAX_HEADERS_SIZE) throw invalidForm(`a part's headers take over ${MAX_HEADERS_SIZE} bytes`)
       if (count > limits.maxParts) throw tooManyParts(limits.maxParts)
       const part = new Part(reader, headers, limits)
       yield part

@@ -136,11 +136,11 @@ class Visit {
     const isExpected = this.#isAboutDeparture(error)
     const handler = this.#chain.errorHandlers[this.#errorsHandled++]
     this.isPiping = false
-    if (!exchange.started && !exchange.ended) this.head.resetForError(error instanceof HttpError ? error.status : 500)
     // First, so that no handler can end a broken reply as if it were whole.
-    else if (!exchange.ended) exchange.abort()
+    if (exchange.started && !exchange.ended) exchange.abort()
     this.#running++
     try {
+      if (!exchange.ended) this.head.resetForError(error instanceof HttpError ? error.status : 500)
       if (handler === undefined) this.#answerError(error, isExpected)
       else this.#settle(handler(error, this.req, res), true)
     } catch (thrown) {
