@@ -4,8 +4,11 @@
 /** @type {Set<import('unode-rs').EventStream>} */
 const listeners = new Set()
 
-/** @type {import('unode-rs').Handler<object>} */
-const subscribe = (_req, res) => {
+/**
+ * @param {unknown} _req
+ * @param {import('unode-rs').Response} res
+ */
+function subscribe(_req, res) {
   const stream = res.sse()
   listeners.add(stream)
   stream.onClose(() => listeners.delete(stream))
