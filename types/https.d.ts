@@ -1,6 +1,7 @@
 import type * as http from 'node:http'
 import * as https from 'node:https'
 import type { SecureContextOptions } from 'node:tls'
+import type { Stats } from './app.js'
 import type { EngineOptions } from './engine'
 import type { TlsOptions } from './tls'
 
@@ -23,7 +24,10 @@ export class Server<
 > extends https.Server<Request, Response> {
   constructor(listener?: http.RequestListener<Request, Response>)
   constructor(options: ServerOptions<Request, Response>, listener?: http.RequestListener<Request, Response>)
-
+  /** False in the worker threads that `engine.threads` starts, where no listen callback runs. */
+  readonly isPrimary: boolean
+  /** The engine's counts, over all threads. */
+  stats(): Stats
   /** Changes the options of new handshakes. Without any, `keyFile` and the like are read again. */
   setSecureContext(options?: SecureContextOptions | TlsOptions): void
 }

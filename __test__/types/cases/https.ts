@@ -8,6 +8,8 @@ const server = createServer({ key: 'PEM', cert: 'PEM', engine: { http3: true } }
   res.end()
 })
 server satisfies node.Server
+exactly<number>()(server.stats().connections)
+exactly<boolean>()(server.isPrimary)
 server.setSecureContext({ keyFile: 'key.pem', certFile: 'cert.pem' })
 
 // @ts-expect-error misspelt
