@@ -44,4 +44,4 @@ const onBun = (name, script, env) => ({
   command: () => [bunProgram(), '--no-install', path.resolve(SERVERS, script)],
 })
 
-module.exports = { SERVERS, onNode, ours, onBun, bunProgram }
+module.exports = { SERVERS, onNode, ours, onBun }

@@ -35,4 +35,4 @@ function versionOf(name) {
   return manifest.name === name ? manifest.version : `${manifest.version} (the copy published as \`${manifest.name}\`)`
 }
 
-module.exports = { PINNED, peer, versionOf }
+module.exports = { peer, versionOf }

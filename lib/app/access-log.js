@@ -1,11 +1,8 @@
 'use strict'
 // A line for each request, written when its reply is over.
 
-const { checkOptions } = require('../core/options')
+const { callable, checkOptions } = require('../core/options')
 const { kVisit } = require('./symbols')
-
-/** @type {import('../core/options').Rule} */
-const callable = { expects: 'a function', accepts: (value) => typeof value === 'function' }
 
 /** What could end a line, steer a terminal or imitate a field. */
 const UNSAFE = /[^\x21-\x7e]|["\\]/g

@@ -1,7 +1,7 @@
 'use strict'
 // Cross-origin resource sharing.
 
-const { boolean, checkOptions, integer, invalidOption } = require('../core/options')
+const { boolean, checkOptions, duration, invalidOption } = require('../core/options')
 
 /**
  * @typedef {import('./visit').Handler} Handler
@@ -28,7 +28,7 @@ const RULES = {
   allowedHeaders: names,
   exposedHeaders: names,
   credentials: boolean,
-  maxAge: integer(0, 2 ** 31 - 1),
+  maxAge: duration,
 }
 
 /** What `cors()` has made, so that a preflight can find the policy of the route that it asks about. */

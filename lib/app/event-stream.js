@@ -3,9 +3,9 @@
 
 const { clearInterval, setInterval } = require('node:timers')
 const { invalidArgument } = require('../core/errors')
-const { checkOptions, integer } = require('../core/options')
+const { checkOptions, duration } = require('../core/options')
 
-const RULES = { heartbeat: integer(0, 2 ** 31 - 1), retry: integer(0, 2 ** 31 - 1) }
+const RULES = { heartbeat: duration, retry: duration }
 const DEFAULT_HEARTBEAT = 15_000
 const LINE_BREAK = /\r\n|\r|\n/g
 

@@ -6,12 +6,6 @@ const { boolean, integer } = require('../core/options')
 
 /** @typedef {import('../core/options').Rule} Rule */
 
-/** @type {Rule} */
-const location = {
-  expects: 'a path or a file URL',
-  accepts: (value) => value instanceof URL || (typeof value === 'string' && value !== '' && !value.includes('\0')),
-}
-
 /** @type {Record<string, Rule>} */
 const FILE_RULES = { maxAge: integer(0, Number.MAX_SAFE_INTEGER), immutable: boolean, dotfiles: boolean }
 
@@ -26,4 +20,4 @@ const toPath = (given) => (given instanceof URL ? fileURLToPath(given) : given)
 const cacheControlOf = ({ maxAge = 0, immutable = false }) =>
   `max-age=${Math.floor(maxAge / 1000)}${immutable ? ', immutable' : ''}`
 
-module.exports = { FILE_RULES, location, toPath, cacheControlOf }
+module.exports = { FILE_RULES, toPath, cacheControlOf }

@@ -2,18 +2,14 @@
 // What an App accepts beside the engine's options: in its constructor, in `listen` and in `close`.
 
 const { invalidArgument } = require('../core/errors')
-const { boolean, checkOptions, either, integer, oneOf } = require('../core/options')
+const { boolean, checkOptions, closeTimeout, either, integer, logger, oneOf, text } = require('../core/options')
 const { isCatchableSignal } = require('../core/shutdown')
 
 /** @typedef {import('../core/options').Rule} Rule */
 
-/** @type {Rule} */
-const text = { expects: 'a string', accepts: (value) => typeof value === 'string' }
-const timeout = either(integer(0, 2 ** 31 - 1), oneOf(Infinity))
-
 /** @type {Record<string, Rule>} */
 const APP_RULES = {
-  logger: { expects: 'an object with an error method', accepts: (value) => typeof Object(value).error === 'function' },
+  logger,
   requestLifetime: oneOf('handler', 'response'),
   shutdown: either(boolean, {
     expects: '{ signals, timeout, hooks }',
@@ -27,12 +23,12 @@ const SHUTDOWN_RULES = {
     expects: "signals that can be caught, such as ['SIGTERM']",
     accepts: (value) => [value].flat().every(isCatchableSignal),
   },
-  timeout,
+  timeout: closeTimeout,
   hooks: { expects: 'functions', accepts: (value) => [value].flat().every((hook) => typeof hook === 'function') },
 }
 
 const LISTEN_RULES = { port: integer(0, 65535), host: text, path: text, backlog: integer(1, 65535), ipv6Only: boolean }
-const CLOSE_RULES = { timeout }
+const CLOSE_RULES = { timeout: closeTimeout }
 
 /**
  * @param {unknown} target

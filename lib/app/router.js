@@ -143,4 +143,4 @@ class Router extends Routable {
   }
 }
 
-module.exports = { Routable, Router, checkHandlers }
+module.exports = { Routable, Router }

@@ -5,8 +5,8 @@ const { basename, resolve } = require('node:path')
 const { inspect } = require('node:util')
 const { invalidArgument } = require('../core/errors')
 const { FileSite } = require('../core/files')
-const { checkOptions } = require('../core/options')
-const { FILE_RULES, cacheControlOf, location, toPath } = require('./file-options')
+const { checkOptions, location } = require('../core/options')
+const { FILE_RULES, cacheControlOf, toPath } = require('./file-options')
 const { fileNotFound, sendAnswer, whenLookedUp } = require('./file-reply')
 
 const MAX_REMEMBERED_SITES = 256

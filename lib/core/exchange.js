@@ -99,11 +99,6 @@ class Exchange extends RequestHead {
     this.#upload?.resume()
   }
 
-  /** Sends `100 Continue` if the client waits for it. Reading the body does so too. */
-  inviteBody() {
-    this.#upload?.invite()
-  }
-
   /** Gives up the rest of the request body. */
   discardBody() {
     if (!this.isBodyArriving) return

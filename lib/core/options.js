@@ -1,5 +1,6 @@
 'use strict'
 // The engine's options, which every entry point takes: their defaults, and what each accepts.
+// The front ends check their own options with the same rules.
 
 const { availableParallelism } = require('node:os')
 const { inspect } = require('node:util')
@@ -80,11 +81,33 @@ const nested = (rules, prefix) => ({
   },
 })
 
+/** @type {Rule} */
+const text = { expects: 'a string', accepts: (value) => typeof value === 'string' }
+
+/** @type {Rule} */
+const callable = { expects: 'a function', accepts: (value) => typeof value === 'function' }
+
+/** @type {Rule} */
+const location = {
+  expects: 'a path or a file URL',
+  accepts: (value) => value instanceof URL || (typeof value === 'string' && value !== '' && !value.includes('\0')),
+}
+
+/** @type {Rule} */
+const logger = {
+  expects: 'an object with an error method',
+  accepts: (value) => typeof Object(value).error === 'function',
+}
+
+/** In milliseconds, up to the longest that a timer takes. */
+const duration = integer(0, MAX_INT32)
+const closeTimeout = either(duration, oneOf(Infinity))
+
 /** @type {Record<string, Rule>} */
 const ENGINE_RULES = {
   threads: either(integer(1, 256), oneOf('auto')),
   ioThreads: integer(1, 256),
-  entry: { expects: 'a path or a file URL', accepts: (value) => value instanceof URL || typeof value === 'string' },
+  entry: location,
   startupTimeout: integer(1, MAX_INT32),
   reusePort: boolean,
   trustProxy: trustProxyRule,
@@ -93,9 +116,9 @@ const ENGINE_RULES = {
   maxHeaderSize: integer(1, 16 * 1024 * 1024),
   // The http crate's header map holds no more.
   maxHeadersCount: integer(1, 24576),
-  headersTimeout: integer(0, MAX_INT32),
-  keepAliveTimeout: integer(0, MAX_INT32),
-  stallTimeout: integer(0, MAX_INT32),
+  headersTimeout: duration,
+  keepAliveTimeout: duration,
+  stallTimeout: duration,
   maxConnections: integer(1, MAX_INT32),
   maxPendingRequests: integer(1, MAX_INT32),
   tls: { expects: 'an object with a key and a certificate', accepts: (value) => Object(value) === value },
@@ -163,4 +186,20 @@ function resolveSettings(options, { rules, defaults } = {}) {
   return { ioThreads: settings.threads, ...settings }
 }
 
-module.exports = { resolveSettings, pickEngineOptions, checkOptions, invalidOption, integer, boolean, oneOf, either }
+module.exports = {
+  resolveSettings,
+  pickEngineOptions,
+  checkOptions,
+  invalidOption,
+  integer,
+  boolean,
+  oneOf,
+  either,
+  text,
+  callable,
+  location,
+  logger,
+  duration,
+  closeTimeout,
+  MAX_INT32,
+}

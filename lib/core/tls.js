@@ -4,7 +4,7 @@
 
 const { isKeyObject } = require('node:util').types
 const native = require('../native')
-const { boolean, checkOptions, integer, invalidOption, oneOf } = require('./options')
+const { boolean, checkOptions, duration, invalidOption, location, oneOf, text } = require('./options')
 const { tlsSession } = require('./tls-session')
 
 /**
@@ -24,18 +24,15 @@ const isKey = (value) => isPem(value) || isKeyObject(value) || isPem(Object(valu
 /** @type {Rule} */
 const pem = { expects: 'PEM as text or bytes, or a list of those', accepts: (value) => [value].flat().every(isPem) }
 
-/** @type {Rule} */
-const file = { expects: 'a path or a file URL', accepts: (value) => value instanceof URL || typeof value === 'string' }
-
 /** @type {Record<string, Rule>} */
 const IDENTITY_RULES = {
   key: { expects: pem.expects, accepts: (value) => [value].flat().every(isKey) },
-  keyFile: file,
+  keyFile: location,
   cert: pem,
-  certFile: file,
+  certFile: location,
   ca: pem,
-  caFile: file,
-  passphrase: { expects: 'a string', accepts: (value) => typeof value === 'string' },
+  caFile: location,
+  passphrase: text,
 }
 
 /** @type {Record<string, Rule>} */
@@ -45,10 +42,10 @@ const TLS_RULES = {
   requestCert: boolean,
   rejectUnauthorized: boolean,
   crl: pem,
-  crlFile: file,
+  crlFile: location,
   minVersion: oneOf('TLSv1.2', 'TLSv1.3'),
   maxVersion: oneOf('TLSv1.2', 'TLSv1.3'),
-  handshakeTimeout: integer(0, 2 ** 31 - 1),
+  handshakeTimeout: duration,
 }
 
 /**
@@ -125,12 +122,12 @@ function renewTls(current, changes, seat = 0) {
 function tlsFromUws({ key_file_name, cert_file_name, ca_file_name, passphrase } = {}) {
   if (!key_file_name && !cert_file_name) return undefined
   /** @param {any} value a string, or its bytes */
-  const text = (value) => (value ? Buffer.from(value).toString() : undefined)
+  const decoded = (value) => (value ? Buffer.from(value).toString() : undefined)
   return withoutAbsent({
-    keyFile: text(key_file_name),
-    certFile: text(cert_file_name),
-    passphrase: text(passphrase),
-    ...(ca_file_name && { caFile: text(ca_file_name), requestCert: true, rejectUnauthorized: false }),
+    keyFile: decoded(key_file_name),
+    certFile: decoded(cert_file_name),
+    passphrase: decoded(passphrase),
+    ...(ca_file_name && { caFile: decoded(ca_file_name), requestCert: true, rejectUnauthorized: false }),
   })
 }
 

@@ -51,11 +51,6 @@ class Upload {
     this.#deliver()
   }
 
-  /** Lets a client that asked for `100 Continue` go on, without reading anything yet. */
-  invite() {
-    this.#grant(0)
-  }
-
   resume() {
     if (!this.#paused) return
     this.#paused = false

@@ -2,8 +2,8 @@
 // The options of `serve`: uws-server's names and defaults, @hono/node-server's other names for some,
 // and the engine's own. Unknown names are ignored, as both of those ignore them.
 
-const { boolean, checkOptions, either, integer, invalidOption, oneOf } = require('../core/options')
-const { pickEngineOptions, resolveSettings } = require('../core/options')
+const { boolean, checkOptions, closeTimeout, either, integer, invalidOption, logger } = require('../core/options')
+const { oneOf, pickEngineOptions, resolveSettings, text } = require('../core/options')
 const { isCatchableSignal } = require('../core/shutdown')
 const { tlsFromNode, tlsFromUws } = require('../core/tls')
 
@@ -12,10 +12,6 @@ const { tlsFromNode, tlsFromUws } = require('../core/tls')
 /** uws-server buffers a body of any size, so this is only there to keep the process alive. */
 const DEFAULT_BODY_LIMIT = 128 * 1024 * 1024
 
-/** @type {Rule} */
-const text = { expects: 'a string', accepts: (value) => typeof value === 'string' }
-/** @type {Rule} */
-const callable = { expects: 'a function', accepts: (value) => typeof value === 'function' }
 /** @type {Rule} */
 const hook = {
   expects: 'a function or a promise',
@@ -42,8 +38,8 @@ const RULES = {
   overrideGlobalObjects: boolean,
   showError: boolean,
   showStack: boolean,
-  log: { expects: 'an object with an error method', accepts: (value) => typeof Object(value).error === 'function' },
-  timeout: either(integer(0, 2 ** 31 - 1), oneOf(Infinity)),
+  log: logger,
+  timeout: closeTimeout,
   listen: boolean,
   signals: either(oneOrList({ expects: "a signal's name", accepts: isCatchableSignal }), oneOf(false)),
   exitOnSignal: boolean,
@@ -147,4 +143,4 @@ function resolveConfig(given) {
 
 /** @typedef {ReturnType<typeof resolveConfig>} Config */
 
-module.exports = { resolveConfig, pickChecked, text, callable, hook }
+module.exports = { resolveConfig, pickChecked, hook }

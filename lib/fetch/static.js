@@ -6,11 +6,11 @@ const { statSync } = require('node:fs')
 const { join, resolve } = require('node:path')
 const { isFieldValue } = require('../core/fields')
 const { FileSite, readFileBody } = require('../core/files')
-const { boolean, either, integer, invalidOption } = require('../core/options')
+const { boolean, callable, either, integer, invalidOption, text } = require('../core/options')
 const { Body, closeBytes } = require('./body')
 const { requestOf } = require('./context')
 const { hasLength, toPairs } = require('./head-lines')
-const { callable, pickChecked, text } = require('./options')
+const { pickChecked } = require('./options')
 const { LightResponse } = require('./response')
 
 const ENCODINGS = ['br', 'gzip', 'zstd', 'deflate']

@@ -5,7 +5,7 @@
 const fs = require('node:fs')
 const http = require('node:http')
 const { findField, parseAddress } = require('../core/fields')
-const { resolveSettings } = require('../core/options')
+const { MAX_INT32, resolveSettings } = require('../core/options')
 const { Server: Engine } = require('../core/server')
 const { dispatch } = require('./dispatch')
 const { Link } = require('./link')
@@ -18,7 +18,6 @@ const { Socket } = require('./socket')
 const KEEP_ALIVE_BUFFER = 1000
 /** A stalled transfer is left to `timeout` listeners for this long, before the engine ends it. */
 const STALL_DELAY = 1000
-const MAX_INT32 = 2 ** 31 - 1
 /** The most that the engine allows. */
 const MAX_HEADERS = 24576
 

@@ -3,10 +3,9 @@
 
 const { inspect } = require('node:util')
 const { invalidArgument } = require('../errors')
-const { boolean, checkOptions, either, integer, oneOf } = require('../options')
+const { MAX_INT32, boolean, callable, checkOptions, either, integer, oneOf } = require('../options')
 const { constants, isCompression } = require('./deflate')
 
-const MAX_SIZE = 2 ** 31 - 1
 /** Stands in for a `maxBackpressure` of zero, so that no queue is without a limit. */
 const LIFTED_BACKPRESSURE = 64 * 1024 * 1024
 
@@ -27,14 +26,13 @@ const duration = (unit) => ({
   expects: `a number of ${unit} from 0 to 1000000`,
   accepts: (/** @type {unknown} */ value) => typeof value === 'number' && value >= 0 && value <= 1e6,
 })
-const callable = { expects: 'a function', accepts: (/** @type {unknown} */ value) => typeof value === 'function' }
 const flag = either(boolean, oneOf(0, 1))
 
 /** @type {Record<string, import('../options').Rule>} */
 const RULES = {
   ...Object.fromEntries(HANDLERS.map((name) => [name, callable])),
-  maxPayloadLength: integer(0, MAX_SIZE),
-  maxBackpressure: integer(0, MAX_SIZE),
+  maxPayloadLength: integer(0, MAX_INT32),
+  maxBackpressure: integer(0, MAX_INT32),
   closeOnBackpressureLimit: flag,
   sendPingsAutomatically: flag,
   idleTimeout: duration('seconds'),
