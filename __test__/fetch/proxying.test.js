@@ -54,6 +54,16 @@ test('globals: false leaves the globals alone, and a proxy still works', async (
   assert.equal(new Response().constructor, originals.Response)
 })
 
+test('with globals false, a fetched body in a new Response has headers that match its bytes', async (t) => {
+  const wrap = (fetched) => new Response(fetched.body, fetched)
+  const { ask } = await serveFetch(t, (request) => fetch(request.url).then(wrap), { globals: false })
+  const host = await upstream(t, sendEncoded)
+  for (const coding of Object.keys(ENCODERS).filter((name) => name !== 'other')) {
+    const { headers, text } = await ask(`GET /${coding}`, { headers: { host } })
+    assert.deepEqual([headers['content-encoding'], text], [undefined, PAGE], coding)
+  }
+})
+
 const PASSINGS = [
   (request) => fetch(request),
   (request) => fetch(request.url, request),
@@ -96,10 +106,14 @@ for (const wrap of RETURNS) {
 }
 
 test('a Response that the handler has encoded itself is left as it is', async (t) => {
-  const body = zlib.gzipSync(PAGE)
-  const init = { headers: { 'content-encoding': 'gzip' } }
-  const reply = await (await serveFetch(t, () => new Response(new Blob([body]).stream(), init))).ask('GET /')
-  assert.deepEqual([reply.headers['content-encoding'], reply.bytes], ['gzip', body])
+  for (const [coding, encode] of [...Object.entries(ENCODERS), ['deflate', zlib.deflateRawSync]]) {
+    const body = encode(PAGE)
+    const init = { headers: { 'content-encoding': coding } }
+    for (const Class of [Response, originals.Response]) {
+      const reply = await (await serveFetch(t, () => new Class(new Blob([body]).stream(), init))).ask('GET /')
+      assert.deepEqual([reply.headers['content-encoding'], reply.bytes], [coding, body])
+    }
+  }
 })
 
 test('a fetch that was saved before serve() takes a clone of the Request', async (t) => {

@@ -82,6 +82,12 @@ const FAILURES = [
   ['throws', () => assert.fail('boom'), 'UNODE_HANDLER_FAILED', /threw for GET \/a: .*boom/],
   ['rejects', () => Promise.reject(new Error('boom')), 'UNODE_HANDLER_FAILED', /threw for GET \/a: .*boom/],
   ['rejects with no Error', () => Promise.reject(Object.create(null)), 'UNODE_HANDLER_FAILED', /threw/],
+  [
+    'rejects with an Error whose message is no text',
+    () => Promise.reject(Object.assign(new Error(), { message: Object.create(null) })),
+    'UNODE_HANDLER_FAILED',
+    /threw/,
+  ],
   ['returns nothing', () => {}, 'UNODE_INVALID_RESPONSE', /returned undefined, which is not a Response/],
   ['returns text', async () => 'hi', 'UNODE_INVALID_RESPONSE', /returned 'hi', which is not a Response/],
   ['returns a look-alike', () => ({ status: 200 }), 'UNODE_INVALID_RESPONSE', /not a Response/],

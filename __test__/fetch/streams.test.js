@@ -3,11 +3,15 @@
 const assert = require('node:assert/strict')
 const { randomBytes } = require('node:crypto')
 const { test } = require('node:test')
+const { setFlagsFromString } = require('node:v8')
+const { runInNewContext } = require('node:vm')
 const { gate, head, sleep, until } = require('../support/client')
 const { serveFetch } = require('../support/fetch')
 
 const MiB = 1024 * 1024
 const Real = Response
+setFlagsFromString('--expose-gc')
+const collectGarbage = runInNewContext('gc')
 
 /** Resolves to `count()` once that has stopped growing. */
 async function settled(count) {
@@ -63,6 +67,34 @@ for (const globals of [true, false]) {
     await wrong.cancelled
     const short = await streaming(t, new Blob(['ab']).stream(), { headers: { 'content-length': '4' } })
     await assert.rejects(short.ask('GET /'))
+  })
+
+  each('a stream that has given its whole length may close later, but is cancelled if it gives more', async (t) => {
+    const [late, long] = [handFed(), handFed()]
+    for (const { stream, controller } of [late, long]) {
+      controller.enqueue('abc')
+      const { ask, server } = await streaming(t, stream, { headers: { 'content-length': '3' } })
+      assert.equal((await ask('GET /')).text, 'abc')
+      await server.close()
+    }
+    assert.doesNotThrow(() => late.controller.close())
+    for (const piece of 'def') long.controller.enqueue(piece)
+    await long.cancelled
+  })
+
+  each('the signal of a Request that nobody holds, or of a copy, still aborts', async (t) => {
+    const signals = []
+    const fetch = (request) => {
+      const copies = [request, request.clone(), request.clone().clone()]
+      if (globals) copies.push(new Request(request), new Request(request.url, request))
+      signals.push(...copies.map(({ signal }) => signal))
+      return respond(handFed().stream)
+    }
+    const wire = (await (await serveFetch(t, fetch, { globals })).connect()).send(head('GET /'))
+    await wire.received('200 OK')
+    collectGarbage()
+    wire.socket.destroy()
+    await until(() => signals.every((signal) => signal.aborted), 'every signal to abort')
   })
 
   each('a client that does not read holds a stream back, and leaving cancels it', async (t) => {

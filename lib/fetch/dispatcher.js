@@ -14,7 +14,13 @@ const { Visit } = require('./visit')
 const ERROR_HEAD = 'content-type:text/plain; charset=utf-8\nx-content-type-options:nosniff\n'
 
 /** Whatever was thrown, as text. @param {unknown} error */
-const describe = (error) => (error instanceof Error ? `${error.name}: ${error.message}` : inspect(error))
+function describe(error) {
+  try {
+    return error instanceof Error ? `${error.name}: ${error.message}` : inspect(error)
+  } catch {
+    return 'a value that cannot be shown'
+  }
+}
 
 class Dispatcher {
   #plainUrls = new UrlMaker('http')
@@ -113,7 +119,7 @@ class Dispatcher {
   #fail(visit, code, what, error) {
     const { showError, showStack } = this.#config
     let text = 'Internal Server Error'
-    if (showStack && error instanceof Error) text += `: ${error.stack}`
+    if (showStack && error instanceof Error && typeof error.stack === 'string') text += `: ${error.stack}`
     else if (showError || showStack) text += `: ${describe(error)}`
     traceError(visit.exchange, error)
     visit.exchange.reply(500, ERROR_HEAD, text)

@@ -61,4 +61,4 @@ function forwardedHeaders(given, coding) {
   return headers
 }
 
-module.exports = { isFetched, noteFetched, codingOf, noteBranches, dropHopByHop, forwardedHeaders }
+module.exports = { isDecodedByNode, isFetched, noteFetched, codingOf, noteBranches, dropHopByHop, forwardedHeaders }

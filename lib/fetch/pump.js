@@ -1,14 +1,17 @@
 'use strict'
 // Sending a stream as a reply, no faster than the client reads.
 
-const { clearImmediate, setImmediate } = require('node:timers')
+const { clearImmediate, clearTimeout, setImmediate, setTimeout } = require('node:timers')
 const { inspect } = require('node:util')
 const { isAnyArrayBuffer } = require('node:util/types')
 const { codedError } = require('../core/errors')
 const { isWhole } = require('./body')
+const { hasLength } = require('./head-lines')
 
 /** Past this, a stream that has not ended in its first turn is not waited for. */
 const MAX_GATHERED = 64 * 1024
+/** How long a stream that has given its whole Content-Length may take to close. */
+const CLOSE_PATIENCE = 5000
 
 /** @param {unknown} piece */
 function toSendable(piece) {
@@ -50,16 +53,20 @@ class Pump {
    * Never rejects.
    * @param {boolean} mayBeWhole a real Response hides even a string behind a stream. If that ends within this turn,
    *   before any head could have left, it is sent whole, with its length.
+   * @param {(start: Uint8Array) => string} [chooseHead] for a byte stream whose head must wait for its first piece
    */
-  async run(mayBeWhole) {
+  async run(mayBeWhole, chooseHead) {
     const { exchange } = this.#visit
     // The stream may be the request's own, which has only now got a reader.
     this.#visit.keepBody()
-    if (mayBeWhole) {
-      this.#gathered = []
-      this.#turnEnd = setImmediate(() => this.#begin())
-    } else this.#begin()
     try {
+      const start = chooseHead && (await this.#reader.read()).value
+      if (chooseHead && start) this.#head = chooseHead(start)
+      if (mayBeWhole) {
+        this.#gathered = []
+        this.#turnEnd = setImmediate(() => this.#begin())
+      } else this.#begin()
+      if (start) this.#write(start)
       while (!exchange.ended) {
         const { done, value } = await this.#reader.read()
         if (done) return this.#end()
@@ -76,8 +83,18 @@ class Pump {
     this.#wake?.()
   }
 
-  onClose() {
+  /** @param {boolean} aborted */
+  onClose(aborted) {
     this.#wake?.()
+    if (aborted || !hasLength(this.#head)) cancel(this.#reader, this.#visit)
+    else this.#awaitClose()
+  }
+
+  /** The reply is whole at its last byte. Cancelling then would make the source's own `close()` throw. */
+  async #awaitClose() {
+    const timer = setTimeout(cancel, CLOSE_PATIENCE, this.#reader, this.#visit).unref()
+    await this.#reader.read().catch(() => {})
+    clearTimeout(timer)
     cancel(this.#reader, this.#visit)
   }
 
@@ -112,6 +129,7 @@ class Pump {
 
   #end() {
     const pieces = this.#gathered
+    this.#visit.pump = null
     if (pieces === null) return this.#visit.exchange.end()
     clearImmediate(this.#turnEnd)
     this.#visit.exchange.reply(this.#status, this.#head, pieces.length === 1 ? pieces[0] : Buffer.concat(pieces))

@@ -30,7 +30,7 @@ class Twin extends RealRequest {}
 imitate(Twin, RealRequest, (key, { value }) => {
   const methods = {
     [key]() {
-      if (key === 'clone') return adopt(Object.setPrototypeOf(value.call(this), Twin.prototype), this)
+      if (key === 'clone') return cloneTwin(/** @type {any} */ (this))
       visits.get(this)?.capBody()
       return value.call(this)
     },
@@ -40,6 +40,22 @@ imitate(Twin, RealRequest, (key, { value }) => {
 Reflect.deleteProperty(Twin.prototype, 'constructor')
 
 /**
+ * Node holds the signal of a clone too weakly for it to abort, so the clone only lends its body.
+ * @param {Request} twin
+ */
+function cloneTwin(twin) {
+  const copy = new Twin(RealRequest.prototype.clone.call(twin), { signal: twin.signal })
+  return adopt(withMethod(copy, twin.method), twin)
+}
+
+/**
+ * @param {Request} twin
+ * @param {string} method
+ */
+const withMethod = (twin, method) =>
+  twin.method === method ? twin : Object.defineProperty(twin, 'method', { value: method })
+
+/**
  * Lets `copy` answer for the same client as `original`.
  * @template {object} T
  * @param {T} copy
@@ -47,7 +63,9 @@ Reflect.deleteProperty(Twin.prototype, 'constructor')
  */
 function adopt(copy, original) {
   const visit = visitOf(original)
-  if (visit !== undefined) visits.set(copy, visit)
+  if (visit === undefined) return copy
+  visits.set(copy, visit)
+  visit.hold(copy)
   return copy
 }
 
@@ -120,8 +138,7 @@ class IncomingRequest {
     const { method, headers, signal } = this
     const allowed = FORBIDDEN_METHOD.test(method) ? 'POST' : method
     const twin = new Twin(this.#url, { method: allowed, headers, signal, body, duplex: 'half' })
-    if (twin.method !== method) Object.defineProperty(twin, 'method', { value: method })
-    return adopt(twin, this)
+    return adopt(withMethod(twin, method), this)
   }
 
   static {

@@ -10,6 +10,7 @@ const { codingOf, forwardedHeaders, isFetched } = require('./fetched')
 const { checkedLines, hasLength } = require('./head-lines')
 const { Pump, cancel } = require('./pump')
 const { LightResponse, contentOf, isLight, linesOf } = require('./response')
+const { doubtfulCoding, mayBeIn } = require('./stale-coding')
 
 /** @typedef {import('./visit').Visit} Visit */
 
@@ -85,7 +86,12 @@ function sendBody(visit, response, body) {
     exchange.reply(status, head, '')
     return cancel(stream, visit)
   }
-  new Pump(visit, stream, status, head).run(!isLight(response) && !hasLength(head))
+  const coding = source === null ? doubtfulCoding(head, stream) : undefined
+  const pump = new Pump(visit, stream, status, head)
+  const mayBeWhole = !isLight(response) && !hasLength(head)
+  if (coding === undefined) return void pump.run(mayBeWhole)
+  const decodedHead = withReason(checkedLines(forwardedHeaders(response.headers, coding)), response.statusText)
+  pump.run(mayBeWhole, (start) => (mayBeIn(start, coding) ? head : decodedHead))
 }
 
 /**

@@ -3,11 +3,16 @@
 
 const { ArrivingBody } = require('./arriving-body')
 
+/** A handler that polls may copy its Request without end. */
+const MAX_HELD_COPIES = 64
+
 class Visit {
   /** @type {ArrivingBody | null} */
   #arriving = null
   /** @type {AbortController | null} */
   #aborter = null
+  /** @type {object[] | null} */
+  #copies = null
   /** The response stream that is being sent. @type {import('../core/exchange').Observer | null} */
   pump = null
 
@@ -26,6 +31,15 @@ class Visit {
       if (this.exchange.abortReason !== null) this.#abortSignal()
     }
     return this.#aborter.signal
+  }
+
+  /**
+   * The signal of a real Request stops following once the Request is collected, whoever listens to it.
+   * @param {object} copy
+   */
+  hold(copy) {
+    this.#copies ??= []
+    if (this.#copies.length < MAX_HELD_COPIES) this.#copies.push(copy)
   }
 
   /** The request body. A Request for GET or HEAD cannot have one. */
