@@ -1,7 +1,6 @@
 'use strict'
 
 const assert = require('node:assert/strict')
-const { once } = require('node:events')
 const { test } = require('node:test')
 const express = require('unode-rs/express')
 const { createServer } = require('unode-rs/http')
@@ -9,16 +8,10 @@ const { ask } = require('../support/client')
 const { serveFetch } = require('../support/fetch')
 const { decoded, prose } = require('../support/files')
 const { temporaryFolder } = require('../support/folder')
+const { portOf } = require('../support/node-http')
 
 const PAGE = prose(50_000)
 const engine = { compression: true }
-
-async function portOf(t, listener) {
-  const server = listener.listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  t.after(() => server.close())
-  return server.address().port
-}
 
 async function assertCompressed(port, paths) {
   for (const path of paths) {
@@ -39,11 +32,11 @@ test('the http entry compresses whole bodies and streams', async (t) => {
     if (req.url === '/stream') res.flushHeaders()
     res.end(PAGE)
   })
-  await assertCompressed(await portOf(t, server), ['/', '/stream'])
+  await assertCompressed(await portOf(t, server.listen(0, '127.0.0.1')), ['/', '/stream'])
 })
 
 test('the Express entry compresses what it sends and its files', async (t) => {
   const app = express({ engine }).use(express.static(temporaryFolder(t, { 'a.txt': PAGE })))
   app.get('/', (_req, res) => res.send(PAGE))
-  await assertCompressed(await portOf(t, app), ['/', '/a.txt'])
+  await assertCompressed(await portOf(t, app.listen(0, '127.0.0.1')), ['/', '/a.txt'])
 })

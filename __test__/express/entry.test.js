@@ -13,8 +13,7 @@ const { ask } = require('../support/client')
 const { VERSIONS, serve, sideBySide } = require('../support/express')
 const { temporaryFolder } = require('../support/folder')
 const { runProgram } = require('../support/program')
-
-const root = path.join(__dirname, '../..')
+const { root } = require('../support/project')
 
 /** Runs a program in a folder that has the given packages linked in, and gives what it printed. */
 async function outputOf(t, name, source, { links = { 'unode-rs': root }, env } = {}) {

@@ -12,14 +12,12 @@ const https = require('unode-rs/https')
 const { ca, identity, localhost, pemFiles } = require('../support/certificates')
 const { gate, head, until } = require('../support/client')
 const { handling, likeNode, normalized, serveHttp } = require('../support/node-http')
-const { askSecurely, connectSecurely } = require('../support/secure')
+const { askSecurely, connectSecurely, nameShown } = require('../support/secure')
 
 const hello = handling((_, res) => res.end('hello'))
 const serveHttps = (t, setUp, options) => serveHttp(t, setUp, { http: https, options: { ...localhost, ...options } })
 const likeNodeHttps = (t, setUp, exercise, options) =>
   likeNode(t, setUp, exercise, { ...localhost, ...options }, [nodeHttps, https])
-const nameShown = async (t, port, options) =>
-  (await connectSecurely(t, port, { rejectUnauthorized: false, ...options })).socket.getPeerCertificate().subject.CN
 
 function multiplex(t, port) {
   const session = http2.connect(`https://localhost:${port}`, { ca, host: '127.0.0.1' })

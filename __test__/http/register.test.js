@@ -7,12 +7,13 @@ const { test } = require('node:test')
 const { localhost: identity } = require('../support/certificates')
 const { until } = require('../support/client')
 const { serveProgram } = require('../support/program')
+const { root } = require('../support/project')
 const { askSecurely } = require('../support/secure')
 
 const serve = (t, flag, name, given) =>
   serveProgram(t, [...(flag ? [flag, 'unode-rs/register'] : []), path.join(__dirname, 'programs', name)], {
     given,
-    cwd: path.join(__dirname, '../..'),
+    cwd: root,
   })
 
 for (const flag of ['-r', '--import', undefined]) {

@@ -6,13 +6,13 @@ const { once } = require('node:events')
 const fs = require('node:fs')
 const nodeHttp = require('node:http')
 const net = require('node:net')
-const os = require('node:os')
 const path = require('node:path')
 const { test } = require('node:test')
 const { inherits, promisify } = require('node:util')
 const http = require('unode-rs/http')
 const { localhost } = require('../support/certificates')
 const { ask, gate, head, until } = require('../support/client')
+const { temporaryFolder } = require('../support/folder')
 const { codeOf, handling, likeNode, normalized, sending, serveHttp } = require('../support/node-http')
 
 const hello = (_, res) => res.end('hello')
@@ -85,8 +85,7 @@ test("misuse and a busy port give Node's errors", async (t) => {
 })
 
 test('a Unix socket is served, and a signal closes it', { skip: process.platform === 'win32' }, async (t) => {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'unode-http-'))
-  t.after(() => fs.rmSync(folder, { recursive: true }))
+  const folder = temporaryFolder(t)
   const [socketPath, controller] = [path.join(folder, 'socket'), new AbortController()]
   const server = http.createServer((req, res) => res.end(`${req.socket.remoteAddress}`))
   server.listen({ path: socketPath, signal: controller.signal, writableAll: true })

@@ -7,8 +7,8 @@ const { test } = require('node:test')
 const { PLATFORMS } = require('../../lib/native/platform')
 const main = require('../../package.json')
 const { TRIPLES } = require('../../scripts/dist/targets')
+const { root } = require('../support/project')
 
-const root = path.join(__dirname, '../..')
 const textOf = (file) => fs.readFileSync(path.join(root, file), 'utf8')
 
 test('each platform package installs only on its platform, at the version of the main one', () => {

@@ -5,10 +5,9 @@ const { test } = require('node:test')
 const { App } = require('unode-rs')
 const { serveApp } = require('../support/app')
 const { sleep, until } = require('../support/client')
-const { runProgram, serveProgram } = require('../support/program')
+const { noSignals, runProgram, serveProgram } = require('../support/program')
 const { SERVICE } = require('../support/threads')
 
-const skip = process.platform === 'win32' && 'Windows has no signals to catch'
 const serve = (t, given) => serveProgram(t, SERVICE, { given })
 const hooksOf = (service) => service.all('hook').map(({ thread, name }) => `${thread ? 'worker' : 'main'} ${name}`)
 
@@ -37,7 +36,7 @@ test('a wrong shutdown option names itself', () => {
   }
 })
 
-test('a signal drains every thread, then runs the hooks in order on each', { skip }, async (t) => {
+test('a signal drains every thread, then runs the hooks in order on each', { skip: noSignals }, async (t) => {
   const service = await serve(t, { threads: 2, hooks: ['slow', 'quick'] })
   const waiting = [service.ask('GET /wait/700'), service.ask('GET /wait/700')]
   await service.told('waiting', 2)
@@ -49,7 +48,7 @@ test('a signal drains every thread, then runs the hooks in order on each', { ski
   assert.deepEqual(hooksOf(service), ['worker slow', 'worker quick', 'main slow', 'main quick'])
 })
 
-test('the deadline cuts off a request, and a worker that is stuck', { skip }, async (t) => {
+test('the deadline cuts off a request, and a worker that is stuck', { skip: noSignals }, async (t) => {
   const service = await serve(t, { threads: 2, shutdown: { timeout: 100, signals: ['SIGHUP'] }, hooks: ['quick'] })
   const cut = [assert.rejects(service.ask('GET /wait/60000'))]
   await service.told('waiting')
@@ -67,7 +66,7 @@ const FAILURES = {
 }
 
 for (const [what, [given, message, hooks]] of Object.entries(FAILURES)) {
-  test(`the exit code is 1 when a hook ${what}`, { skip }, async (t) => {
+  test(`the exit code is 1 when a hook ${what}`, { skip: noSignals }, async (t) => {
     const service = await serve(t, given)
     service.child.kill('SIGINT')
     assert.deepEqual([(await service.ended()).code, hooksOf(service)], [1, hooks])
@@ -75,7 +74,7 @@ for (const [what, [given, message, hooks]] of Object.entries(FAILURES)) {
   })
 }
 
-test('a second signal exits at once, unless it only echoes the first', { skip }, async (t) => {
+test('a second signal exits at once, unless it only echoes the first', { skip: noSignals }, async (t) => {
   const service = await serve(t, { shutdown: { timeout: 60_000 }, hooks: ['hangs'] })
   service.child.kill('SIGINT')
   service.child.kill('SIGTERM')

@@ -3,14 +3,13 @@
 const assert = require('node:assert/strict')
 const { test } = require('node:test')
 const { ask, until } = require('../support/client')
-const { runProgram } = require('../support/program')
+const { noSignals, runProgram } = require('../support/program')
 
 const TRACE_ID = '0af7651916cd43dd8448eb211c80319c'
 const CALLER_ID = 'b7ad6b7169203331'
-const skip = process.platform === 'win32' && 'Windows has no signals to catch'
 
 test('the OpenTelemetry example continues a trace, nests spans and records errors, on both threads', {
-  skip,
+  skip: noSignals,
 }, async (t) => {
   const example = runProgram(t, require.resolve('../../examples/tracing/server'), { env: { PORT: '0' } })
   const [, port] = await until(() => /Listening on .*:(\d+)/.exec(example.output))

@@ -5,8 +5,8 @@
 const { X509Certificate, generateKeyPairSync, randomBytes, sign } = require('node:crypto')
 const fs = require('node:fs')
 const { isIPv4 } = require('node:net')
-const os = require('node:os')
 const path = require('node:path')
+const { temporaryFolder } = require('./folder')
 
 const DAY = 86_400_000
 const hex = (text) => Buffer.from(text, 'hex')
@@ -84,8 +84,7 @@ const ca = authority.cert
 
 /** Writes `{ key, cert }` and the like until the test ends, and gives `{ keyFile, certFile }`. */
 function pemFiles(t, contents = localhost) {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'unode-pem-'))
-  t.after(() => fs.rmSync(folder, { recursive: true, force: true }))
+  const folder = temporaryFolder(t)
   const write = ([name, pem]) => {
     const file = path.join(folder, `${name}.pem`)
     fs.writeFileSync(file, pem)

@@ -2,12 +2,12 @@
 // Express 4 and 5, each as it is and as we accelerate it, and ways to compare the two.
 
 const assert = require('node:assert/strict')
-const { once } = require('node:events')
 const http = require('node:http')
 const { accelerate } = require('../../lib/express/accelerate')
 const { Installation } = require('../../lib/express/installation')
 const { exchangeOf } = require('../../lib/http/internal')
 const client = require('./client')
+const { portOf } = require('./node-http')
 
 /** @param entry the main file of some Express */
 function pairFor(entry) {
@@ -21,9 +21,7 @@ const VERSIONS = ['express', 'express5'].map((name) => pairFor(require.resolve(n
 /** Serves an app by its own `listen`, or on Node's server, until the test ends. */
 async function serve(t, app, { onNode = false } = {}) {
   const server = (onNode ? http.createServer(app) : app).listen(0, '127.0.0.1')
-  t.after(() => server.close().closeAllConnections())
-  await once(server, 'listening')
-  const { port } = server.address()
+  const port = await portOf(t, server)
   return { app, server, port, ask: (...args) => client.ask(port, ...args), connect: () => client.connect(t, port) }
 }
 

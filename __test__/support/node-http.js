@@ -7,6 +7,13 @@ const nodeHttp = require('node:http')
 const engineHttp = require('unode-rs/http')
 const { ask, connect, until } = require('./client')
 
+/** Waits for a server that was told to listen, and closes it when the test ends. */
+async function portOf(t, server) {
+  t.after(() => server.close().closeAllConnections())
+  await once(server, 'listening')
+  return server.address().port
+}
+
 /**
  * Serves on loopback until the test ends. `setUp(server, log)` adds the listeners, and
  * `logged(entry)` waits for an entry in the log.
@@ -15,9 +22,7 @@ async function serveHttp(t, setUp, { options = {}, http = engineHttp } = {}) {
   const log = []
   const server = http.createServer(options)
   setUp(server, (...entry) => void log.push(entry.length === 1 ? entry[0] : entry))
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  t.after(() => server.close().closeAllConnections())
-  const { port } = server.address()
+  const port = await portOf(t, server.listen(0, '127.0.0.1'))
   const logged = (entry) => until(() => log.includes(entry), `${entry} in the log`)
   return { server, port, log, logged, ask: (...args) => ask(port, ...args), connect: () => connect(t, port) }
 }
@@ -60,4 +65,4 @@ function codeOf(action) {
   }
 }
 
-module.exports = { serveHttp, likeNode, handling, normalized, sending, codeOf }
+module.exports = { portOf, serveHttp, likeNode, handling, normalized, sending, codeOf }

@@ -13,6 +13,9 @@ const tell = (event, facts) => writeSync(1, `${JSON.stringify({ event, thread: t
 /** For the program: what the test passed as `given`. */
 const given = () => JSON.parse(process.env.GIVEN ?? '{}')
 
+/** A reason to skip a test that signals its program, or false. */
+const noSignals = process.platform === 'win32' && 'Windows has no signals to catch'
+
 class Program {
   events = []
   /** What it printed beside its events. */
@@ -65,4 +68,4 @@ async function serveProgram(t, args, options) {
   return Object.assign(program, { port, ask: (...rest) => ask(port, ...rest), connect: () => connect(t, port) })
 }
 
-module.exports = { runProgram, serveProgram, tell, given }
+module.exports = { runProgram, serveProgram, tell, given, noSignals }

@@ -1,8 +1,7 @@
 'use strict'
 
-const fs = require('node:fs')
-const os = require('node:os')
 const path = require('node:path')
+const { temporaryFolder } = require('./folder')
 
 const SCRIPT = 'let a = 1\n'.repeat(400)
 const FILES = {
@@ -16,14 +15,6 @@ const FILES = {
 }
 
 /** A folder of files until the test ends, with a private one beside it. Gives its path. */
-function publicFolder(t) {
-  const home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'unode-public-')))
-  t.after(() => fs.rmSync(home, { recursive: true }))
-  for (const [name, content] of Object.entries(FILES)) {
-    fs.mkdirSync(path.dirname(path.join(home, name)), { recursive: true })
-    fs.writeFileSync(path.join(home, name), content)
-  }
-  return path.join(home, 'public')
-}
+const publicFolder = (t) => path.join(temporaryFolder(t, FILES), 'public')
 
 module.exports = { publicFolder, SCRIPT }

@@ -20,6 +20,14 @@ async function connectSecurely(t, port, options) {
   return wire
 }
 
+/** The name in the certificate that a new connection is shown. */
+async function nameShown(t, port, options) {
+  const { socket } = await connectSecurely(t, port, { checkServerIdentity: () => undefined, ...options })
+  const name = socket.getPeerCertificate().subject.CN
+  socket.destroy()
+  return name
+}
+
 /** An HTTP/2 session for `origin`, whose `goaways` lists the code of each GOAWAY. */
 function openSession(t, origin, options) {
   const session = Object.assign(http2.connect(origin, { ca, ...options }), { goaways: [] })
@@ -38,4 +46,4 @@ async function askOn(session, head = {}, body = undefined) {
   return { status: headers[':status'], headers, interim, text, json: () => JSON.parse(text) }
 }
 
-module.exports = { askSecurely, connectSecurely, openSession, askOn }
+module.exports = { askSecurely, connectSecurely, nameShown, openSession, askOn }

@@ -3,13 +3,13 @@
 const assert = require('node:assert/strict')
 const { test } = require('node:test')
 const { head, until } = require('../support/client')
-const { serveProgram } = require('../support/program')
+const { noSignals, serveProgram } = require('../support/program')
 const { SERVICE, lineToWorker, openLine, tally } = require('../support/threads')
 
-const skip = process.platform === 'win32' && 'Windows has no signals to catch'
-
 for (const name of ['fetch', 'http', 'express']) {
-  test(`unode-rs/${name} serves from two threads, replaces a worker, and closes on both`, { skip }, async (t) => {
+  test(`unode-rs/${name} serves from two threads, replaces a worker, and closes on both`, {
+    skip: noSignals,
+  }, async (t) => {
     const service = await serveProgram(t, require.resolve('./programs/entries'), { given: { name } })
     const lines = [await openLine(t, service.port), await openLine(t, service.port)]
     assert.deepEqual(

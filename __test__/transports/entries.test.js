@@ -10,8 +10,9 @@ const { serve, tlsinfo } = require('unode-rs/fetch')
 const https = require('unode-rs/https')
 const { ca, identity, localhost, pemFiles } = require('../support/certificates')
 const { gate, until } = require('../support/client')
+const { portOf } = require('../support/node-http')
 const { serveProgram } = require('../support/program')
-const { askOn, askSecurely, connectSecurely, openSession } = require('../support/secure')
+const { askOn, askSecurely, connectSecurely, nameShown, openSession } = require('../support/secure')
 
 const HOST = '127.0.0.1'
 const renewed = identity('renewed', { names: [HOST] })
@@ -21,14 +22,6 @@ function uwsOptions(t, passphrase = 'sesame') {
   const files = pemFiles(t, { key: createPrivateKey(localhost.key).export(lock), cert: localhost.cert, ca })
   return { key_file_name: files.keyFile, cert_file_name: files.certFile, ca_file_name: files.caFile, passphrase }
 }
-
-async function portOf(t, server) {
-  t.after(() => server.close().closeAllConnections())
-  await once(server, 'listening')
-  return server.address().port
-}
-
-const nameShown = async (t, port) => (await connectSecurely(t, port)).socket.getPeerCertificate().subject.CN
 
 /** Each answers with the name of a verified client, and resolves to its server and port. */
 const UWS_ENTRIES = {

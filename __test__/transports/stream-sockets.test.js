@@ -2,7 +2,6 @@
 // What a handler that was written for HTTP/1 does with its socket concerns only its own stream.
 
 const assert = require('node:assert/strict')
-const { once } = require('node:events')
 const { test } = require('node:test')
 const { TLSSocket } = require('node:tls')
 const { inspect } = require('node:util')
@@ -10,14 +9,13 @@ const express = require('unode-rs/express')
 const https = require('unode-rs/https')
 const { localhost } = require('../support/certificates')
 const { gate, until } = require('../support/client')
+const { portOf } = require('../support/node-http')
 const { askOn, openSession } = require('../support/secure')
 
 async function serve(t, handler, setUp = () => {}) {
   const server = https.createServer(localhost, handler)
   setUp(server)
-  t.after(() => server.close().closeAllConnections())
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  return openSession(t, `https://127.0.0.1:${server.address().port}`)
+  return openSession(t, `https://127.0.0.1:${await portOf(t, server.listen(0, '127.0.0.1'))}`)
 }
 
 const ENDINGS = {

@@ -10,7 +10,7 @@ const { serveApp } = require('../support/app')
 const { authority, ca, identity, issue, localhost, pemFiles } = require('../support/certificates')
 const { head, until } = require('../support/client')
 const { seeded } = require('../support/random')
-const { askSecurely, connectSecurely } = require('../support/secure')
+const { askSecurely, connectSecurely, nameShown } = require('../support/secure')
 
 const describeRequest = (app) =>
   app.get('/', (req) => ({ secure: req.secure, protocol: req.protocol, tls: req.tls && { ...req.tls } }))
@@ -18,14 +18,6 @@ const serve = (t, tls, options) => serveApp(t, describeRequest, { tls, ...option
 const encrypted = (type) =>
   createPrivateKey(localhost.key).export({ type, format: 'pem', cipher: 'aes-256-cbc', passphrase: 'sesame' })
 const named = (name, options) => identity(name, { names: ['127.0.0.1', name], ...options })
-
-/** The name in the certificate that a new connection is shown. */
-async function nameShown(t, port, options) {
-  const { socket } = await connectSecurely(t, port, { checkServerIdentity: () => undefined, ...options })
-  const name = socket.getPeerCertificate().subject.CN
-  socket.destroy()
-  return name
-}
 
 test('a request knows whether it came over TLS', async (t) => {
   const [secure, plain] = [await serve(t, localhost), await serve(t, undefined)]

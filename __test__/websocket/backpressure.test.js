@@ -4,10 +4,10 @@ const assert = require('node:assert/strict')
 const { spawn } = require('node:child_process')
 const { once } = require('node:events')
 const fs = require('node:fs')
-const os = require('node:os')
 const path = require('node:path')
 const { test } = require('node:test')
 const { sleep, until } = require('../support/client')
+const { temporaryFolder } = require('../support/folder')
 const { dialRaw, frame, serveSocket } = require('../support/websocket')
 
 /** Far more than the kernel holds for one connection. */
@@ -168,8 +168,7 @@ const FLOODER = `
   })`
 
 test('while JavaScript is busy a socket is read no further, and nothing is lost', async (t) => {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'unode-'))
-  t.after(() => fs.rmSync(folder, { recursive: true }))
+  const folder = temporaryFolder(t)
   const report = path.join(folder, 'sent')
   const readReport = () => Number(fs.existsSync(report) && fs.readFileSync(report, 'utf8'))
   let [heard, sentMeanwhile] = [0, 0]

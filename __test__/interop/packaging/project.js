@@ -7,8 +7,7 @@ const fs = require('node:fs')
 const os = require('node:os')
 const path = require('node:path')
 const { temporaryFolder } = require('../../support/folder')
-
-const root = path.join(__dirname, '../../..')
+const { root } = require('../../support/project')
 
 /** Optimising takes minutes for each target, and changes nothing about how it is linked and packed. */
 const QUICK_BUILD = {
