@@ -36,6 +36,13 @@ for (const [name, args] of Object.entries(STARTS)) {
   })
 }
 
+test("under PM2, workers run the program and not PM2's wrapper", async (t) => {
+  const env = { pm_exec_path: program('common.js') }
+  const service = await serveProgram(t, program('ProcessContainer.js'), { env })
+  const threads = [(await service.ask('GET /')).json().thread, (await service.ask('GET /')).json().thread]
+  assert.notEqual(threads[0], threads[1])
+})
+
 test('a file that names itself as the entry works when another program imports it', async (t) => {
   const source = `await import(${JSON.stringify(pathToFileURL(program('module.mjs')))})`
   const { port } = await serveProgram(t, ['--input-type=module', '-e', source], { env: { NAMES_ITSELF: '1' } })

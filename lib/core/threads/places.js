@@ -59,7 +59,10 @@ function mainScript() {
   if (briefing) return briefing.entry
   // After `node -e`, argv[1] is only the first argument.
   const isEvaluated = process.execArgv.some((flag) => /^(-e|-p|-pe|--eval|--print)(=|$)/.test(flag))
-  return isEvaluated || !process.argv[1] ? undefined : locate(process.argv[1])
+  if (isEvaluated || !process.argv[1]) return undefined
+  // PM2 starts a wrapper of its own, which cannot run in a worker.
+  const wrapped = /[\\/]ProcessContainer\w*\.js$/.test(process.argv[1]) ? process.env.pm_exec_path : undefined
+  return locate(wrapped ?? process.argv[1])
 }
 
 /**
