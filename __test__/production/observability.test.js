@@ -106,3 +106,17 @@ test('Express publishes on them too, with the route once it has found it', async
   ])
   assert.equal(server.stats().responses['5xx'], 1)
 })
+
+test('a request that Express answers with a file, or whose connection is taken over, ends too', async (t) => {
+  const express = require('unode-rs/express')
+  const app = express().get('/file', (_req, res) => res.sendFile(__filename))
+  const server = app.listen(0, '127.0.0.1').on('upgrade', (_req, socket) => socket.destroy())
+  t.after(() => server.close())
+  const record = recordChannels(t)
+  const { port } = server.address()
+  await client.ask(port, 'GET /file')
+  await record.ended(1)
+  const wire = await client.connect(t, port)
+  wire.send(head('GET /other', { Connection: 'upgrade', Upgrade: 'other' }))
+  assert.equal((await record.ended(2)).path, '/other')
+})

@@ -196,6 +196,7 @@ class Exchange extends RequestHead {
   handOver() {
     this.#closed = true
     this.#finishWriting(false)
+    if (this.trace !== null) traceEnd(this.trace, false)
   }
 
   /**

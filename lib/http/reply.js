@@ -186,7 +186,7 @@ class Reply {
     this.#skipNodeEnd()
     if (this.over) return
     this.ended = true
-    exchange.watched = body.length > MAX_UNWATCHED || res._eventsCount > 0
+    exchange.watched ||= body.length > MAX_UNWATCHED || res._eventsCount > 0
     res.outputSize = 1
     this.link.noteWritten(this.head.length + body.length)
     exchange.replyWithFile(this.status, this.head, body)
