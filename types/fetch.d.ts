@@ -173,11 +173,11 @@ export interface ServeStaticOptions<Context = Loose> {
   immutable?: boolean
   /** The other directives of Cache-Control, or false for no header. Default: `['public']` beside the two above. */
   cacheControl?: readonly string[] | boolean
-  /** Has no effect: the engine always keeps small files in memory, and reads one again when it changes. */
+  /** True keeps files in memory within `max` and `maxSize`, and false keeps none. Default: the engine's own limits. */
   cache?: boolean
-  /** Has no effect, as for `cache`. */
+  /** How many files are kept; the least recently used goes first. Default: 1024. */
   max?: number
-  /** Has no effect, as for `cache`. */
+  /** A larger file is read from disk each time, as is any over 2 MiB. Default: 1 MiB. */
   maxSize?: number
   /** Compression, best first. Default: br, gzip, zstd, deflate. */
   encodings?: readonly ('br' | 'gzip' | 'zstd' | 'deflate')[] | boolean

@@ -147,6 +147,26 @@ test('with cache, a file that changes is served anew', async (t) => {
   await until(async () => (await ask('GET /app.js')).text === 'new')
 })
 
+for (const [options, kept] of [
+  [{}, 'abc'],
+  [{ cache: false }, ''],
+  [{ cache: true, max: 2 }, 'bc'],
+  [{ cache: true, maxSize: 2 }, 'ab'],
+]) {
+  test(`with ${JSON.stringify(options)}, the files that stay in memory are '${kept}'`, async (t) => {
+    const root = publicFolder(t)
+    const files = serveStatic(root, options)
+    const responses = new Map()
+    for (const name of 'abc') {
+      fs.writeFileSync(path.join(root, name), name.repeat(responses.size + 1))
+      responses.set(name, await files(new Request(`http://a.test/${name}`)))
+      fs.rmSync(path.join(root, name))
+    }
+    const outcomes = await Promise.allSettled([...responses.values()].map((response) => response.text()))
+    assert.equal(outcomes.map(({ value }) => value?.[0]).join(''), kept)
+  })
+}
+
 test('a missing root or a wrong option throws at once', (t) => {
   const root = publicFolder(t)
   for (const args of [[path.join(root, 'none')], [root, { encodings: ['lzma'] }], [root, { max: -1 }], [7]]) {

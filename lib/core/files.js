@@ -38,6 +38,7 @@ const CONSULTED = [...PREFERENCES, ...CONDITIONS]
  * @property {boolean} [lastModified]
  * @property {boolean} [nosniff]
  * @property {boolean} [range]
+ * @property {{ files: number, size: number }} [keep] limits the files whose bytes it keeps in the cache
  * @property {Encoding[]} [precompressed] siblings to look for, best first. Default: none.
  * @property {Encoding[]} [compress] used even if the server's `compression` is off. The engine
  *   compresses as it sends, so the answer's head and `readFileBody` are those of the plain file.

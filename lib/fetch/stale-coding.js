@@ -49,6 +49,7 @@ function isAccepted(sample, decode, finishFlush) {
  * @param {string} coding
  */
 function mayBeIn(start, coding) {
+  /** Node 20's types lack zstd. @type {any} */
   const zlib = require('node:zlib')
   const { BROTLI_OPERATION_FLUSH, Z_SYNC_FLUSH, ZSTD_e_flush } = zlib.constants
   const sample = start.subarray(0, SAMPLE_SIZE)

@@ -51,6 +51,13 @@ function cacheControlOf({ cacheControl, maxAge, immutable }) {
   return directives.join(', ') || undefined
 }
 
+/** Left alone, the engine's own limits apply: its cache notices changes. @param {Record<string, any>} options */
+function keepOf({ cache, max, maxSize }) {
+  if (cache === false) return { files: 0, size: 0 }
+  if (!cache && max === undefined && maxSize === undefined) return undefined
+  return { files: max ?? 1024, size: maxSize ?? 1024 * 1024 }
+}
+
 /**
  * @param {import('../core/files').FileBody} file
  * @returns {import('./body').Supply}
@@ -113,6 +120,7 @@ class ServeStatic {
       // The engine does not know the path that the client asked for.
       redirect: false,
       cacheControl: cacheControlOf(options),
+      keep: keepOf(options),
       compress: encodings === true ? ENCODINGS : encodings || [],
     })
   }

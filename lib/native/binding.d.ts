@@ -125,6 +125,7 @@ export interface SiteOptions {
   range: boolean
   precompressed: Encoding[]
   compress: Encoding[]
+  keep?: { files: number; size: number }
 }
 export interface FileAnswer {
   status: number

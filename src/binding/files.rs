@@ -5,7 +5,7 @@ use super::seat::on_exchange;
 use super::server::system_error;
 use super::values::{Source, collect};
 use crate::engine::exchange::{Reply, ReplyOptions, parse_fields};
-use crate::engine::files::{self, Answer, Entry, Excerpt, Failure, Pace, Question, Target, path};
+use crate::engine::files::{self, Allowance, Answer, Entry, Excerpt, Failure, Pace, Question, Target, path};
 use http::HeaderMap;
 use napi::bindgen_prelude::{AsyncTask, Buffer, Either3, Null, ToNapiValue, TypeName};
 use napi::{Env, Error, JsError, Result, Task};
@@ -29,6 +29,13 @@ pub struct SiteOptions {
     pub range: bool,
     pub precompressed: Vec<String>,
     pub compress: Vec<String>,
+    pub keep: Option<KeepOptions>,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct KeepOptions {
+    pub files: f64,
+    pub size: f64,
 }
 
 #[napi(object, object_from_js = false)]
@@ -92,6 +99,7 @@ impl Site {
             serves_ranges: options.range,
             precompressed: codings(&options.precompressed)?,
             compresses: codings(&options.compress)?,
+            allowance: options.keep.map(|keep| Allowance::new(keep.files as usize, keep.size as u64)),
         };
         Ok(Self { site: Arc::new(site) })
     }

@@ -79,6 +79,10 @@ impl Cache {
         replaced.map(|(slot, _)| slot)
     }
 
+    fn remove(&mut self, key: &str) {
+        self.weight -= self.slots.pop(key).map_or(0, |(_, weight)| weight);
+    }
+
     fn weigh_again(&mut self, key: Arc<str>) {
         if let Some((slot, _)) = self.slots.peek(&key) {
             self.put(key, slot.clone());
@@ -86,14 +90,50 @@ impl Cache {
     }
 }
 
+/// One site's own limits on the bytes that it keeps in the cache.
+pub struct Allowance {
+    max_files: usize,
+    max_size: u64,
+    kept: Mutex<LruCache<Arc<str>, ()>>,
+}
+
+impl Allowance {
+    pub fn new(max_files: usize, max_size: u64) -> Self {
+        let max_size = if max_files == 0 { 0 } else { max_size.min(MAX_CONTENT) };
+        // The cache has no room for more, so this bounds the list whatever is asked for.
+        let max_files = max_files.min(CAPACITY / SLOT_WEIGHT);
+        Self { max_files, max_size, kept: Mutex::new(LruCache::unbounded()) }
+    }
+
+    pub fn look_up(&self, key: &str, pace: Pace) -> Result<Option<Arc<Entry>>, Failure> {
+        let found = look_up_within(key, pace, self.max_size)?;
+        // What is over `max_size` is kept for another site.
+        let is_ours = |entry: &&Arc<Entry>| entry.content.is_some() && (1..=self.max_size).contains(&entry.size);
+        if let Some(entry) = found.as_ref().filter(is_ours) {
+            let mut kept = self.kept.lock();
+            kept.put(entry.key.clone(), ());
+            if kept.len() > self.max_files
+                && let Some((oldest, ())) = kept.pop_lru()
+            {
+                CACHE.lock().remove(&oldest);
+            }
+        }
+        Ok(found)
+    }
+}
+
 /// The file or folder as it is now, or `None` if there is none.
 pub fn look_up(key: &str, pace: Pace) -> Result<Option<Arc<Entry>>, Failure> {
+    look_up_within(key, pace, MAX_CONTENT)
+}
+
+fn look_up_within(key: &str, pace: Pace, max_content: u64) -> Result<Option<Arc<Entry>>, Failure> {
     let now = Instant::now();
     let known = CACHE.lock().slots.get(key).map(|(slot, _)| slot.clone()).filter(|slot| slot.is_settled);
     match known {
         Some(slot) if is_current(key, &slot, now) => Ok(slot.entry),
         _ if pace == Pace::Now => Err(Failure::WouldBlock),
-        known => Ok(load(key.into(), known.and_then(|slot| slot.entry))?),
+        known => Ok(load(key.into(), known.and_then(|slot| slot.entry), max_content)?),
     }
 }
 
@@ -126,7 +166,7 @@ fn superseded_key(key: &str, version: u64) -> String {
     format!("\0\0{version}\0{key}")
 }
 
-fn load(key: Arc<str>, known: Option<Arc<Entry>>) -> io::Result<Option<Arc<Entry>>> {
+fn load(key: Arc<str>, known: Option<Arc<Entry>>, max_content: u64) -> io::Result<Option<Arc<Entry>>> {
     let now = Instant::now();
     let (root, path) = split_key(&key);
     if path.contains('\0') {
@@ -135,7 +175,7 @@ fn load(key: Arc<str>, known: Option<Arc<Entry>>) -> io::Result<Option<Arc<Entry
     let (entry, is_settled) = match disk::open(root, path)? {
         Found::Nothing => (None, true),
         Found::File(_, stamp) if known.as_ref().is_some_and(|entry| entry.stamp == stamp) => (known, true),
-        Found::File(file, stamp) if stamp.size <= MAX_CONTENT => {
+        Found::File(file, stamp) if stamp.size <= max_content => {
             let is_settled = !stamp.may_hide_a_write();
             let content = read_content(&key, file, stamp.size)?;
             let entry = Entry::new(key.clone(), stamp, content);

@@ -16,7 +16,7 @@ mod site;
 
 pub use answer::Answer;
 pub use body::Excerpt;
-pub use cache::{Pace, look_up};
+pub use cache::{Allowance, Pace, look_up};
 pub use entry::{Entry, split_key};
 pub use media_type::content_type_of;
 pub use site::{Question, Site, Target};

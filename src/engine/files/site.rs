@@ -1,6 +1,6 @@
 //! A folder that is served, and which of its files a request means.
 
-use super::cache::{Pace, look_up};
+use super::cache::{Allowance, Pace, look_up};
 use super::entry::Entry;
 use super::{Answer, Failure, path};
 use crate::engine::compression::Coding;
@@ -32,6 +32,7 @@ pub struct Site {
     pub precompressed: Vec<Coding>,
     /// Codings that apply whatever the server's settings are.
     pub compresses: Vec<Coding>,
+    pub allowance: Option<Allowance>,
 }
 
 #[derive(Clone, Copy)]
@@ -109,7 +110,10 @@ impl Site {
             String::with_capacity(2 * self.root.len() + 1 + path.iter().map(|part| part.len()).sum::<usize>());
         key.extend([&self.root, "\0", &self.root]);
         key.extend(path.iter().copied());
-        look_up(&key, pace)
+        match &self.allowance {
+            Some(allowance) => allowance.look_up(&key, pace),
+            None => look_up(&key, pace),
+        }
     }
 }
 
