@@ -36,8 +36,8 @@ class Lane {
   #size = 0
   #flushDue = false
   #handlers
-  /** The exchange whose handler is running, and which is not among the watchers yet. */
-  #unlisted = 0
+  /** Most exchanges are over before the next record is read, and so never join the watchers. @type {Exchange | null} */
+  #newest = null
 
   /**
    * @param {number} serverId
@@ -59,7 +59,7 @@ class Lane {
 
   /** @param {number} handle */
   unwatch(handle) {
-    if (handle !== this.#unlisted) this.#watchers.delete(handle)
+    if (handle !== this.#newest?.handle) this.#watchers.delete(handle)
   }
 
   /** @param {number} handle */
@@ -77,6 +77,7 @@ class Lane {
   leave() {
     native.leave(this.seat)
     this.#size = 0
+    this.#watchNewest()
     for (const watcher of this.#watchers.values()) nextTick(() => watcher.abandon())
     this.#watchers.clear()
   }
@@ -101,6 +102,7 @@ class Lane {
   #continueTurn = () => {
     // Also true after a throw, which must reach Node without costing the rest of the batch.
     let pauses = true
+    this.#watchNewest()
     try {
       while (this.#position < this.#size) {
         const at = this.#position
@@ -151,14 +153,16 @@ class Lane {
 
   /** @param {Exchange} exchange */
   #dispatch(exchange) {
-    this.#unlisted = exchange.handle
-    try {
-      exchange.runInAsyncScope(this.#handlers.onRequest, undefined, exchange)
-    } finally {
-      this.#unlisted = 0
-      if (exchange.isOpen) this.#watchers.set(exchange.handle, exchange)
-    }
-    return exchange.isOpen
+    this.#newest = exchange
+    exchange.runInAsyncScope(this.#handlers.onRequest, undefined, exchange)
+    if (exchange.isOpen) return true
+    this.#newest = null
+    return false
+  }
+
+  #watchNewest() {
+    if (this.#newest?.isOpen) this.#watchers.set(this.#newest.handle, this.#newest)
+    this.#newest = null
   }
 }
 
