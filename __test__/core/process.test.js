@@ -27,3 +27,11 @@ test('after close, nothing keeps the process alive', async (t) => {
   await (await program.connect()).send(head('GET /')).received('closing')
   assert.deepEqual([(await program.ended()).code, program.output], [0, ''])
 })
+
+test('a reply has reached the operating system when onFinish is called', async (t) => {
+  const program = await serveWith(
+    t,
+    "(req, res) => res.onFinish(() => process.kill(process.pid, 'SIGKILL')).end('bye')",
+  )
+  assert.equal((await program.ask('GET /')).text, 'bye')
+})

@@ -128,6 +128,10 @@ impl Local {
         lines.push(line);
     }
 
+    pub(super) fn release_held(&self) {
+        self.to_release.borrow_mut().drain(..).for_each(|line| line.release(false));
+    }
+
     /// The time to within a turn. The replies of one turn share a reading of the clock.
     pub(super) fn roughly_now(&self) -> Instant {
         if self.to_release.borrow().is_empty() { Instant::now() } else { self.held_since.get() }
@@ -170,7 +174,7 @@ impl Local {
                 }
             }
             self.to_ring.borrow_mut().drain(..).for_each(|lane| lane.ring());
-            self.to_release.borrow_mut().drain(..).for_each(|line| line.release(false));
+            self.release_held();
             if self.stopped.get() { Poll::Ready(()) } else { Poll::Pending }
         })
         .await;

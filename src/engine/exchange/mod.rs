@@ -295,6 +295,8 @@ impl Drop for Ticket {
         let attended = exchange.attended.replace(false);
         if self.finished {
             if attended {
+                // The event says that the operating system has the reply.
+                connection.local.release_held();
                 exchange.emit(Kind::Finished, 0, Bytes::new());
             }
             exchange.upload.wake();

@@ -144,7 +144,7 @@ impl Line {
             Ok(sent) if sent == held.len() => return,
             Ok(sent) => _ = held.drain(..sent),
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
-            Err(_) => return self.output.set(Output::Direct),
+            Err(_) => return self.break_off(),
         }
         self.output.set(Output::Congested);
         if self.local.is_running() {
@@ -156,14 +156,26 @@ impl Line {
         let (mut stall, mut rest) = (StallTimer::default(), &rest[..]);
         while !rest.is_empty() {
             let Ok(sent @ 1..) = poll_fn(|cx| stall.poll_write(&self, cx, &[IoSlice::new(rest)])).await else {
-                // Nothing may follow the gap.
-                _ = self.stream.borrow().socket().shutdown(std::net::Shutdown::Both);
+                self.break_off();
                 break;
             };
             rest = &rest[sent..];
         }
         self.output.set(Output::Direct);
         self.writer.take().inspect(|waker| waker.wake_by_ref());
+    }
+
+    /// The protocol has let go, so what is held gets one chance.
+    pub(super) fn abandon(self: &Rc<Self>) {
+        self.release(false);
+        if self.output.get() == Output::Congested {
+            self.break_off();
+        }
+    }
+
+    /// Bytes are lost, and nothing may follow the gap.
+    fn break_off(&self) {
+        _ = self.stream.borrow().socket().shutdown(std::net::Shutdown::Both);
     }
 
     pub(super) fn poll_uncongested(&self, cx: &mut Context) -> Poll<()> {

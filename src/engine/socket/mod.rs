@@ -40,7 +40,7 @@ impl Socket {
 
 impl Drop for Socket {
     fn drop(&mut self) {
-        self.line.release(false);
+        self.line.abandon();
     }
 }
 
