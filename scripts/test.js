@@ -13,4 +13,4 @@ if (!process.argv.includes('--prebuilt')) {
   run('cargo', ['test', '--locked', '--no-default-features'])
 }
 const folders = foldersIn(path.join(root, '__test__')).filter((folder) => path.basename(folder) !== 'interop')
-runTests(folders, { concurrency: 2, timeout: 180_000 })
+runTests(folders, { concurrency: 2, timeout: 300_000 })

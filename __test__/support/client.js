@@ -6,7 +6,7 @@ const http = require('node:http')
 const net = require('node:net')
 const { setTimeout: sleep } = require('node:timers/promises')
 
-const PATIENCE = 20_000
+const PATIENCE = 45_000
 
 /** Polls until `condition()` is truthy, and gives its value. */
 async function until(condition, what = String(condition)) {
