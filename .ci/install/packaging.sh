@@ -3,7 +3,7 @@
 set -euo pipefail
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/unode-rs
 
-.ci/apt-install binutils qemu-user libc6-arm64-cross libstdc++6-arm64-cross
+.ci/apt-install binutils qemu-user libc6-arm64-cross libstdc++6-arm64-cross python3-venv
 
 # Fills a folder of $tools by the command that follows, unless an earlier run finished doing so.
 once() {

@@ -16,6 +16,8 @@ env:
 jobs:
   check:
     runs-on: ubuntu-24.04
+    # The installers need Debian: Ubuntu's Chromium is a snap, and its arm64 packages are in another archive.
+    container: rust:1.94.0-bookworm
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
@@ -24,6 +26,7 @@ jobs:
           node-version: 24
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
 
   build:
