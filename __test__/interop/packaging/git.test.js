@@ -5,7 +5,8 @@ const fs = require('node:fs')
 const path = require('node:path')
 const { test } = require('node:test')
 const { temporaryFolder } = require('../../support/folder')
-const { QUICK_BUILD, projectWith, root, shell } = require('./project')
+const { root } = require('../../support/project')
+const { QUICK_BUILD, projectWith, shell } = require('./project')
 const { servesFromEveryEntry } = require('./serving')
 
 /** A repository of the checkout as it is now, with what is not committed yet. */

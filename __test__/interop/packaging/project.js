@@ -41,4 +41,4 @@ function projectWith(t, args, env) {
   return cwd
 }
 
-module.exports = { QUICK_BUILD, root, tool, pathWith, shell, projectWith }
+module.exports = { QUICK_BUILD, tool, pathWith, shell, projectWith }

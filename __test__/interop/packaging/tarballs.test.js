@@ -9,7 +9,8 @@ const { test } = require('node:test')
 const { PLATFORMS } = require('../../../lib/native/platform')
 const { version, devDependencies } = require('../../../package.json')
 const { entries } = require('../../support/entries')
-const { QUICK_BUILD, pathWith, projectWith, root, shell, tool } = require('./project')
+const { root } = require('../../support/project')
+const { QUICK_BUILD, pathWith, projectWith, shell, tool } = require('./project')
 const { servesFromEveryEntry } = require('./serving')
 
 const OUT = path.join(root, 'target/test-tarballs')
@@ -98,8 +99,11 @@ test('the tarballs install without scripts or Rust', async (t) => {
       path.join(cwd, 'all.mts'),
       entries.map((entry, at) => `import * as entry${at} from '${entry}'\n`).join(''),
     )
-    const flags = ['--strict', '--noEmit', '--module', 'nodenext', '--types', 'node']
-    shell([process.execPath, require.resolve('typescript/bin/tsc'), ...flags, 'all.mts'], { cwd })
+    const tsc = [process.execPath, require.resolve('typescript/bin/tsc'), '--strict', '--noEmit', '--types', 'node']
+    shell([...tsc, '--module', 'nodenext', 'all.mts'], { cwd })
+    // The default of TypeScript 5 for CommonJS, which does not read `exports`.
+    const legacy = ['--module', 'commonjs', '--moduleResolution', 'node10', '--ignoreDeprecations', '6.0']
+    shell([...tsc, ...legacy, 'all.mts'], { cwd })
   })
 })
 
