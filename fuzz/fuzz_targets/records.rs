@@ -7,7 +7,8 @@ use unode_rs::engine::table::Handle;
 libfuzzer_sys::fuzz_target!(|input: (&[u8], &[u8], Vec<(&[u8], &[u8])>, &[u8])| {
     let (method, target, headers, body) = input;
     let builder = http::Request::builder().method(method).uri(target);
-    let Ok(request) = headers.iter().fold(builder, |builder, (name, value)| builder.header(*name, *value)).body(()) else {
+    let Ok(request) = headers.iter().fold(builder, |builder, (name, value)| builder.header(*name, *value)).body(())
+    else {
         return;
     };
     let parts = request.into_parts().0;
