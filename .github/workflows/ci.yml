@@ -114,7 +114,6 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
-          registry-url: https://registry.npmjs.org
       - name: Check that the tag is the version
         run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
       - uses: actions/download-artifact@v5
@@ -127,6 +126,8 @@ jobs:
         env:
           NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}
         run: |
+          registry=$(npm config get registry)
+          npm config set "${registry#https:}:_authToken" "$NODE_AUTH_TOKEN"
           version=${GITHUB_REF_NAME#v}
           if [[ $version == *-* ]]; then tag=next; else tag=latest; fi
           for tarball in ./dist/platforms/*.tgz ./dist/*.tgz; do
