@@ -60,7 +60,9 @@ test('with globals false, a fetched body in a new Response has headers that matc
   const host = await upstream(t, sendEncoded)
   for (const coding of Object.keys(ENCODERS).filter((name) => name !== 'other')) {
     const { headers, text } = await ask(`GET /${coding}`, { headers: { host } })
-    assert.deepEqual([headers['content-encoding'], text], [undefined, PAGE], coding)
+    // Node 22 can encode zstd, but its fetch() leaves it as it is.
+    if (coding === 'zstd' && headers['content-encoding']) assert.equal(text, String(ENCODERS.zstd(PAGE)))
+    else assert.deepEqual([headers['content-encoding'], text], [undefined, PAGE], coding)
   }
 })
 
