@@ -4,7 +4,9 @@
 use unode_rs::engine::record::{Request, RequestBody, first_size};
 use unode_rs::engine::table::Handle;
 
-libfuzzer_sys::fuzz_target!(|input: (&[u8], &[u8], Vec<(&[u8], &[u8])>, &[u8])| {
+type Field<'a> = (&'a [u8], &'a [u8]);
+
+libfuzzer_sys::fuzz_target!(|input: (&[u8], &[u8], Vec<Field>, &[u8])| {
     let (method, target, headers, body) = input;
     let builder = http::Request::builder().method(method).uri(target);
     let Ok(request) = headers.iter().fold(builder, |builder, (name, value)| builder.header(*name, *value)).body(())
