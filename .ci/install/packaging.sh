@@ -31,7 +31,9 @@ arm64_node() {
 # It is unpacked with package lists of its own, so that the system gains no second release.
 musl() {
   mkdir -p "$2/apt/partial"
-  echo 'deb http://deb.debian.org/debian trixie main' >"$2/sources.list"
+  local mirror
+  mirror=$(apt-get indextargets --no-release-info --format "\$(REPO_URI)" | grep -v security | sed -n 1p)
+  echo "deb $mirror trixie main" >"$2/sources.list"
   local apt=(apt-get -qq -o APT::Architecture="$1" -o APT::Architectures="$1" -o APT::Sandbox::User="$(id -un)"
     -o Dir::Etc::SourceList="$2/sources.list" -o Dir::Etc::SourceParts=-
     -o Dir::State::Lists="$2/apt" -o Dir::State::status=/dev/null -o Dir::Cache="$2/apt")
