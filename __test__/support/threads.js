@@ -2,7 +2,7 @@
 // Reaching each thread of a server whose `/` answers `{ thread }`.
 
 const http = require('node:http')
-const { ask } = require('./client')
+const { ask, until } = require('./client')
 
 const SERVICE = require.resolve('./service')
 
@@ -11,7 +11,9 @@ async function openLine(t, port) {
   const agent = new http.Agent({ keepAlive: true, maxSockets: 1 })
   t.after(() => agent.destroy())
   const line = { ask: (text, options) => ask(port, text, { agent, ...options }), agent }
-  return Object.assign(line, (await line.ask('GET /')).json())
+  // A worker may die under this very request.
+  const reply = await until(() => line.ask('GET /').then((answer) => answer.status !== 503 && answer))
+  return Object.assign(line, reply.json())
 }
 
 /** A connection that a worker serves. */
