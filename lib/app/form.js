@@ -8,6 +8,7 @@ const { decodeAs } = require('./charset')
 const { parseHeaderParams } = require('./header-params')
 const { refusal } = require('./http-error')
 const { partTooLarge, readParts, tooManyParts } = require('./parts')
+const { unescapeBytes } = require('./url')
 
 const MULTIPART = 'multipart/form-data'
 const URL_ENCODED = 'application/x-www-form-urlencoded'
@@ -48,9 +49,7 @@ function formType(visit, accepted) {
  */
 function decodeField(encoded, charset) {
   if (!/[%+\x80-\xff]/.test(encoded)) return encoded
-  const bytes = encoded
-    .replaceAll('+', ' ')
-    .replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)))
+  const bytes = unescapeBytes(encoded.replaceAll('+', ' '))
   return decodeAs(Buffer.from(bytes, 'latin1'), charset)
 }
 

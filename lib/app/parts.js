@@ -9,6 +9,7 @@ const { fromLatin1 } = require('../core/text')
 const { declaredCharset, decodeAs, decodeText } = require('./charset')
 const { parseHeaderParams } = require('./header-params')
 const { refusal } = require('./http-error')
+const { unescapeBytes } = require('./url')
 
 /** The parser holds to this only while it waits for more, and so not for headers that come in one piece. */
 const MAX_HEADERS_SIZE = 16 * 1024
@@ -35,15 +36,13 @@ const partTooLarge = (name, limit) =>
  */
 function dispositionText(params, key) {
   const [, charset, escaped] = /^(utf-8|iso-8859-1)'[^']*'(.*)$/i.exec(params.get(`${key}*`) ?? '') ?? []
-  /** @param {string} sequence */
-  const byte = (sequence) => String.fromCharCode(Number.parseInt(sequence.slice(1), 16))
   if (escaped !== undefined) {
-    const bytes = escaped.replace(/%[\da-f]{2}/gi, byte)
+    const bytes = unescapeBytes(escaped)
     return charset.toLowerCase() === 'utf-8' ? fromLatin1(bytes) : bytes
   }
   const plain = params.get(key)
   // The three escapes that browsers make.
-  return plain && fromLatin1(plain).replace(/%(22|0D|0A)/g, byte)
+  return plain && fromLatin1(plain).replace(/%(22|0D|0A)/g, unescapeBytes)
 }
 
 /**

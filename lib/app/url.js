@@ -12,6 +12,13 @@ const ENCODED = /[%+\x80-\xff]/
 const decodeSegment = (raw) => (ENCODED.test(raw) ? decodeURIComponent(fromLatin1(raw)) : raw)
 
 /**
+ * A character for each escaped byte, whatever its charset. A malformed escape stays as it is.
+ * @param {string} text
+ */
+const unescapeBytes = (text) =>
+  text.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)))
+
+/**
  * Sets a property whose name a client chose.
  * @param {Record<string, string>} object
  * @param {string} name
@@ -52,4 +59,4 @@ function parseQuery(query) {
 const encodeUrl = (url) =>
   url.replace(/[^\x21-\x7e]+|["<>`]/gu, (text) => encodeURIComponent(Buffer.from(text).toString()))
 
-module.exports = { decodeSegment, parseQuery, searchParams, setOwn, encodeUrl }
+module.exports = { decodeSegment, unescapeBytes, parseQuery, searchParams, setOwn, encodeUrl }

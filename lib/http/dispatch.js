@@ -5,6 +5,7 @@ const { channel } = require('node:diagnostics_channel')
 const { METHODS } = require('node:http')
 const { clearTimeout, setTimeout } = require('node:timers')
 const { CloseCause } = require('../core/records')
+const { LONGEST_TIMER } = require('../core/run')
 const { parseError, reportClientError } = require('./client-error')
 const { attachRequest, destroyAlone, feed, kFed } = require('./request')
 const { attachResponse } = require('./response')
@@ -106,7 +107,7 @@ function limitArrival(req, exchange, link) {
     if (req.httpVersionMajor > 1) exchange.abort()
     else reportClientError(link, parseError(CloseCause.HEAD_TIMEOUT, ''))
   }
-  const timer = setTimeout(expire, Math.min(requestTimeout, 2 ** 31 - 1)).unref()
+  const timer = setTimeout(expire, Math.min(requestTimeout, LONGEST_TIMER)).unref()
   req.once('close', () => clearTimeout(timer))
 }
 

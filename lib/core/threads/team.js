@@ -4,6 +4,7 @@
 
 const { clearTimeout, setTimeout } = require('node:timers')
 const { codedError } = require('../errors')
+const { LONGEST_TIMER } = require('../run')
 const { countAfresh } = require('./places')
 
 /** How long a worker may take to finish closing, once the last connection has gone. */
@@ -101,7 +102,7 @@ class Team {
     let timer
     /** @type {Promise<boolean[]>} */
     const late = new Promise((resolve) => {
-      timer = setTimeout(resolve, Math.min(CLOSE_GRACE + (isShutdown ? timeout : 0), 2 ** 31 - 1), [false])
+      timer = setTimeout(resolve, Math.min(CLOSE_GRACE + (isShutdown ? timeout : 0), LONGEST_TIMER), [false])
     })
     const outcomes = await Promise.race([closed, late])
     clearTimeout(timer)
