@@ -1,25 +1,36 @@
 //! What JavaScript can do with an exchange.
 
+use super::plain::{self, Plain};
 use super::seat::{on_exchange, post};
 use super::values::{Source, collect};
 use crate::engine::exchange::{Reply, ReplyOptions, parse_fields};
 use crate::engine::mailbox::Command;
-use napi::{Error, Result};
+use napi::bindgen_prelude::Object;
+use napi::{Env, Error, Result};
 use napi_derive::napi;
 
-/// `status_and_options` holds the status in its low 16 bits. Gives the size of the body.
-#[napi(catch_unwind)]
-pub fn reply(seat: f64, exchange: f64, status_and_options: u32, head: Source, body: Source) -> Result<u32> {
-    let mut head_length = 0;
-    let data = collect(|data| {
-        head.append_latin1(data)?;
-        head_length = data.len();
-        body.append(data)
-    })?;
-    let size = data.len() - head_length;
-    let (status, options) = (status_and_options as u16, ReplyOptions(status_and_options >> 16));
-    post(seat, exchange, |handle| Command::Reply(handle, Reply { status, options, data, head_length }));
-    Ok(size as u32)
+#[napi(module_exports)]
+fn export_reply(env: Env, mut exports: Object) -> Result<()> {
+    exports.set("reply", plain::function::<5, ReplyCall>(&env)?)
+}
+
+/// `reply(seat, exchange, statusAndOptions, head, body)`, with the status in the low 16 bits. Gives nothing.
+struct ReplyCall;
+
+impl Plain<5> for ReplyCall {
+    fn call([seat, exchange, word, head, body]: [Source; 5]) -> Result<()> {
+        let mut head_length = 0;
+        let data = collect(|data| {
+            head.append_latin1(data)?;
+            head_length = data.len();
+            body.append(data)
+        })?;
+        let word = word.number()? as u32;
+        let (status, options) = (word as u16, ReplyOptions(word >> 16));
+        let reply = Reply { status, options, data, head_length };
+        post(seat.number()?, exchange.number()?, |handle| Command::Reply(handle, reply));
+        Ok(())
+    }
 }
 
 /// Gives the size of the piece.

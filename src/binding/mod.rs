@@ -2,24 +2,24 @@
 //! `lib/native/binding.d.ts` declares what it exports.
 #![allow(unsafe_code)]
 
+mod allocator;
 mod compression;
 mod cookies;
 mod exchange;
 mod files;
 mod multipart;
+mod plain;
 mod raw;
 mod routes;
 mod seat;
 mod server;
 mod transports;
+#[cfg(target_os = "linux")]
+mod uring;
 mod values;
 mod websocket;
 
 use napi_derive::napi;
-
-/// A request allocates on one thread and frees on another, which the system allocators do slowly.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[napi]
 pub fn version() -> &'static str {

@@ -100,6 +100,10 @@ pub fn bind(endpoint: EndpointOptions, options: ServerOptions, routes: Option<&R
         require_host: options.require_host,
         connection_events: options.connection_events,
         bridges: options.bridges,
+        #[cfg(target_os = "linux")]
+        open_batcher: super::uring::open,
+        #[cfg(not(target_os = "linux"))]
+        open_batcher: || None,
         transports,
         compression: compression.map_err(|_| system_error(ErrorKind::InvalidInput.into()))?,
         limits: Limits::default(),

@@ -8,11 +8,11 @@ use std::ptr::null_mut;
 /// Up to this many UTF-16 units, reserving for the worst case beats measuring the text first.
 const MAX_UNMEASURED: usize = 32 * 1024;
 
-/// A string or a `Uint8Array`, valid during the call that received it.
+/// An argument, mostly a string or a `Uint8Array`. It is valid during the call that received it.
 #[derive(Clone, Copy)]
 pub struct Source {
-    env: sys::napi_env,
-    value: sys::napi_value,
+    pub(super) env: sys::napi_env,
+    pub(super) value: sys::napi_value,
 }
 
 impl FromNapiValue for Source {
@@ -36,6 +36,11 @@ impl ValidateNapiValue for Source {}
 type Encoder = unsafe fn(sys::napi_env, sys::napi_value, *mut std::ffi::c_char, usize, *mut usize) -> sys::napi_status;
 
 impl Source {
+    pub fn number(self) -> Result<f64> {
+        // SAFETY: the value is alive during this call.
+        unsafe { f64::from_napi_value(self.env, self.value) }
+    }
+
     /// The length of a string in UTF-16 units, which V8 knows without reading it.
     fn text_length(self) -> Option<usize> {
         let mut length = 0;

@@ -1,5 +1,6 @@
 //! The settings of one server. Defaults and validation belong to the caller.
 
+use super::socket::OpenBatcher;
 use super::transports::Transports;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -14,6 +15,7 @@ pub struct Config {
     pub connection_events: bool,
     /// Give each HTTP/1 connection a bridge, which makes up for what hyper does not offer.
     pub bridges: bool,
+    pub open_batcher: OpenBatcher,
     pub transports: Transports,
     pub compression: Option<super::compression::Settings>,
     pub limits: Limits,

@@ -7,16 +7,16 @@ use super::record::{Kind, push_address, push_field};
 use super::server::Admission;
 use super::socket::{Line, Socket, Stream};
 use super::table::Handle;
+use super::task::Task;
 use super::transports;
 use bytes::Bytes;
 use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::net::SocketAddr;
 use std::pin::Pin;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::sync::Arc;
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll};
 use std::time::Duration;
-use tokio::task::AbortHandle;
 use tokio::time::{Instant, Sleep, sleep_until};
 
 /// A closing server keeps a connection this long after its last use, because its next request
@@ -61,8 +61,15 @@ pub struct Connection {
     taken_over: Cell<bool>,
     /// Set by a protocol that says GOAWAY; then, whether it has been asked to.
     pub(super) dismissed: Cell<Option<bool>>,
-    waker: OnceCell<Waker>,
-    task: OnceCell<AbortHandle>,
+    /// Weak, because the socket must close with the protocol.
+    line: OnceCell<Weak<Line>>,
+    pub(super) task: Task,
+}
+
+impl AsRef<Task> for Connection {
+    fn as_ref(&self) -> &Task {
+        &self.task
+    }
 }
 
 /// Serves an accepted socket until it closes.
@@ -79,15 +86,16 @@ pub(super) fn serve(
     {
         push_address(&mut connection.facts.borrow_mut(), "local", address);
     }
-    let line = Line::new(stream, local.clone());
-    let socket = Socket::new(line.clone());
+    let line = Line::new(stream, local.clone(), connection.handle);
+    _ = connection.line.set(Rc::downgrade(&line));
+    let socket = Socket::new(line);
     let own = connection.clone();
     if !local.server.config.transports.is_plain() {
-        return connection.spawn(admission, move || line.drive(|| transports::serve(socket, own)));
+        return connection.spawn(admission, move || transports::serve(socket, own));
     }
     connection.spawn(admission, move || {
         own.announce();
-        line.drive(|| http1::serve(socket, own))
+        http1::serve(socket, own)
     });
 }
 
@@ -123,8 +131,8 @@ impl Connection {
                 announced: Cell::new(false),
                 taken_over: Cell::new(false),
                 dismissed: Cell::new(None),
-                waker: OnceCell::new(),
-                task: OnceCell::new(),
+                line: OnceCell::new(),
+                task: Task::default(),
             })
         };
         let connection = local.connections.borrow_mut().insert(make)?.clone();
@@ -141,14 +149,12 @@ impl Connection {
         admission: Admission,
         protocol: impl FnOnce() -> F + 'static,
     ) {
-        let registration = Registration(self.clone(), admission);
-        let task = tokio::task::spawn_local(async move {
-            let waker = std::future::poll_fn(|cx| Poll::Ready(cx.waker().clone())).await;
-            _ = registration.0.waker.set(waker);
-            protocol().await;
-            drop(registration);
-        });
-        _ = self.task.set(task.abort_handle());
+        Task::spawn(self, async move { protocol().await }, Registration(self.clone(), admission));
+    }
+
+    /// `None` over QUIC, and once the socket has closed.
+    pub(super) fn line(&self) -> Option<Rc<Line>> {
+        self.line.get()?.upgrade()
     }
 
     /// `value` must hold no line feed.
@@ -185,16 +191,12 @@ impl Connection {
     }
 
     pub fn wake(&self) {
-        if let Some(waker) = self.waker.get() {
-            waker.wake_by_ref();
-        }
+        self.task.wake();
     }
 
     /// Closes it at once, but for one chance to write what is already queued.
     pub fn destroy(&self) {
-        if let Some(task) = self.task.get().cloned() {
-            tokio::task::spawn_local(async move { task.abort() });
-        }
+        self.task.abort();
     }
 
     pub(super) fn mark_taken_over(&self) {
@@ -259,7 +261,7 @@ impl Connection {
             Wait::RestOfHead => (&limits.headers_timeout, HEAD_GRACE),
             Wait::NextRequest => (&limits.keep_alive_timeout, IDLE_GRACE),
         };
-        let since = self.since.get().unwrap_or_else(|| self.local.roughly_now());
+        let since = self.since.get().unwrap_or_else(|| self.local.rounds.roughly_now());
         self.since.set(Some(since));
         let patience = timeout.duration().into_iter().chain(server.is_closing().then_some(grace)).min()?;
         Some(since + patience)

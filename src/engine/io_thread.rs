@@ -7,7 +7,7 @@ use super::lane::{Lane, Pushed};
 use super::mailbox::{Command, Mailbox};
 use super::record;
 use super::server::Server;
-use super::socket::Line;
+use super::socket::Rounds;
 use super::stats::Counters;
 use super::table::{Handle, Kind, Table};
 use bytes::Bytes;
@@ -19,12 +19,11 @@ use std::task::Poll;
 use std::time::Duration;
 use std::{future, io, pin, thread};
 use tokio::runtime::{Builder, LocalOptions};
+use tokio::task::unconstrained;
 use tokio::time::{Instant, sleep};
 
-/// The longest that a command waits for a wake-up that was put off.
-const WATCH_INTERVAL: Duration = Duration::from_millis(1);
-/// Tasks run between two looks at the sockets. High, so that a turn is not cut into small batches.
-const EVENT_INTERVAL: u32 = 1024;
+/// Tasks run between two looks at the sockets, when there is always another to run.
+const EVENT_INTERVAL: u32 = 128;
 
 /// What other threads see of an I/O thread.
 pub struct IoThread {
@@ -45,10 +44,11 @@ pub struct Local {
     pub(super) exchanges: RefCell<Table<Rc<Exchange>>>,
     pub(super) connections: RefCell<Table<Rc<Connection>>>,
     pub(super) websockets: super::websocket::Registry,
+    pub(super) rounds: Rounds,
     to_ring: RefCell<Vec<Arc<Lane>>>,
-    to_release: RefCell<Vec<Rc<Line>>>,
-    /// When the first of `to_release` came.
-    held_since: Cell<Instant>,
+    to_resume: RefCell<Vec<Rc<Connection>>>,
+    /// `carry` is running, and will find what is queued for it without a wake-up.
+    is_carrying: Cell<bool>,
     stopped: Cell<bool>,
 }
 
@@ -64,26 +64,35 @@ pub(super) fn spawn(server: Arc<Server>, index: usize) -> io::Result<()> {
             Ok(runtime) => runtime,
             Err(error) => return drop(report.send(Err(error))),
         };
+        let batcher = (server.config.open_batcher)();
         _ = report.send(Ok(()));
-        let local = Rc::new(Local {
-            server,
-            index,
-            exchanges: RefCell::new(Table::new(Kind::Exchange, index)),
-            connections: RefCell::new(Table::new(Kind::Connection, index)),
-            websockets: Default::default(),
-            to_ring: RefCell::default(),
-            to_release: RefCell::default(),
-            held_since: Cell::new(Instant::now()),
-            stopped: Cell::new(false),
-        });
+        let own = server.clone();
         // As a task it queues behind the connections, so it rings once for all of a turn.
-        _ = runtime.block_on(runtime.spawn_local(local.clone().carry()));
-        local.shared().mailbox.close();
+        _ = runtime.block_on(runtime.spawn_local(async move {
+            let carrier = future::poll_fn(|cx| Poll::Ready(cx.waker().clone())).await;
+            Rc::new(Local::new(own, index, Rounds::new(batcher, carrier))).carry().await;
+        }));
+        server.io_threads[index].mailbox.close();
     })?;
     started.recv().map_err(io::Error::other)?
 }
 
 impl Local {
+    fn new(server: Arc<Server>, index: usize, rounds: Rounds) -> Self {
+        Self {
+            server,
+            index,
+            exchanges: RefCell::new(Table::new(Kind::Exchange, index)),
+            connections: RefCell::new(Table::new(Kind::Connection, index)),
+            websockets: Default::default(),
+            rounds,
+            to_ring: RefCell::default(),
+            to_resume: RefCell::default(),
+            is_carrying: Cell::new(false),
+            stopped: Cell::new(false),
+        }
+    }
+
     pub fn shared(&self) -> &IoThread {
         &self.server.io_threads[self.index]
     }
@@ -115,26 +124,19 @@ impl Local {
         let mut lanes = self.to_ring.borrow_mut();
         if !lanes.iter().any(|known| Arc::ptr_eq(known, lane)) {
             lanes.push(lane.clone());
+            self.wake_carrier();
+        }
+    }
+
+    pub(super) fn wake_carrier(&self) {
+        if !self.is_carrying.get() {
             self.shared().mailbox.wake();
         }
     }
 
-    pub(super) fn release_later(&self, line: Rc<Line>) {
-        let mut lines = self.to_release.borrow_mut();
-        if lines.is_empty() {
-            self.held_since.set(Instant::now());
-            self.shared().mailbox.wake();
-        }
-        lines.push(line);
-    }
-
-    pub(super) fn release_held(&self) {
-        self.to_release.borrow_mut().drain(..).for_each(|line| line.release(false));
-    }
-
-    /// The time to within a turn. The replies of one turn share a reading of the clock.
-    pub(super) fn roughly_now(&self) -> Instant {
-        if self.to_release.borrow().is_empty() { Instant::now() } else { self.held_since.get() }
+    /// Wakes a connection's task, by a shorter way if a command is the cause.
+    pub(super) fn resume(&self, connection: &Rc<Connection>) {
+        if self.is_carrying.get() { self.to_resume.borrow_mut().push(connection.clone()) } else { connection.wake() }
     }
 
     /// False once tasks are being dropped, when no more can be spawned.
@@ -146,13 +148,14 @@ impl Local {
         self.stopped.set(true);
     }
 
-    /// Obeys commands, rings doorbells and sends what is held. While there is traffic it also looks at the mailbox
-    /// by a timer; an idle thread has none.
+    /// Obeys commands, reads, rings doorbells and sends what is held. While there is traffic it also looks at the
+    /// mailbox by a timer; an idle thread has none.
     async fn carry(self: Rc<Self>) {
         let mailbox = &self.shared().mailbox;
-        let mut commands = Vec::new();
+        let (mut commands, mut readable) = (Vec::new(), Vec::new());
         let mut tick = pin::pin!(sleep(Duration::ZERO));
         let (mut watching, mut had_traffic) = (false, false);
+        let (pace, mut looks) = (mailbox.pace, 0);
         future::poll_fn(|cx| {
             mailbox.register(cx.waker());
             if watching && tick.is_elapsed() && !had_traffic {
@@ -160,24 +163,54 @@ impl Local {
                 mailbox.set_watched(false);
             }
             mailbox.collect(&mut commands);
-            had_traffic |= !commands.is_empty() || !self.to_ring.borrow().is_empty();
+            had_traffic |= !commands.is_empty();
+            self.is_carrying.set(true);
             for command in commands.drain(..) {
                 // The panic has been reported; the other commands belong to other requests.
                 _ = catch_unwind(AssertUnwindSafe(|| self.obey(command)));
             }
+            self.rounds.take_readable(&mut readable);
+            let arrivals = readable.len();
+            self.poll_connections(&mut readable);
+            self.is_carrying.set(false);
+            had_traffic |= !self.to_ring.borrow().is_empty();
             if had_traffic && (!watching || tick.is_elapsed()) {
                 (watching, had_traffic) = (true, false);
                 mailbox.set_watched(true);
-                tick.as_mut().reset(Instant::now() + WATCH_INTERVAL);
-                if tick.as_mut().poll(cx).is_ready() {
+                tick.as_mut().reset(Instant::now() + pace.watch_interval);
+                // The connections may have spent the budget, and the waker must be stored.
+                if pin::pin!(unconstrained(tick.as_mut())).poll(cx).is_ready() {
                     cx.waker().wake_by_ref();
                 }
             }
-            self.to_ring.borrow_mut().drain(..).for_each(|lane| lane.ring());
-            self.release_held();
+            if arrivals > 1 && looks < pace.extra_looks && !self.to_ring.borrow().is_empty() {
+                looks += 1;
+                // It comes back after the runtime has looked at the sockets.
+                _ = pin::pin!(tokio::task::yield_now()).poll(cx);
+            } else {
+                looks = 0;
+                self.to_ring.borrow_mut().drain(..).for_each(|lane| lane.ring());
+            }
+            self.rounds.release();
             if self.stopped.get() { Poll::Ready(()) } else { Poll::Pending }
         })
         .await;
+    }
+
+    /// Polls those that have input or a reply.
+    fn poll_connections(&self, readable: &mut Vec<Handle>) {
+        let mut lines = Vec::with_capacity(readable.len());
+        for connection in readable.drain(..).filter_map(|handle| self.connection(handle)) {
+            lines.extend(connection.line().filter(|line| line.claim()));
+            self.to_resume.borrow_mut().push(connection);
+        }
+        self.rounds.read(&lines);
+        drop(lines);
+        for index in 0.. {
+            let Some(connection) = self.to_resume.borrow().get(index).cloned() else { break };
+            connection.task.poll_now();
+        }
+        self.to_resume.borrow_mut().clear();
     }
 
     fn obey(self: &Rc<Self>, command: Command) {

@@ -21,6 +21,8 @@ pub type Doorbell = Box<dyn Fn() + Send>;
 
 pub struct Lane {
     inbox: Mutex<Inbox>,
+    /// Under a lock of its own, since the reader may wake and want the inbox before the ring returns.
+    doorbell: Mutex<Option<Doorbell>>,
     open: AtomicBool,
     /// Requests not yet taken, in all lanes of the server.
     pending: Arc<AtomicUsize>,
@@ -33,7 +35,6 @@ struct Inbox {
     requests: usize,
     /// From a ring until the reader rests, it comes back by itself.
     awake: bool,
-    doorbell: Option<Doorbell>,
 }
 
 #[must_use]
@@ -46,8 +47,7 @@ pub enum Pushed {
 
 impl Lane {
     pub fn new(doorbell: Doorbell, pending: Arc<AtomicUsize>) -> Self {
-        let inbox = Inbox { doorbell: Some(doorbell), ..Inbox::default() };
-        Self { inbox: Mutex::new(inbox), open: AtomicBool::new(true), pending }
+        Self { inbox: Mutex::default(), doorbell: Mutex::new(Some(doorbell)), open: AtomicBool::new(true), pending }
     }
 
     pub fn is_open(&self) -> bool {
@@ -80,7 +80,7 @@ impl Lane {
 
     fn push(&self, write: impl FnOnce(&mut Inbox)) -> Pushed {
         let mut inbox = self.inbox.lock();
-        if inbox.doorbell.is_none() {
+        if !self.is_open() {
             return Pushed::Closed;
         }
         write(&mut inbox);
@@ -88,14 +88,18 @@ impl Lane {
     }
 
     pub fn ring(&self) {
-        let inbox = &mut *self.inbox.lock();
-        if let Some(doorbell) = inbox.doorbell.as_ref().filter(|_| !inbox.awake && !inbox.records.is_empty()) {
-            inbox.awake = true;
+        let mut inbox = self.inbox.lock();
+        if inbox.records.is_empty() || std::mem::replace(&mut inbox.awake, true) {
+            return;
+        }
+        drop(inbox);
+        if let Some(doorbell) = &*self.doorbell.lock() {
             doorbell();
         }
     }
 
     pub fn close(&self) {
+        *self.doorbell.lock() = None;
         let mut inbox = self.inbox.lock();
         self.open.store(false, Relaxed);
         self.pending.fetch_sub(inbox.requests, Relaxed);

@@ -5,6 +5,7 @@
 
 use super::exchange::Reply;
 use super::io_thread::Local;
+use super::pace::Pace;
 use super::table::Handle;
 use bytes::Bytes;
 use parking_lot::Mutex;
@@ -24,7 +25,7 @@ pub enum Command {
 pub struct Mailbox {
     state: Mutex<State>,
     waker: OnceLock<Waker>,
-    wake_every: usize,
+    pub(super) pace: Pace,
 }
 
 #[derive(Default)]
@@ -37,10 +38,7 @@ struct State {
 
 impl Mailbox {
     pub fn new(io_threads: usize) -> Self {
-        // Waking early lets the I/O thread write while JavaScript works through its batch. With no
-        // core to spare, that buys nothing and costs two context switches.
-        let parallel = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > io_threads);
-        Self { state: Mutex::default(), waker: OnceLock::new(), wake_every: if parallel { 16 } else { 256 } }
+        Self { state: Mutex::default(), waker: OnceLock::new(), pace: Pace::of(io_threads) }
     }
 
     /// Queues a command, and may leave the wake-up to a later `flush`.
@@ -51,7 +49,7 @@ impl Mailbox {
         }
         state.commands.push(command);
         state.unannounced += 1;
-        if !state.watched || state.unannounced >= self.wake_every {
+        if !state.watched || state.unannounced >= self.pace.wake_every {
             state.unannounced = 0;
             drop(state);
             self.wake();

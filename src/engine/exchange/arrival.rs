@@ -43,6 +43,9 @@ pub fn begin<B: UploadBody>(request: Request<B>, connection: &Rc<Connection>) ->
             input: Cell::new(Input::Open),
             attended: Cell::new(false),
             has_ticket: Cell::new(true),
+            may_be_rendered: Cell::new(
+                parts.version == Version::HTTP_11 && !matches!(parts.method, Method::HEAD | Method::CONNECT),
+            ),
             compression: Cell::new(None),
             upload: upload::State::default(),
             outgoing: RefCell::default(),
@@ -75,6 +78,8 @@ fn dispatch_with_body<B: UploadBody>(exchange: &Rc<Exchange>, parts: Parts, mut 
         }
         first = Some(frame);
     }
+    // hyper may write `100 Continue` in front of the reply.
+    exchange.may_be_rendered.update(|may| may && !parts.headers.contains_key(EXPECT));
     upload::start(exchange, body, first, expects_continue);
     dispatch(exchange, parts, RequestBody::Follows { expects_continue });
 }
@@ -174,7 +179,9 @@ impl<B: UploadBody> Future for ReplyFuture<B> {
         let mut outgoing = exchange.outgoing.borrow_mut();
         // hyper would pile up the heads of pipelined replies for a client that reads none.
         if exchange.progress.get() == Progress::Waiting || connection.http1.holds_replies() {
-            if !outgoing.waker.as_ref().is_some_and(|waker| waker.will_wake(cx.waker())) {
+            if exchange.is_http1() {
+                outgoing.is_awaited = true;
+            } else if !outgoing.waker.as_ref().is_some_and(|waker| waker.will_wake(cx.waker())) {
                 outgoing.waker = Some(cx.waker().clone());
             }
             return Poll::Pending;
@@ -184,8 +191,9 @@ impl<B: UploadBody> Future for ReplyFuture<B> {
         }
         ready!(exchange.poll_finishing(&mut outgoing.response, cx));
         let mut response = std::mem::take(&mut outgoing.response);
+        let rendered = outgoing.rendered.take();
         drop(outgoing);
-        let declared_length = head::settle_framing(&mut response, exchange);
+        let declared_length = if rendered.is_some() { None } else { head::settle_framing(&mut response, exchange) };
         if exchange.is_http1() && (connection.local.server.is_closing() || exchange.upload.ends_connection()) {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
@@ -196,8 +204,8 @@ impl<B: UploadBody> Future for ReplyFuture<B> {
         if let Some(announcement) = &connection.local.server.config.transports.alt_svc {
             _ = response.headers_mut().try_entry(ALT_SVC).map(|entry| entry.or_try_insert(announcement.clone()));
         }
-        connection.local.shared().counters.count_status(response.status());
-        connection.http1.head_follows();
+        connection.local.shared().counters.count_status(rendered.as_ref().map_or(response.status(), |it| it.status));
+        connection.http1.head_follows(rendered);
         let ticket = ticket.take();
         Poll::Ready(Ok(response.map(|content| ReplyBody::new(content, declared_length, ticket))))
     }

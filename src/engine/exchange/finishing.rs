@@ -17,7 +17,7 @@ impl Exchange {
             return;
         }
         let status = reply.status;
-        self.reply(reply);
+        self.reply_with_map(reply);
         let response = &mut self.outgoing.borrow_mut().response;
         if response.status() == status && !matches!(status, 204 | 304) {
             self.compression.update(|own| terms.or(own));

@@ -17,7 +17,7 @@ pub use head::{parse_fields, plain_response};
 
 use super::compression::Terms;
 use super::connection::Connection;
-use super::http1::Takeover;
+use super::http1::{Rendered, STAND_IN, Takeover};
 use super::lane::Lane;
 use super::record::Kind;
 use super::table::Handle;
@@ -106,6 +106,7 @@ pub struct Exchange {
     /// JavaScript has the request, and has not yet heard or said the last word on its reply.
     attended: Cell<bool>,
     has_ticket: Cell<bool>,
+    may_be_rendered: Cell<bool>,
     /// Set while the reply may still be compressed.
     compression: Cell<Option<Terms>>,
     upload: upload::State,
@@ -116,9 +117,12 @@ pub struct Exchange {
 struct Outgoing {
     /// Until there is a reply, its header map is the request's, emptied: that saves allocating one.
     response: Response<Content>,
+    rendered: Option<Rendered>,
     pieces: VecDeque<Bytes>,
     trailers: Option<Box<HeaderMap>>,
     waker: Option<Waker>,
+    /// In place of `waker`: the task of an HTTP/1 connection is waiting for the head.
+    is_awaited: bool,
 }
 
 impl Exchange {
@@ -137,10 +141,26 @@ impl Exchange {
     }
 
     pub fn reply(&self, reply: Reply) {
-        let Reply { status, options, data, head_length } = reply;
         if !self.is_waiting() {
             return;
         }
+        let options = reply.options;
+        let is_usual = self.may_be_rendered.get() && !options.streams() && self.compression.get().is_none();
+        let keeps_spelling = self.connection.local.server.config.bridges;
+        match if is_usual { Rendered::new(reply, keeps_spelling) } else { Err(reply) } {
+            Ok(rendered) => {
+                let outgoing = &mut *self.outgoing.borrow_mut();
+                *outgoing.response.status_mut() = STAND_IN;
+                *outgoing.response.body_mut() = Content::Whole(Bytes::new());
+                outgoing.rendered = Some(rendered);
+            }
+            Err(reply) => return self.reply_with_map(reply),
+        }
+        self.attended.update(|attended| attended && options.is_watched());
+        self.complete(options);
+    }
+
+    fn reply_with_map(&self, Reply { status, options, data, head_length }: Reply) {
         let mut body = Bytes::from(data);
         let head = body.split_to(head_length);
         self.connection.http1.spell_as(&head);
@@ -249,9 +269,15 @@ impl Exchange {
 
     fn advance(&self, progress: Progress) {
         self.progress.set(progress);
-        let waker = self.outgoing.borrow_mut().waker.take();
-        if let Some(waker) = waker {
+        let outgoing = &mut *self.outgoing.borrow_mut();
+        if let Some(waker) = outgoing.waker.take() {
             waker.wake();
+        }
+        match std::mem::take(&mut outgoing.is_awaited) {
+            false => {}
+            // The pump may have been woken too, and must go first.
+            true if self.upload.is_running() => self.connection.wake(),
+            true => self.connection.local.resume(&self.connection),
         }
     }
 
@@ -296,7 +322,7 @@ impl Drop for Ticket {
         if self.finished {
             if attended {
                 // The event says that the operating system has the reply.
-                connection.local.release_held();
+                connection.line().inspect(|line| line.release(false));
                 exchange.emit(Kind::Finished, 0, Bytes::new());
             }
             exchange.upload.wake();

@@ -4,8 +4,10 @@
 //! of them. The gate holds it back while a reply is due, and lets JavaScript decide: a reply
 //! that is complete by then is delivered, any other is aborted.
 
+use super::Rendered;
 use crate::engine::connection::Connection;
 use crate::engine::socket::Transport;
+use bytes::{Buf, Bytes};
 use std::io::{self, IoSlice};
 use std::pin::Pin;
 use std::rc::Rc;
@@ -16,15 +18,43 @@ pub struct Gate<T> {
     transport: T,
     connection: Rc<Connection>,
     input_ended: bool,
+    /// The rest of a rendered reply, which hyper takes for written.
+    unsent: Bytes,
 }
 
 impl<T: Transport> Gate<T> {
     pub fn new(transport: T, connection: Rc<Connection>) -> Self {
-        Self { transport, connection, input_ended: false }
+        Self { transport, connection, input_ended: false, unsent: Bytes::new() }
     }
 
     pub fn into_transport(self) -> T {
         self.transport
+    }
+
+    /// Never waits, so that hyper cannot put anything behind the stand-in.
+    fn write_rendered(&mut self, cx: &mut Context, mut reply: Rendered, stand_in: &[u8]) -> io::Result<usize> {
+        self.connection.http1.bridge().inspect(|bridge| bridge.is_flushed.set(false));
+        let [head, body] = reply.complete(stand_in);
+        let written = match Pin::new(&mut self.transport).poll_write_vectored(cx, &[head, body].map(IoSlice::new))? {
+            Poll::Ready(written) => written,
+            Poll::Pending => 0,
+        };
+        if written < head.len() + body.len() {
+            self.unsent = Bytes::from([head, body].concat()).slice(written..);
+        }
+        Ok(stand_in.len())
+    }
+
+    fn poll_unsent(&mut self, cx: &mut Context) -> Poll<io::Result<()>> {
+        self.connection.http1.is_writing.set(true);
+        while !self.unsent.is_empty() {
+            match ready!(Pin::new(&mut self.transport).poll_write(cx, &self.unsent))? {
+                0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
+                written if written == self.unsent.len() => self.unsent = Bytes::new(),
+                written => self.unsent.advance(written),
+            }
+        }
+        Poll::Ready(Ok(()))
     }
 }
 
@@ -57,13 +87,15 @@ impl<T: Transport> AsyncRead for Gate<T> {
 }
 
 impl<T: Transport> AsyncWrite for Gate<T> {
-    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context, data: &[u8]) -> Poll<io::Result<usize>> {
-        self.connection.http1.is_writing.set(true);
-        Pin::new(&mut self.transport).poll_write(cx, data)
+    fn poll_write(self: Pin<&mut Self>, cx: &mut Context, data: &[u8]) -> Poll<io::Result<usize>> {
+        self.poll_write_vectored(cx, &[IoSlice::new(data)])
     }
 
     fn poll_write_vectored(mut self: Pin<&mut Self>, cx: &mut Context, parts: &[IoSlice]) -> Poll<io::Result<usize>> {
-        self.connection.http1.is_writing.set(true);
+        if let Some(reply) = self.connection.http1.rendered.take() {
+            return Poll::Ready(self.write_rendered(cx, reply, &parts[0]));
+        }
+        ready!(self.poll_unsent(cx))?;
         let Self { transport, connection, .. } = &mut *self;
         match connection.http1.bridge() {
             Some(bridge) => bridge.poll_write(transport, connection, cx, parts),
@@ -77,7 +109,7 @@ impl<T: Transport> AsyncWrite for Gate<T> {
 
     /// hyper calls this only when its own buffer is empty.
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        self.connection.http1.is_writing.set(true);
+        ready!(self.poll_unsent(cx))?;
         let Self { transport, connection, .. } = &mut *self;
         if let Some(bridge) = connection.http1.bridge() {
             bridge.is_flushed.set(true);
@@ -100,7 +132,7 @@ impl<T: Transport> AsyncWrite for Gate<T> {
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        self.connection.http1.is_writing.set(true);
+        ready!(self.poll_unsent(cx))?;
         if self.connection.http1.bridge().is_some_and(|bridge| bridge.has_refused.get()) {
             return Poll::Ready(Ok(()));
         }

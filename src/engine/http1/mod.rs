@@ -4,11 +4,13 @@ mod bridge;
 mod dormant;
 mod gate;
 mod raw;
+mod rendered;
 mod sent_head;
 mod spelling;
 mod tunnel;
 
 pub use raw::End;
+pub use rendered::{Rendered, STAND_IN};
 pub use sent_head::SentHead;
 
 use super::connection::{CloseCause, Connection, IdleTimer, Wait};
@@ -50,6 +52,8 @@ pub struct State {
     latest: Cell<Handle>,
     /// A reply that hyper has taken whole, but may still hold in its buffer.
     unflushed: RefCell<Option<Ticket>>,
+    /// What takes the place of hyper's next write.
+    rendered: RefCell<Option<Rendered>>,
     /// Output has been offered to the socket, and not yet flushed.
     is_writing: Cell<bool>,
     unread_input: Cell<bool>,
@@ -73,9 +77,12 @@ impl State {
         self.bridge().inspect(|bridge| bridge.spelling.set(lines.clone()));
     }
 
-    /// hyper is being given a reply.
-    pub(super) fn head_follows(&self) {
-        self.bridge().inspect(|bridge| bridge.head_follows.set(true));
+    /// hyper is being given a reply, or the stand-in for one that is `rendered`.
+    pub(super) fn head_follows(&self, rendered: Option<Rendered>) {
+        match rendered {
+            Some(_) => *self.rendered.borrow_mut() = rendered,
+            None => _ = self.bridge().inspect(|bridge| bridge.head_follows.set(true)),
+        }
     }
 
     /// False if the trailers of a chunked reply are left to hyper.

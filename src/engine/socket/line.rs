@@ -1,30 +1,32 @@
-//! System calls in runs. A call into the kernel evicts the protocol's code from the processor's
-//! caches, so a turn of the loop reads all its sockets, then runs all their protocols, and then
-//! writes them all.
+//! A socket's part in the [`Rounds`](super::Rounds): input that is read ahead of its protocol, and
+//! output that is held for the end of the turn.
 
 use super::stall::StallTimer;
 use super::stream::Stream;
 use crate::engine::io_thread::Local;
+use crate::engine::table::Handle;
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::io::{self, IoSlice};
 use std::pin::pin;
 use std::rc::Rc;
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll, Waker, ready};
 use tokio::io::ReadBuf;
+use tokio::task::unconstrained;
 
 /// Read ahead of the protocol. It is what hyper would ask for.
-const MAX_AHEAD: usize = 8 * 1024;
+pub(super) const MAX_AHEAD: usize = 8 * 1024;
 /// Held back after each read. A peer that awaits its answers has left room for this much.
 const MAX_HELD: usize = 16 * 1024;
-
-thread_local!(static SCRATCH: RefCell<Box<[u8]>> = RefCell::new(vec![0; MAX_AHEAD].into()));
 
 #[derive(Default)]
 enum Input {
     #[default]
     Unwanted,
+    /// The socket has the `input_waker`.
     Awaited,
+    /// A round is about to read.
+    Claimed,
     Arrived(Vec<u8>),
     Failed(io::Error),
 }
@@ -43,17 +45,19 @@ pub struct Line {
     pub(super) stream: RefCell<Stream>,
     pub(super) local: Rc<Local>,
     input: RefCell<Input>,
+    input_waker: Waker,
     /// The last read was large, and more of the same is not worth copying twice.
     is_bulk: Cell<bool>,
     output: Cell<Output>,
-    held: RefCell<Vec<u8>>,
+    pub(super) held: RefCell<Vec<u8>>,
     writer: Cell<Option<Waker>>,
 }
 
 impl Line {
-    pub fn new(stream: Stream, local: Rc<Local>) -> Rc<Self> {
+    pub fn new(stream: Stream, local: Rc<Local>, connection: Handle) -> Rc<Self> {
         Rc::new(Self {
             stream: RefCell::new(stream),
+            input_waker: local.rounds.input_waker(connection),
             local,
             input: RefCell::default(),
             is_bulk: Cell::new(false),
@@ -63,47 +67,62 @@ impl Line {
         })
     }
 
-    /// Runs the protocol of this line, each time after the other lines have had their reads.
-    pub async fn drive<F: Future<Output = ()>>(self: Rc<Self>, protocol: impl FnOnce() -> F) {
-        let mut protocol = pin!(protocol());
-        poll_fn(|cx| {
-            if self.read_ahead(cx) {
-                cx.waker().wake_by_ref();
-                return Poll::Pending;
-            }
-            protocol.as_mut().poll(cx)
-        })
-        .await;
+    /// False if its protocol is not waiting for a round to read. If true, a round must.
+    pub fn claim(&self) -> bool {
+        let input = &mut *self.input.borrow_mut();
+        let is_awaited = matches!(input, Input::Awaited);
+        if is_awaited {
+            *input = Input::Claimed;
+        }
+        is_awaited
     }
 
-    fn read_ahead(&self, cx: &mut Context) -> bool {
+    pub(super) fn read_if_claimed(&self, room: &mut [u8]) {
         let input = &mut *self.input.borrow_mut();
-        if !matches!(input, Input::Awaited) || self.is_bulk.get() {
-            return false;
+        if !matches!(input, Input::Claimed) {
+            return;
         }
-        SCRATCH.with_borrow_mut(|scratch| {
-            let mut buffer = ReadBuf::new(scratch);
-            let Poll::Ready(outcome) = self.stream.borrow_mut().poll_read(cx, &mut buffer) else { return false };
-            *input = outcome.map_or_else(Input::Failed, |()| Input::Arrived(buffer.filled().to_vec()));
-            true
-        })
+        let mut buffer = ReadBuf::new(room);
+        // One task reads for all, and would soon have spent its budget.
+        let read = unconstrained(poll_fn(|cx| self.stream.borrow_mut().poll_read(cx, &mut buffer)));
+        *input = match pin!(read).poll(&mut Context::from_waker(&self.input_waker)) {
+            Poll::Ready(outcome) => outcome.map_or_else(Input::Failed, |()| Input::Arrived(buffer.filled().to_vec())),
+            Poll::Pending => Input::Awaited,
+        };
+    }
+
+    /// Takes the outcome of a read that the runtime did not make.
+    pub(super) fn received(&self, outcome: io::Result<&[u8]>) {
+        self.input.replace(match outcome {
+            Ok(data) => {
+                if (1..MAX_AHEAD).contains(&data.len()) {
+                    self.stream.borrow().note_drained();
+                }
+                Input::Arrived(data.to_vec())
+            }
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Input::Claimed,
+            Err(error) => Input::Failed(error),
+        });
     }
 
     pub(super) fn poll_read(&self, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         let input = &mut *self.input.borrow_mut();
-        // `drive` has just looked, and the socket has the task's waker.
-        if matches!(input, Input::Awaited) && !self.is_bulk.get() {
-            return Poll::Pending;
-        }
         let room = buffer.remaining();
-        match std::mem::take(input) {
-            Input::Failed(error) => return Poll::Ready(Err(error)),
-            Input::Arrived(mut data) if data.len() > room => {
-                *input = Input::Arrived(data.split_off(room));
-                buffer.put_slice(&data);
+        match input {
+            Input::Awaited | Input::Claimed => return Poll::Pending,
+            Input::Arrived(data) if data.len() > room => buffer.put_slice(data.drain(..room).as_slice()),
+            Input::Arrived(data) => {
+                buffer.put_slice(data);
+                *input = Input::Unwanted;
             }
-            Input::Arrived(data) => buffer.put_slice(&data),
-            Input::Unwanted | Input::Awaited => {
+            Input::Failed(error) => {
+                let error = std::mem::replace(error, io::ErrorKind::Other.into());
+                *input = Input::Unwanted;
+                return Poll::Ready(Err(error));
+            }
+            Input::Unwanted if self.is_bulk.get() => ready!(self.stream.borrow_mut().poll_read(cx, buffer))?,
+            Input::Unwanted => {
+                let cx = &mut Context::from_waker(&self.input_waker);
                 if self.stream.borrow_mut().poll_read(cx, buffer)?.is_pending() {
                     *input = Input::Awaited;
                     return Poll::Pending;
@@ -126,29 +145,33 @@ impl Line {
         };
         self.output.set(Output::Holding(left));
         let held = &mut *self.held.borrow_mut();
-        if held.is_empty() {
-            self.local.release_later(self.clone());
+        if held.is_empty() && self.local.rounds.release_later(self.clone()) {
+            self.local.wake_carrier();
         }
         held.reserve(size);
         parts.iter().for_each(|part| held.extend_from_slice(part));
         true
     }
 
-    /// Sends what is held. An error is left for the next read or write to meet.
+    /// Sends what is held.
     pub fn release(self: &Rc<Self>, is_last: bool) {
-        let mut held = self.held.take();
-        if held.is_empty() {
-            return;
+        let held = self.held.take();
+        if !held.is_empty() {
+            self.sent(&held, self.stream.borrow().send(&held, is_last));
         }
-        match self.stream.borrow().send(&held, is_last) {
+    }
+
+    /// Takes the outcome of sending what was held. An error is left for the next read or write to meet.
+    pub(super) fn sent(self: &Rc<Self>, held: &[u8], outcome: io::Result<usize>) {
+        let rest = match outcome {
             Ok(sent) if sent == held.len() => return,
-            Ok(sent) => _ = held.drain(..sent),
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+            Ok(sent) => &held[sent..],
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => held,
             Err(_) => return self.break_off(),
-        }
+        };
         self.output.set(Output::Congested);
         if self.local.is_running() {
-            tokio::task::spawn_local(self.clone().relieve(held));
+            tokio::task::spawn_local(self.clone().relieve(rest.to_vec()));
         }
     }
 

@@ -1,10 +1,14 @@
 //! An accepted socket, under whichever protocol.
 
+mod batch;
 mod line;
+mod rounds;
 mod stall;
 mod stream;
 
+pub use batch::{Batcher, Call, MAX_BATCH, OpenBatcher};
 pub use line::Line;
+pub use rounds::Rounds;
 pub use stream::Stream;
 
 use stall::StallTimer;

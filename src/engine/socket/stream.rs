@@ -4,7 +4,7 @@ use socket2::SockRef;
 use std::io::{self, IoSlice};
 use std::pin::Pin;
 use std::task::{Context, Poll};
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::io::{AsyncRead, AsyncWrite, Interest, ReadBuf};
 use tokio::net::TcpStream;
 
 pub enum Stream {
@@ -43,6 +43,11 @@ impl Stream {
 
     pub(super) fn poll_read(&mut self, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         either!(self, stream => Pin::new(stream).poll_read(cx, buffer))
+    }
+
+    /// Tells the runtime that a read which it did not make has emptied the socket.
+    pub(super) fn note_drained(&self) {
+        _ = either!(self, stream => stream.try_io::<()>(Interest::READABLE, || Err(io::ErrorKind::WouldBlock.into())));
     }
 
     pub(super) fn poll_write(&mut self, cx: &mut Context, parts: &[IoSlice]) -> Poll<io::Result<usize>> {

@@ -1,0 +1,74 @@
+//! The engine's batches of reads and writes, through Linux's io_uring.
+//!
+//! No call waits for its socket, so each is over when its batch returns, and the kernel never keeps
+//! a buffer. Readiness still comes from epoll.
+
+use crate::engine::socket::{Batcher, Call, MAX_BATCH};
+use io_uring::{EnterFlags, IoUring, opcode, squeue, types::Fd};
+use std::io;
+use std::os::fd::AsRawFd;
+
+/// `None` once the kernel has turned a call down.
+struct Ring(Option<IoUring>);
+
+/// `None` before Linux 6.1, in a sandbox that forbids io_uring, and where Node is told not to use it.
+pub fn open() -> Option<Box<dyn Batcher>> {
+    if std::env::var_os("UV_USE_IO_URING").is_some_and(|value| value == "0") {
+        return None;
+    }
+    let ring = IoUring::builder().setup_single_issuer().setup_defer_taskrun().build(MAX_BATCH as u32).ok()?;
+    Some(Box::new(Ring(Some(ring))))
+}
+
+impl Ring {
+    /// # Safety
+    /// `describe` must point only into the bytes of its call, and write to them only if they are mutable.
+    unsafe fn run<B>(&mut self, calls: &mut [Call<B>], describe: impl Fn(Fd, &mut B) -> squeue::Entry) {
+        let Some(ring) = &mut self.0 else { return };
+        let mut queue = ring.submission();
+        for (index, call) in calls.iter_mut().enumerate() {
+            let entry = describe(Fd(call.stream.socket().as_raw_fd()), &mut call.bytes).user_data(index as u64);
+            // SAFETY: the bytes and the socket outlive this function, which waits for every entry that the
+            // kernel takes, and closes the ring on any that it does not.
+            if unsafe { queue.push(&entry) }.is_err() {
+                break;
+            }
+        }
+        let queued = queue.len();
+        drop(queue);
+
+        let submitted = ring.submit_and_wait(queued).unwrap_or(0);
+        while ring.completion().len() < submitted {
+            // SAFETY: it submits nothing and passes no argument.
+            _ = unsafe { ring.submitter().enter::<()>(0, submitted as u32, EnterFlags::GETEVENTS.bits(), None) };
+        }
+        for done in ring.completion() {
+            let size = usize::try_from(done.result()).map_err(|_| io::Error::from_raw_os_error(-done.result()));
+            calls[done.user_data() as usize].outcome = Some(size);
+        }
+        if submitted < queued {
+            self.0 = None;
+        }
+    }
+}
+
+impl Batcher for Ring {
+    fn receive(&mut self, calls: &mut [Call<&mut [u8]>]) {
+        // SAFETY: it writes within the call's own mutable bytes.
+        unsafe {
+            self.run(calls, |socket, room| {
+                opcode::Recv::new(socket, room.as_mut_ptr(), room.len() as u32).flags(libc::MSG_DONTWAIT).build()
+            });
+        }
+    }
+
+    fn send(&mut self, calls: &mut [Call<&[u8]>]) {
+        let flags = libc::MSG_DONTWAIT | libc::MSG_NOSIGNAL;
+        // SAFETY: it only reads the call's own bytes.
+        unsafe {
+            self.run(calls, |socket, data| {
+                opcode::Send::new(socket, data.as_ptr(), data.len() as u32).flags(flags).build()
+            });
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! Many reads or writes in one system call, where the operating system offers that.
+
+use super::Stream;
+use std::cell::Ref;
+use std::io;
+
+/// The most calls in one batch.
+pub const MAX_BATCH: usize = 64;
+
+/// One read or write that never blocks.
+pub struct Call<'a, Bytes> {
+    pub stream: Ref<'a, Stream>,
+    pub bytes: Bytes,
+    /// `None` if the call was not made.
+    pub outcome: Option<io::Result<usize>>,
+}
+
+/// Makes calls on different sockets, and returns once none is in progress.
+pub trait Batcher {
+    fn receive(&mut self, calls: &mut [Call<&mut [u8]>]);
+    fn send(&mut self, calls: &mut [Call<&[u8]>]);
+}
+
+/// Runs on the I/O thread that will use the batcher.
+pub type OpenBatcher = fn() -> Option<Box<dyn Batcher>>;
