@@ -31,7 +31,7 @@ libfuzzer_sys::fuzz_target!(|input: (&[u8], &[u8], Vec<Field>, &[u8])| {
 
     assert_eq!((first_size(&record), record.len() % 8), (record.len(), 0));
     let word = |index: usize| u32::from_ne_bytes(record[4 * index..][..4].try_into().unwrap()) as usize;
-    let (text, rest) = record[4 * 15..].split_at(word(12));
+    let (text, rest) = record[4 * 16..].split_at(word(12));
     assert_eq!(&text[word(8)..word(9)], parts.uri.path().as_bytes());
     assert!(!text[..word(10)].contains(&b'\n'));
     let lines = parts.headers.iter().map(|(name, value)| [name.as_ref(), &b":"[..], value.as_bytes()].concat());

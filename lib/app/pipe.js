@@ -2,7 +2,6 @@
 // Sending a stream as a reply, no faster than the client reads.
 
 const { Readable } = require('node:stream')
-const { ReadableStream } = require('node:stream/web')
 
 /**
  * Resolves when the source is used up or no longer wanted, and never rejects: a failure goes
@@ -12,6 +11,8 @@ const { ReadableStream } = require('node:stream/web')
  */
 async function pipe(visit, source) {
   const { res, exchange } = visit
+  // Here, since loading it takes a tenth of the time that the whole package does.
+  const { ReadableStream } = require('node:stream/web')
   visit.isPiping = true
   try {
     // A web stream's iterator cannot be cancelled while it waits for a piece.

@@ -1,7 +1,7 @@
 'use strict'
 // uNode's functions for files and streams.
 
-const { ReadStream, statSync } = require('node:fs')
+const fs = require('node:fs')
 const { Writable } = require('node:stream')
 const { contentTypeOf } = require('../core/files')
 const { fileNotFound } = require('./file-reply')
@@ -18,7 +18,7 @@ const MEANS_MISSING = new Set(['ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ELOOP', 'ER
  */
 function getFileStats(filePath) {
   try {
-    const stats = statSync(filePath, { throwIfNoEntry: false })
+    const stats = fs.statSync(filePath, { throwIfNoEntry: false })
     if (!stats?.isFile()) return undefined
     const [contentType] = contentTypeOf(filePath).split(';')
     return { filePath, lastModified: stats.mtime.toUTCString(), size: stats.size, contentType }
@@ -65,7 +65,7 @@ class uNodeWritable extends Writable {
     res.onAborted(() => this.destroy())
     // `pipe()` leaves its source open, and a file's descriptor is never collected.
     this.on('unpipe', (source) => {
-      if (!this.destroyed || !(source instanceof ReadStream)) return
+      if (!this.destroyed || !(source instanceof fs.ReadStream)) return
       process.nextTick(() => source.listenerCount('data') === 0 && source.destroy())
     })
   }

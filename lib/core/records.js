@@ -39,8 +39,9 @@ const Word = Object.freeze({
   HEADERS_START: 11,
   TEXT_LENGTH: 12,
   BODY_LENGTH: 13,
-  PARAM_COUNT: 14,
-  PARAMS: 15,
+  NAME_LENGTHS: 14,
+  PARAM_COUNT: 15,
+  PARAMS: 16,
 })
 
 const Flag = Object.freeze({

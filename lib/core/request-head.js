@@ -30,6 +30,7 @@ class RequestHead extends AsyncResource {
   #pathEnd
   #targetEnd
   #headersStart
+  #nameLengths
 
   /**
    * @param {import('./records').Batch} batch
@@ -47,6 +48,7 @@ class RequestHead extends AsyncResource {
     this.#pathEnd = words[at + Word.PATH_END]
     this.#targetEnd = words[at + Word.TARGET_END]
     this.#headersStart = words[at + Word.HEADERS_START]
+    this.#nameLengths = words[at + Word.NAME_LENGTHS]
     this.connectionHandle = numbers[(at >> 1) + 2]
     /** The matched route's number, or `NO_ROUTE`. */
     this.route = words[at + Word.ROUTE]
@@ -114,6 +116,7 @@ class RequestHead extends AsyncResource {
    * @param {string} name
    */
   header(name) {
+    if ((this.#nameLengths & (1 << name.length)) === 0) return undefined
     const first = findField(this.#text, searchKey(name), this.#headersStart)
     if (first === undefined || !this.hasRepeatedHeaders) return first
     const wanted = name.toLowerCase()

@@ -85,7 +85,9 @@ export function reply(
   statusAndOptions: number,
   head: string,
   body: string | Uint8Array,
-): number
+): void
+/** The SHA-1 of bytes or of UTF-8, in base64 without padding. */
+export function sha1(body: string | Uint8Array): string
 export function write(seat: number, exchange: number, piece: string | Uint8Array): number
 export function end(seat: number, exchange: number, options: number, trailers: string): void
 export function abort(seat: number, exchange: number): void

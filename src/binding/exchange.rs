@@ -1,23 +1,19 @@
 //! What JavaScript can do with an exchange.
 
-use super::plain::{self, Plain};
+use super::plain::Plain;
 use super::seat::{on_exchange, post};
 use super::values::{Source, collect};
 use crate::engine::exchange::{Reply, ReplyOptions, parse_fields};
 use crate::engine::mailbox::Command;
-use napi::bindgen_prelude::Object;
-use napi::{Env, Error, Result};
+use napi::{Error, Result};
 use napi_derive::napi;
 
-#[napi(module_exports)]
-fn export_reply(env: Env, mut exports: Object) -> Result<()> {
-    exports.set("reply", plain::function::<5, ReplyCall>(&env)?)
-}
-
-/// `reply(seat, exchange, statusAndOptions, head, body)`, with the status in the low 16 bits. Gives nothing.
-struct ReplyCall;
+/// `reply(seat, exchange, statusAndOptions, head, body)`, with the status in the low 16 bits.
+pub struct ReplyCall;
 
 impl Plain<5> for ReplyCall {
+    type Output = ();
+
     fn call([seat, exchange, word, head, body]: [Source; 5]) -> Result<()> {
         let mut head_length = 0;
         let data = collect(|data| {

@@ -5,6 +5,7 @@
 mod allocator;
 mod compression;
 mod cookies;
+mod digest;
 mod exchange;
 mod files;
 mod multipart;
@@ -19,7 +20,15 @@ mod uring;
 mod values;
 mod websocket;
 
+use napi::bindgen_prelude::Object;
+use napi::{Env, Result};
 use napi_derive::napi;
+
+#[napi(module_exports)]
+fn export_plain_functions(env: Env, mut exports: Object) -> Result<()> {
+    exports.set("reply", plain::function::<5, exchange::ReplyCall>(&env)?)?;
+    exports.set("sha1", plain::function::<1, digest::Sha1Call>(&env)?)
+}
 
 #[napi]
 pub fn version() -> &'static str {

@@ -1,10 +1,11 @@
-//! One I/O thread: a current-thread runtime, the connections that live on it, and the task that
-//! carries its traffic to and from JavaScript.
+//! One I/O thread: a current-thread runtime, the connections that live on it, and what they
+//! leave for its [`Carrier`].
 
+use super::carrier::Carrier;
 use super::connection::Connection;
 use super::exchange::Exchange;
 use super::lane::{Lane, Pushed};
-use super::mailbox::{Command, Mailbox};
+use super::mailbox::Mailbox;
 use super::record;
 use super::server::Server;
 use super::socket::Rounds;
@@ -12,15 +13,11 @@ use super::stats::Counters;
 use super::table::{Handle, Kind, Table};
 use bytes::Bytes;
 use std::cell::{Cell, RefCell};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::sync::{Arc, mpsc};
 use std::task::Poll;
-use std::time::Duration;
-use std::{future, io, pin, thread};
+use std::{future, io, thread};
 use tokio::runtime::{Builder, LocalOptions};
-use tokio::task::unconstrained;
-use tokio::time::{Instant, sleep};
 
 /// Tasks run between two looks at the sockets, when there is always another to run.
 const EVENT_INTERVAL: u32 = 128;
@@ -45,10 +42,10 @@ pub struct Local {
     pub(super) connections: RefCell<Table<Rc<Connection>>>,
     pub(super) websockets: super::websocket::Registry,
     pub(super) rounds: Rounds,
-    to_ring: RefCell<Vec<Arc<Lane>>>,
-    to_resume: RefCell<Vec<Rc<Connection>>>,
-    /// `carry` is running, and will find what is queued for it without a wake-up.
-    is_carrying: Cell<bool>,
+    pub(super) to_ring: RefCell<Vec<Arc<Lane>>>,
+    pub(super) to_resume: RefCell<Vec<Rc<Connection>>>,
+    /// The carrier is running, and will find what is queued for it without a wake-up.
+    pub(super) is_carrying: Cell<bool>,
     stopped: Cell<bool>,
 }
 
@@ -69,8 +66,8 @@ pub(super) fn spawn(server: Arc<Server>, index: usize) -> io::Result<()> {
         let own = server.clone();
         // As a task it queues behind the connections, so it rings once for all of a turn.
         _ = runtime.block_on(runtime.spawn_local(async move {
-            let carrier = future::poll_fn(|cx| Poll::Ready(cx.waker().clone())).await;
-            Rc::new(Local::new(own, index, Rounds::new(batcher, carrier))).carry().await;
+            let waker = future::poll_fn(|cx| Poll::Ready(cx.waker().clone())).await;
+            Carrier::run(Rc::new(Local::new(own, index, Rounds::new(batcher, waker)))).await;
         }));
         server.io_threads[index].mailbox.close();
     })?;
@@ -146,86 +143,5 @@ impl Local {
 
     pub(super) fn stop(&self) {
         self.stopped.set(true);
-    }
-
-    /// Obeys commands, reads, rings doorbells and sends what is held. While there is traffic it also looks at the
-    /// mailbox by a timer; an idle thread has none.
-    async fn carry(self: Rc<Self>) {
-        let mailbox = &self.shared().mailbox;
-        let (mut commands, mut readable) = (Vec::new(), Vec::new());
-        let mut tick = pin::pin!(sleep(Duration::ZERO));
-        let (mut watching, mut had_traffic) = (false, false);
-        let (pace, mut looks) = (mailbox.pace, 0);
-        future::poll_fn(|cx| {
-            mailbox.register(cx.waker());
-            if watching && tick.is_elapsed() && !had_traffic {
-                watching = false;
-                mailbox.set_watched(false);
-            }
-            mailbox.collect(&mut commands);
-            had_traffic |= !commands.is_empty();
-            self.is_carrying.set(true);
-            for command in commands.drain(..) {
-                // The panic has been reported; the other commands belong to other requests.
-                _ = catch_unwind(AssertUnwindSafe(|| self.obey(command)));
-            }
-            self.rounds.take_readable(&mut readable);
-            let arrivals = readable.len();
-            self.poll_connections(&mut readable);
-            self.is_carrying.set(false);
-            had_traffic |= !self.to_ring.borrow().is_empty();
-            if had_traffic && (!watching || tick.is_elapsed()) {
-                (watching, had_traffic) = (true, false);
-                mailbox.set_watched(true);
-                tick.as_mut().reset(Instant::now() + pace.watch_interval);
-                // The connections may have spent the budget, and the waker must be stored.
-                if pin::pin!(unconstrained(tick.as_mut())).poll(cx).is_ready() {
-                    cx.waker().wake_by_ref();
-                }
-            }
-            if arrivals > 1 && looks < pace.extra_looks && !self.to_ring.borrow().is_empty() {
-                looks += 1;
-                // It comes back after the runtime has looked at the sockets.
-                _ = pin::pin!(tokio::task::yield_now()).poll(cx);
-            } else {
-                looks = 0;
-                self.to_ring.borrow_mut().drain(..).for_each(|lane| lane.ring());
-            }
-            self.rounds.release();
-            if self.stopped.get() { Poll::Ready(()) } else { Poll::Pending }
-        })
-        .await;
-    }
-
-    /// Polls those that have input or a reply.
-    fn poll_connections(&self, readable: &mut Vec<Handle>) {
-        let mut lines = Vec::with_capacity(readable.len());
-        for connection in readable.drain(..).filter_map(|handle| self.connection(handle)) {
-            lines.extend(connection.line().filter(|line| line.claim()));
-            self.to_resume.borrow_mut().push(connection);
-        }
-        self.rounds.read(&lines);
-        drop(lines);
-        for index in 0.. {
-            let Some(connection) = self.to_resume.borrow().get(index).cloned() else { break };
-            connection.task.poll_now();
-        }
-        self.to_resume.borrow_mut().clear();
-    }
-
-    fn obey(self: &Rc<Self>, command: Command) {
-        match command {
-            Command::Reply(handle, reply) => {
-                if let Some(exchange) = self.exchange(handle) {
-                    exchange.reply(reply);
-                }
-            }
-            Command::Write(handle, data) => {
-                if let Some(exchange) = self.exchange(handle) {
-                    exchange.write(data);
-                }
-            }
-            Command::Run(job) => job(self),
-        }
     }
 }

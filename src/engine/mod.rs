@@ -5,6 +5,7 @@
 //! I/O thread's [`mailbox::Mailbox`].
 #![forbid(unsafe_code)]
 
+mod carrier;
 pub mod compression;
 pub mod config;
 pub mod connection;

@@ -77,6 +77,8 @@ enum Word {
     HeadersStart,
     TextLength,
     BodyLength,
+    /// A bit for the length of each header's name, modulo 32. It settles most searches for one that is absent.
+    NameLengths,
     ParamCount,
     Params,
 }
@@ -144,8 +146,11 @@ impl Request<'_> {
             push_field(out, "allow", self.allow.as_bytes());
         }
         let headers_start = offset(out);
+        let mut name_lengths = 0;
         for (name, value) in headers {
-            push_field(out, name.as_str(), value.as_bytes());
+            let name = name.as_str();
+            name_lengths |= 1 << (name.len() % 32);
+            push_field(out, name, value.as_bytes());
         }
         let text_length = offset(out);
 
@@ -173,6 +178,7 @@ impl Request<'_> {
         set_word(words, Word::HeadersStart as usize, headers_start);
         set_word(words, Word::TextLength as usize, text_length);
         set_word(words, Word::BodyLength as usize, body_length);
+        set_word(words, Word::NameLengths as usize, name_lengths);
         set_word(words, Word::ParamCount as usize, self.params.len() as u32);
         for (index, (from, to)) in self.params.iter().enumerate() {
             set_word(words, Word::Params as usize + 2 * index, path_start + from);

@@ -181,13 +181,14 @@ impl Server {
     /// Blocks until the replies queued so far have been offered to their sockets.
     pub fn settle(&self) {
         let (busy, settled) = mpsc::channel::<()>();
-        self.on_every_thread(move |_| {
-            let busy = busy.clone();
+        self.on_every_thread(move |local| {
+            let (busy, local) = (busy.clone(), local.clone());
             tokio::task::spawn_local(async move {
                 // A stream takes a few turns: its head, its pieces, its end.
                 for _ in 0..4 {
                     tokio::task::yield_now().await;
                 }
+                local.rounds.release_lagging();
                 drop(busy);
             });
         });

@@ -32,6 +32,9 @@ pub struct ReplyFuture<B> {
 pub fn begin<B: UploadBody>(request: Request<B>, connection: &Rc<Connection>) -> ReplyFuture<B> {
     let (parts, body) = request.into_parts();
     let lane = connection.lane();
+    if parts.version <= Version::HTTP_11 {
+        connection.line().inspect(|line| line.expect_more());
+    }
     let make = |handle| {
         Rc::new(Exchange {
             handle,

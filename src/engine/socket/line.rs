@@ -50,6 +50,8 @@ pub struct Line {
     is_bulk: Cell<bool>,
     output: Cell<Output>,
     pub(super) held: RefCell<Vec<u8>>,
+    /// What is held may wait past the turn, for the reply to a pipelined request.
+    pub(super) expects_more: Cell<bool>,
     writer: Cell<Option<Waker>>,
 }
 
@@ -63,6 +65,7 @@ impl Line {
             is_bulk: Cell::new(false),
             output: Cell::new(Output::Holding(0)),
             held: RefCell::default(),
+            expects_more: Cell::new(false),
             writer: Cell::new(None),
         })
     }
@@ -145,12 +148,17 @@ impl Line {
         };
         self.output.set(Output::Holding(left));
         let held = &mut *self.held.borrow_mut();
-        if held.is_empty() && self.local.rounds.release_later(self.clone()) {
+        if (self.expects_more.take() || held.is_empty()) && self.local.rounds.release_later(self.clone()) {
             self.local.wake_carrier();
         }
         held.reserve(size);
         parts.iter().for_each(|part| held.extend_from_slice(part));
         true
+    }
+
+    /// Another request has come before the last reply has left.
+    pub fn expect_more(&self) {
+        self.expects_more.set(!self.held.borrow().is_empty());
     }
 
     /// Sends what is held.

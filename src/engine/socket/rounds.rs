@@ -7,7 +7,7 @@ use super::line::{Line, MAX_AHEAD};
 use crate::engine::table::Handle;
 use parking_lot::Mutex;
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::sync::Arc;
 use std::task::{Wake, Waker};
 use tokio::time::Instant;
@@ -24,6 +24,8 @@ pub struct Rounds {
     holders: RefCell<Vec<Rc<Line>>>,
     /// When the first of `holders` came.
     held_since: Cell<Instant>,
+    /// Holders that were passed over, because they expect more.
+    lagging: RefCell<Vec<Weak<Line>>>,
 }
 
 /// The connections whose sockets have input, and the task that reads for them all.
@@ -57,6 +59,7 @@ impl Rounds {
             buffers: RefCell::new(vec![0; buffers * BUFFER_STRIDE].into()),
             holders: RefCell::default(),
             held_since: Cell::new(Instant::now()),
+            lagging: RefCell::default(),
         }
     }
 
@@ -96,15 +99,21 @@ impl Rounds {
         lines.len() == 1
     }
 
-    /// Sends what the lines hold.
-    pub fn release(&self) {
-        let holders = &mut *self.holders.borrow_mut();
+    /// Sends what the lines hold. True if some expect more, and so need a `release_lagging` soon.
+    pub fn release(&self) -> bool {
+        let (holders, lagging) = (&mut *self.holders.borrow_mut(), &mut *self.lagging.borrow_mut());
+        lagging.extend(holders.extract_if(.., |line| line.expects_more.get()).map(|line| Rc::downgrade(&line)));
         if let Some(batcher) = self.batcher.borrow_mut().as_mut() {
             for lines in holders.chunks(MAX_BATCH).filter(|lines| lines.len() >= MIN_BATCH) {
                 release_together(lines, batcher.as_mut());
             }
         }
         holders.drain(..).for_each(|line| line.release(false));
+        !lagging.is_empty()
+    }
+
+    pub fn release_lagging(&self) {
+        self.lagging.borrow_mut().drain(..).filter_map(|line| line.upgrade()).for_each(|line| line.release(false));
     }
 
     /// The time to within a turn. The replies of one turn share a reading of the clock.
