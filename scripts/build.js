@@ -9,6 +9,11 @@ const { root, run } = require('./run')
 const MINIMUM_RUST = [1, 94]
 /** @type {Record<string, string>} */
 const LIBRARIES = { win32: 'unode_rs.dll', darwin: 'libunode_rs.dylib' }
+/**
+ * How `cargo rustc` ends for a release. Cargo skips link-time optimisation if it also makes the rlib, which
+ * only the fuzzers need. That and the wider inlining save 2 to 3% of a request's CPU.
+ */
+const OPTIMISED = ['--release', '--lib', '--crate-type', 'cdylib', '--', '-Cllvm-args=-inline-threshold=525']
 
 function requireRust() {
   const { stdout } = spawnSync('cargo', ['--version'], { encoding: 'utf8' })
@@ -31,7 +36,7 @@ const libraryIn = (folder, system = process.platform) =>
 /** @param {{ debug?: boolean }} [options] */
 function build({ debug = false } = {}) {
   requireRust()
-  run('cargo', ['build', '--locked', ...(debug ? [] : ['--release'])])
+  run('cargo', debug ? ['build', '--locked'] : ['rustc', '--locked', ...OPTIMISED])
   const addon = path.join(root, 'lib/native/unode-rs.node')
   // A new file, because writing into one that a process has mapped would crash that process.
   fs.rmSync(addon, { force: true })
@@ -40,4 +45,4 @@ function build({ debug = false } = {}) {
 
 if (require.main === module) build({ debug: process.argv.includes('--debug') })
 
-module.exports = { build, libraryIn, requireRust }
+module.exports = { OPTIMISED, build, libraryIn, requireRust }

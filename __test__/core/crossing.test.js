@@ -93,6 +93,21 @@ test('pipelined requests are answered in order', async (t) => {
   assert.deepEqual((await wire.received('<3>')).match(/<\d>/g), ['<0>', '<1>', '<2>', '<3>'])
 })
 
+test('a pipelined reply does not wait for the next one', async (t) => {
+  const { connect } = await serveApp(t, (app) => app.get('/now', () => '<now>').get('/never', () => {}))
+  const wire = (await connect()).send(head('GET /now') + head('GET /now') + head('GET /never'))
+  assert.equal((await wire.received(/<now>.*<now>/s)).match(/HTTP\/1.1 200/g).length, 2)
+})
+
+test('a header is found whatever the length of its name, and no other of that length is', async (t) => {
+  const names = Array.from({ length: 70 }, (_, index) => 'a'.repeat(index + 1))
+  const { ask } = await serveApp(t, (app) => app.get('/', (req) => names.filter((name) => req.getHeader(name))))
+  for (const name of names) {
+    const headers = { [name.toUpperCase()]: 'yes', ['b'.repeat(name.length + 1)]: 'no' }
+    assert.deepEqual((await ask('GET /', { headers })).json(), [name])
+  }
+})
+
 test('after a half-close, a reply made in the first turn is delivered and a later one is aborted', async (t) => {
   let signal
   const { connect } = await serveApp(t, (app) =>

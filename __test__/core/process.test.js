@@ -35,3 +35,9 @@ test('a reply has reached the operating system when onFinish is called', async (
   )
   assert.equal((await program.ask('GET /')).text, 'bye')
 })
+
+test('a reply is not lost to a process.exit() in the handler of the next pipelined request', async (t) => {
+  const program = await serveWith(t, "(req) => (req.getQuery() ? process.exit(3) : 'first')")
+  const wire = (await program.connect()).send(head('GET /') + head('GET /?exit'))
+  assert.match(await wire.ended(), /^HTTP\/1.1 200 OK\r\n.*?\r\n\r\nfirst/s)
+})

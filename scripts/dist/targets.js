@@ -6,7 +6,7 @@ const fs = require('node:fs')
 const os = require('node:os')
 const path = require('node:path')
 const { currentPlatform } = require('../../lib/native/platform')
-const { libraryIn } = require('../build')
+const { OPTIMISED, libraryIn } = require('../build')
 const { outputOf, run } = require('../run')
 
 const OLDEST_GLIBC = '2.17'
@@ -60,13 +60,16 @@ function buildFor(platform, rustflags) {
   // Panic messages hold source paths, which should not name the builder's home.
   const flags = [`--remap-path-prefix=${os.homedir()}=~`, ...rustflags]
   const args = [
-    ...[zig ? 'zigbuild' : 'build', '--locked', '--release'],
+    ...['rustc', '--locked'],
     ...['--target', glibc && zig ? `${triple}.${OLDEST_GLIBC}` : triple],
     ...['--config', `target.${triple}.rustflags=${JSON.stringify(flags)}`],
     ...(buildStd ? ['-Zbuild-std'] : []),
+    ...OPTIMISED,
   ]
   const unstable = buildStd ? { RUSTC_BOOTSTRAP: '1' } : {}
-  run('cargo', args, { env: { ...process.env, ...unstable, CARGO_PROFILE_RELEASE_STRIP: 'symbols' } })
+  run(zig ? 'cargo-zigbuild' : 'cargo', args, {
+    env: { ...process.env, ...unstable, CARGO_PROFILE_RELEASE_STRIP: 'symbols' },
+  })
   return libraryIn(path.join(triple, 'release'), platform.split('-')[0])
 }
 

@@ -78,3 +78,40 @@ impl Task {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use tokio::runtime::{Builder, LocalOptions};
+    use tokio::sync::oneshot;
+    use tokio::task::yield_now;
+
+    impl AsRef<Task> for Task {
+        fn as_ref(&self) -> &Task {
+            self
+        }
+    }
+
+    #[test]
+    fn a_future_that_ends_or_panics_outside_its_task_ends_the_task_and_nothing_else() {
+        let runtime = Builder::new_current_thread().build_local(LocalOptions::default()).unwrap();
+        for panics in [false, true] {
+            runtime.block_on(async {
+                let (task, (guard, mut ended)) = (Rc::new(Task::default()), oneshot::channel::<()>());
+                let (own, mut polls) = (task.clone(), 0);
+                let future = poll_fn(move |_| {
+                    let _held = &own;
+                    polls += 1;
+                    assert!(polls == 1 || !panics);
+                    if polls == 1 { Poll::Pending } else { Poll::Ready(()) }
+                });
+                Task::spawn(&task, future, guard);
+                yield_now().await;
+                assert_eq!(ended.try_recv(), Err(oneshot::error::TryRecvError::Empty));
+                task.poll_now();
+                yield_now().await;
+                assert_eq!((ended.try_recv(), Rc::strong_count(&task)), (Err(oneshot::error::TryRecvError::Closed), 1));
+            });
+        }
+    }
+}

@@ -163,6 +163,10 @@ fn queue(exchange: &Exchange, request: &record::Request) -> bool {
 
 /// RFC 9112, section 3.2.
 fn has_proper_host(parts: &Parts, required: bool) -> bool {
+    // The usual head, for which no name need be hashed.
+    if parts.headers.len() == parts.headers.keys_len() && parts.headers.keys().any(|name| name == HOST) {
+        return true;
+    }
     match parts.headers.get_all(HOST).iter().count() {
         0 => !required || parts.version != Version::HTTP_11 || parts.method == Method::CONNECT,
         count => count == 1,

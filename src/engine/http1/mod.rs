@@ -3,12 +3,14 @@
 mod bridge;
 mod dormant;
 mod gate;
+mod head_text;
 mod raw;
 mod rendered;
 mod sent_head;
 mod spelling;
 mod tunnel;
 
+pub use head_text::HeadText;
 pub use raw::End;
 pub use rendered::{Rendered, STAND_IN};
 pub use sent_head::SentHead;

@@ -3,31 +3,42 @@
 //! hyper is given a stand-in that has no headers and no body. It still decides whether the
 //! connection lives on, and the lines that it adds to the stand-in are added to the reply.
 
+use super::head_text::HeadText;
 use crate::engine::exchange::Reply;
 use http::StatusCode;
+use std::cell::RefCell;
 use std::ops::Range;
 
 /// hyper gives a reply with this status no framing of its own.
 pub const STAND_IN: StatusCode = StatusCode::NO_CONTENT;
 const STAND_IN_LINE: &[u8] = b"HTTP/1.1 204 No Content\r\n";
-/// A larger body is not copied, so it would gain little.
-const MAX_BODY: usize = 16 * 1024;
-/// For the status line, the length, and hyper's lines.
-const ROOM: usize = 160;
+/// Of the head and the body. A larger reply would gain little, and what does not leave at once is copied.
+const MAX_SIZE: usize = 16 * 1024;
+/// For the length and hyper's lines.
+const ROOM: usize = 96;
 
-/// The lower case of each byte that a name may hold, and zero for the others.
-static NAME_BYTES: [u8; 256] = {
-    let (mut table, mut byte) = ([0; 256], 0u8);
-    while byte < 128 {
-        if byte.is_ascii_alphanumeric()
-            || matches!(byte, b'!' | b'#'..=b'\'' | b'*' | b'+' | b'-' | b'.' | b'^'..=b'`' | b'|' | b'~')
-        {
-            table[byte as usize] = byte.to_ascii_lowercase();
+/// The last head, and what it was made from. Most replies repeat it.
+#[derive(Default)]
+struct Last {
+    key: Option<(StatusCode, bool)>,
+    lines: Vec<u8>,
+    head: HeadText,
+}
+
+thread_local!(static LAST: RefCell<Last> = RefCell::default());
+
+impl Last {
+    fn head_for(&mut self, status: StatusCode, lines: &[u8], keeps_spelling: bool) -> Option<&HeadText> {
+        let key = Some((status, keeps_spelling));
+        if self.key != key || lines != self.lines {
+            self.key = None;
+            self.head.write(status, lines, keeps_spelling)?;
+            self.key = key;
+            lines.clone_into(&mut self.lines);
         }
-        byte += 1;
+        Some(&self.head)
     }
-    table
-};
+}
 
 pub struct Rendered {
     pub status: StatusCode,
@@ -41,10 +52,14 @@ pub struct Rendered {
 impl Rendered {
     /// For a whole reply to an HTTP/1.1 request. It is given back if it is unusual or invalid.
     pub fn new(reply: Reply, keeps_spelling: bool) -> Result<Self, Reply> {
-        let status = StatusCode::from_u16(reply.status).ok().filter(|_| !matches!(reply.status, ..200 | 204 | 304));
+        let is_usual = reply.data.len() <= MAX_SIZE && !matches!(reply.status, ..200 | 204 | 304);
+        let Some(status) = StatusCode::from_u16(reply.status).ok().filter(|_| is_usual) else { return Err(reply) };
         let (lines, body) = reply.data.split_at(reply.head_length);
-        let Some(status) = status.filter(|_| body.len() <= MAX_BODY) else { return Err(reply) };
-        match render(status, lines, body.len(), keeps_spelling) {
+        let framed = LAST.with_borrow_mut(|last| {
+            let head = last.head_for(status, lines, keeps_spelling)?;
+            Some((with_length(head, body.len(), keeps_spelling)?, head.keep_alive.clone().unwrap_or_default()))
+        });
+        match framed {
             Some((head, keep_alive)) => Ok(Self { status, head, keep_alive, keeps_spelling, reply }),
             None => Err(reply),
         }
@@ -71,57 +86,17 @@ fn closes(lines: &[u8]) -> bool {
     lines.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"connection:"))
 }
 
-fn render(status: StatusCode, lines: &[u8], length: usize, keeps_spelling: bool) -> Option<(Vec<u8>, Range<usize>)> {
-    // Without an early exit, so that it is vectorised.
-    let is_control = |byte: u8| (byte < b' ' && byte != b'\n' && byte != b'\t') || byte == 0x7f;
-    if lines.iter().fold(false, |found, byte| found | is_control(*byte)) {
-        return None;
-    }
-    let (lines, reason) = split_reason(lines)?;
-    let mut head = Vec::with_capacity(ROOM + lines.len() + lines.len() / 8);
-    if status == StatusCode::OK && reason.is_none() {
-        head.extend_from_slice(b"HTTP/1.1 200 OK\r\n");
-    } else {
-        let reason = reason.or(status.canonical_reason().map(str::as_bytes))?;
-        let parts = [b"HTTP/1.1 ", status.as_str().as_bytes(), b" ", reason, b"\r\n"];
-        parts.iter().for_each(|part| head.extend_from_slice(part));
-    }
+/// `None` if the head declares another length.
+fn with_length(head: &HeadText, length: usize, keeps_spelling: bool) -> Option<Vec<u8>> {
     let mut digits = itoa::Buffer::new();
     let length = digits.format(length).as_bytes();
-    let (mut rest, mut keep_alive, mut has_length) = (lines, 0..0, false);
-    while let Some(end) = memchr::memchr(b'\n', rest) {
-        let (line, start) = (&rest[..end], head.len());
-        rest = &rest[end + 1..];
-        let colon = line.iter().position(|byte| NAME_BYTES[*byte as usize] == 0)?;
-        let (name, value) = (&line[..colon], line[colon..].strip_prefix(b":").filter(|_| colon > 0)?);
-        if keeps_spelling {
-            head.extend_from_slice(name);
-        } else {
-            head.extend(name.iter().map(|byte| NAME_BYTES[*byte as usize]));
-        }
-        head.extend_from_slice(b": ");
-        head.extend_from_slice(value);
-        head.extend_from_slice(b"\r\n");
-        let is = |known: &[u8]| name.eq_ignore_ascii_case(known);
-        if is(b"content-length") {
-            has_length = (value == length && !has_length).then_some(true)?;
-        } else if is(b"connection") {
-            keep_alive = (value == b"keep-alive" && keep_alive.is_empty()).then_some(start..head.len())?;
-        } else if is(b"transfer-encoding") || is(b"trailer") || is(b"date") || is(b"alt-svc") {
-            return None;
-        }
+    let mut text = Vec::with_capacity(head.text.len() + ROOM);
+    text.extend_from_slice(&head.text);
+    if let Some(declared) = head.length.clone() {
+        return (text[declared] == *length).then_some(text);
     }
-    if !has_length {
-        head.extend_from_slice(if keeps_spelling { b"Content-Length: " } else { b"content-length: " });
-        head.extend_from_slice(length);
-        head.extend_from_slice(b"\r\n");
-    }
-    Some((head, keep_alive))
-}
-
-/// The reason phrase is a line without a name, which comes last if it is here at all.
-fn split_reason(lines: &[u8]) -> Option<(&[u8], Option<&[u8]>)> {
-    let Some(ended) = lines.strip_suffix(b"\n") else { return lines.is_empty().then_some((lines, None)) };
-    let last = memchr::memrchr(b'\n', ended).map_or(0, |end| end + 1);
-    Some(ended[last..].strip_prefix(b":").map_or((lines, None), |reason| (&lines[..last], Some(reason))))
+    text.extend_from_slice(if keeps_spelling { b"Content-Length: " } else { b"content-length: " });
+    text.extend_from_slice(length);
+    text.extend_from_slice(b"\r\n");
+    Some(text)
 }

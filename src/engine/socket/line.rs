@@ -111,18 +111,17 @@ impl Line {
     pub(super) fn poll_read(&self, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         let input = &mut *self.input.borrow_mut();
         let room = buffer.remaining();
-        match input {
-            Input::Awaited | Input::Claimed => return Poll::Pending,
-            Input::Arrived(data) if data.len() > room => buffer.put_slice(data.drain(..room).as_slice()),
-            Input::Arrived(data) => {
-                buffer.put_slice(data);
-                *input = Input::Unwanted;
+        match std::mem::take(input) {
+            waiting @ (Input::Awaited | Input::Claimed) => {
+                *input = waiting;
+                return Poll::Pending;
             }
-            Input::Failed(error) => {
-                let error = std::mem::replace(error, io::ErrorKind::Other.into());
-                *input = Input::Unwanted;
-                return Poll::Ready(Err(error));
+            Input::Failed(error) => return Poll::Ready(Err(error)),
+            Input::Arrived(mut data) if data.len() > room => {
+                *input = Input::Arrived(data.split_off(room));
+                buffer.put_slice(&data);
             }
+            Input::Arrived(data) => buffer.put_slice(&data),
             Input::Unwanted if self.is_bulk.get() => ready!(self.stream.borrow_mut().poll_read(cx, buffer))?,
             Input::Unwanted => {
                 let cx = &mut Context::from_waker(&self.input_waker);
