@@ -51,13 +51,13 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target ${{ matrix.target }}
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component llvm-tools --target ${{ matrix.target }}
       - if: runner.os == 'Linux'
         run: |
           python3 -m venv "$RUNNER_TEMP/zig"
           "$RUNNER_TEMP/zig/bin/pip" install -r scripts/dist/requirements.txt
           echo "$RUNNER_TEMP/zig/bin" >>"$GITHUB_PATH"
-      - run: npm run dist -- ${{ matrix.platform }}
+      - run: npm run dist -- ${{ matrix.platform }} ${{ matrix.platform == 'linux-x64-gnu' && '--pgo' || '' }}
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}

@@ -3,9 +3,10 @@
 
 const path = require('node:path')
 const { parseArgs } = require('node:util')
-const { PLATFORMS } = require('../../lib/native/platform')
+const { PLATFORMS, currentPlatform } = require('../../lib/native/platform')
 const { requireRust } = require('../build')
 const { root } = require('../run')
+const { trainedFlag } = require('./profile')
 const { packMain, packPlatform } = require('./tarballs')
 const { buildFor, routeTo } = require('./targets')
 
@@ -13,7 +14,7 @@ const PACKAGES = ['main', ...PLATFORMS]
 
 function main() {
   const { values, positionals } = parseArgs({
-    options: { out: { type: 'string' }, rustflag: { type: 'string', multiple: true } },
+    options: { out: { type: 'string' }, pgo: { type: 'boolean' }, rustflag: { type: 'string', multiple: true } },
     allowPositionals: true,
   })
   const unknown = positionals.find((name) => !PACKAGES.includes(name))
@@ -29,7 +30,9 @@ function main() {
 
   const made = wanted.includes('main') ? [packMain(destination)] : []
   for (const platform of platforms.filter((name) => !blocked.includes(name))) {
-    made.push(packPlatform(platform, buildFor(platform, values.rustflag ?? []), destination))
+    const flags = values.rustflag ?? []
+    const trained = values.pgo && platform === currentPlatform() ? [trainedFlag(platform, flags)] : []
+    made.push(packPlatform(platform, buildFor(platform, [...flags, ...trained]), destination))
   }
   console.log([...made.map((file) => `Made ${path.relative(process.cwd(), file)}`), ...reasons].join('\n'))
 }

@@ -46,13 +46,14 @@ function routeTo(platform) {
 /**
  * @param {string} platform
  * @param {string[]} rustflags
+ * @param {{ isForThisMachine?: boolean }} [options] it will run nowhere else, so any glibc will do
  * @returns {string} the library's path
  */
-function buildFor(platform, rustflags) {
+function buildFor(platform, rustflags, { isForThisMachine = false } = {}) {
   const triple = TRIPLES[platform]
-  const { zig, buildStd } = routeTo(platform)
+  const { zig = false, buildStd = false } = isForThisMachine ? {} : routeTo(platform)
   const glibc = platform.endsWith('gnu')
-  if (glibc && !zig) {
+  if (glibc && !zig && !isForThisMachine) {
     console.warn(
       `Without cargo-zigbuild, ${platform} needs this machine's glibc and not ${OLDEST_GLIBC}. Do not publish it.`,
     )
