@@ -6,7 +6,7 @@ const { once } = require('node:events')
 const { test } = require('node:test')
 const { createServer } = require('unode-rs/http')
 const { serveApp } = require('../support/app')
-const { connect, head } = require('../support/client')
+const { connect, head, until } = require('../support/client')
 const { seeded } = require('../support/random')
 
 /** What a reply says, but for its version, its date and the fate of its connection. */
@@ -56,4 +56,21 @@ test('a malformed request behind a reply is refused after it', async (t) => {
   const app = await serveApp(t, (app) => app.get('/', (_req, res) => res.status(201).end('made')))
   const text = await (await app.connect()).send(`${head('GET /')}GET / HTTP/1.1\r\nbad name: 1\r\n\r\n`).ended()
   assert.match(text, /^HTTP\/1.1 201 Created\r\n.*\r\n\r\nmadeHTTP\/1.1 400 /s)
+})
+
+test('each of many replies is written although its socket is destroyed next', async (t) => {
+  const [body, waiting] = ['x'.repeat(20_000), []]
+  const server = createServer((_req, res) => waiting.push(res)).listen(0, '127.0.0.1')
+  t.after(() => server.close())
+  await once(server, 'listening')
+  const wires = await Promise.all(Array.from({ length: 400 }, () => connect(t, server.address().port)))
+  for (const wire of wires) wire.send(head('GET /'))
+  await until(() => waiting.length === wires.length)
+  for (const res of waiting) {
+    const { socket } = res
+    res.end(body)
+    socket.destroy()
+  }
+  const texts = await Promise.all(wires.map((wire) => wire.ended()))
+  assert.equal(texts.filter((text) => !text.endsWith(body)).length, 0)
 })

@@ -10,6 +10,7 @@ use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::task::{Context, Poll};
 use std::time::Duration;
+use tokio::task::coop::has_budget_remaining;
 use tokio::task::{unconstrained, yield_now};
 use tokio::time::{Instant, Sleep, sleep};
 
@@ -90,7 +91,8 @@ impl Carrier {
         // By index, because a poll may add to the list.
         for index in 0.. {
             let Some(connection) = self.local.to_resume.borrow().get(index).cloned() else { break };
-            connection.task.poll_now();
+            // Large reads and writes spend this task's budget, and a connection's own task has another.
+            if has_budget_remaining() { connection.task.poll_now() } else { connection.wake() }
         }
         self.local.to_resume.borrow_mut().clear();
     }

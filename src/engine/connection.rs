@@ -196,7 +196,7 @@ impl Connection {
 
     /// Closes it at once, but for one chance to write what is already queued.
     pub fn destroy(&self) {
-        self.task.abort();
+        self.local.connection(self.handle).into_iter().for_each(Task::abort);
     }
 
     pub(super) fn mark_taken_over(&self) {

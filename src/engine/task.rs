@@ -71,11 +71,13 @@ impl Task {
         }
     }
 
-    /// Ends it, after the turn that it is already due.
-    pub fn abort(&self) {
-        if let Some(handle) = self.abort.get().cloned() {
-            tokio::task::spawn_local(async move { handle.abort() });
-        }
+    /// Ends the task of `owner` after one more poll, with a whole budget: the last may have had none.
+    pub fn abort<Owner: AsRef<Self> + 'static>(owner: Rc<Owner>) {
+        tokio::task::spawn_local(async move {
+            let task = (*owner).as_ref();
+            task.poll_now();
+            task.abort.get().inspect(|handle| handle.abort());
+        });
     }
 }
 
