@@ -15,8 +15,12 @@ mod routes;
 mod seat;
 mod server;
 mod transports;
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod uring;
+#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+mod uring {
+    pub const OPEN: crate::engine::socket::OpenBatcher = || None;
+}
 mod values;
 mod websocket;
 

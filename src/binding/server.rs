@@ -100,10 +100,7 @@ pub fn bind(endpoint: EndpointOptions, options: ServerOptions, routes: Option<&R
         require_host: options.require_host,
         connection_events: options.connection_events,
         bridges: options.bridges,
-        #[cfg(target_os = "linux")]
-        open_batcher: super::uring::open,
-        #[cfg(not(target_os = "linux"))]
-        open_batcher: || None,
+        open_batcher: super::uring::OPEN,
         transports,
         compression: compression.map_err(|_| system_error(ErrorKind::InvalidInput.into()))?,
         limits: Limits::default(),

@@ -3,16 +3,18 @@
 //! No call waits for its socket, so each is over when its batch returns, and the kernel never keeps
 //! a buffer. Readiness still comes from epoll.
 
-use crate::engine::socket::{Batcher, Call, MAX_BATCH};
+use crate::engine::socket::{Batcher, Call, MAX_BATCH, OpenBatcher};
 use io_uring::{EnterFlags, IoUring, opcode, squeue, types::Fd};
 use std::io;
 use std::os::fd::AsRawFd;
+
+pub const OPEN: OpenBatcher = open;
 
 /// `None` once the kernel has turned a call down.
 struct Ring(Option<IoUring>);
 
 /// `None` before Linux 6.1, in a sandbox that forbids io_uring, and where Node is told not to use it.
-pub fn open() -> Option<Box<dyn Batcher>> {
+fn open() -> Option<Box<dyn Batcher>> {
     if std::env::var_os("UV_USE_IO_URING").is_some_and(|value| value == "0") {
         return None;
     }
