@@ -1,12 +1,11 @@
 'use strict'
 // The SHA-1 of a body, for entity tags.
 
+const crypto = require('node:crypto')
 const native = require('../native')
 
 /** node:crypto is slower to start and quicker to go on. */
 const LONGEST_FOR_ENGINE = 1024
-/** @type {typeof import('node:crypto') | undefined} */
-let crypto
 
 /**
  * In base64 without padding.
@@ -14,7 +13,6 @@ let crypto
  */
 function sha1(body) {
   if (body.length <= LONGEST_FOR_ENGINE) return native.sha1(body)
-  crypto ??= require('node:crypto')
   // The one-shot form, from Node 20.12, makes no native object.
   const padded = crypto.hash?.('sha1', body, 'base64') ?? crypto.createHash('sha1').update(body).digest('base64')
   return padded.slice(0, -1)

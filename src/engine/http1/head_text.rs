@@ -3,14 +3,12 @@
 use http::StatusCode;
 use std::ops::Range;
 
-/// The lower case of each byte that a name may hold, and zero for the others.
-static NAME_BYTES: [u8; 256] = {
-    let (mut table, mut byte) = ([0; 256], 0u8);
+/// Whether a name may hold each byte.
+static NAME_BYTES: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
     while byte < 128 {
         let is_sign = matches!(byte, b'!' | b'#'..=b'\'' | b'*' | b'+' | b'-' | b'.' | b'^'..=b'`' | b'|' | b'~');
-        if is_sign || byte.is_ascii_alphanumeric() {
-            table[byte as usize] = byte.to_ascii_lowercase();
-        }
+        table[byte as usize] = is_sign || byte.is_ascii_alphanumeric();
         byte += 1;
     }
     table
@@ -48,7 +46,7 @@ impl HeadText {
     }
 
     fn push_field(&mut self, line: &[u8], keeps_spelling: bool) -> Option<()> {
-        let colon = line.iter().position(|byte| NAME_BYTES[*byte as usize] == 0).filter(|colon| *colon > 0)?;
+        let colon = line.iter().position(|byte| !NAME_BYTES[*byte as usize]).filter(|colon| *colon > 0)?;
         let (name, value) = (&line[..colon], line[colon..].strip_prefix(b":")?);
         let start = self.text.len();
         self.push([name, b": ", value, b"\r\n"]);
