@@ -1,13 +1,13 @@
 'use strict'
 
-const { accessLog } = require('./lib/app/access-log')
+const { accessLog } = require('./lib/app/middleware/access-log')
 const { App } = require('./lib/app/app')
-const { cors } = require('./lib/app/cors')
+const { cors } = require('./lib/app/middleware/cors')
 const { fixed } = require('./lib/app/fixed')
 const { HttpError } = require('./lib/app/http-error')
-const { Router } = require('./lib/app/router')
-const { serveStatic } = require('./lib/app/serve-static')
-const unodeFiles = require('./lib/app/unode-files')
+const { Router } = require('./lib/app/routing/router')
+const { serveStatic } = require('./lib/app/files/serve-static')
+const unodeFiles = require('./lib/app/files/unode-files')
 const unode = require('./lib/app/unode-functions')
 const { constants } = require('./lib/core/websocket/deflate')
 

@@ -2,16 +2,16 @@
 
 const { invalidArgument } = require('../core/errors')
 const { checkOptions, resolveSettings } = require('../core/options')
-const { NO_ROUTE } = require('../core/records')
+const { NO_ROUTE } = require('../core/exchange/records')
 const { Server } = require('../core/server')
-const { Shutdown } = require('../core/shutdown')
+const { Shutdown } = require('../core/server/shutdown')
 const { countSubscribers, publish } = require('../core/websocket/topics')
 const { Closing } = require('./closing')
-const { DirectRoutes } = require('./direct-routes')
-const { Dispatcher } = require('./dispatcher')
+const { DirectRoutes } = require('./routing/direct-routes')
+const { Dispatcher } = require('./routing/dispatcher')
 const { APP_RULES, CLOSE_RULES, SHUTDOWN_RULES, endpointOf } = require('./options')
-const { Routable } = require('./router')
-const { RootScope } = require('./scope')
+const { Routable } = require('./routing/router')
+const { RootScope } = require('./routing/scope')
 
 const DEFAULT_CLOSE_TIMEOUT = 10_000
 
@@ -71,7 +71,7 @@ class App extends Routable {
 
   /**
    * @param {unknown} target
-   * @param {(address: import('../core/endpoint').Address) => void} [callback]
+   * @param {(address: import('../core/server/endpoint').Address) => void} [callback]
    */
   async listen(target, callback) {
     if (callback !== undefined && typeof callback !== 'function') {

@@ -3,9 +3,9 @@
 
 const { invalidArgument } = require('../core/errors')
 const { checkOptions, integer } = require('../core/options')
-const { withDirectAnswer } = require('./direct-routes')
-const { JSON_TYPE, isBytes, isStream, toPiece, typeOf } = require('./payload')
-const { ReplyHead } = require('./reply-head')
+const { withDirectAnswer } = require('./routing/direct-routes')
+const { JSON_TYPE, isBytes, isStream, toPiece, typeOf } = require('./response/payload')
+const { ReplyHead } = require('./response/reply-head')
 const { kVisit } = require('./symbols')
 
 /** @type {Record<string, import('../core/options').Rule>} */

@@ -3,7 +3,7 @@
 
 const { invalidArgument } = require('../core/errors')
 const { boolean, checkOptions, closeTimeout, either, integer, logger, oneOf, text } = require('../core/options')
-const { isCatchableSignal } = require('../core/shutdown')
+const { isCatchableSignal } = require('../core/server/shutdown')
 
 /** @typedef {import('../core/options').Rule} Rule */
 
@@ -32,7 +32,7 @@ const CLOSE_RULES = { timeout: closeTimeout }
 
 /**
  * @param {unknown} target
- * @returns {import('../core/endpoint').Endpoint}
+ * @returns {import('../core/server/endpoint').Endpoint}
  */
 function endpointOf(target) {
   const endpoint = typeof target === 'object' && target !== null ? { ...target } : { port: target ?? null }
@@ -41,7 +41,7 @@ function endpointOf(target) {
     endpoint.port = Number(endpoint.port)
   }
   checkOptions(endpoint, LISTEN_RULES)
-  const checked = /** @type {import('../core/endpoint').Endpoint} */ (endpoint)
+  const checked = /** @type {import('../core/server/endpoint').Endpoint} */ (endpoint)
   if ((checked.port === undefined) === (checked.path === undefined)) {
     throw invalidArgument('listen() needs either a port or a path')
   }

@@ -5,8 +5,8 @@ const { types } = require('node:util')
 const { kVisit } = require('./symbols')
 
 /**
- * @typedef {import('./request').Request} Request
- * @typedef {import('./response').Response} Response
+ * @typedef {import('./request/request').Request} Request
+ * @typedef {import('./response/response').Response} Response
  */
 
 /** @param {Response} res */

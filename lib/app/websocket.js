@@ -7,12 +7,12 @@ const { Handshake, faultOf } = require('../core/websocket/handshake')
 const { refusal } = require('./http-error')
 const { kVisit } = require('./symbols')
 
-/** @type {WeakMap<import('./visit').Visit, Handshake>} */
+/** @type {WeakMap<import('./request-context').Visit, Handshake>} */
 const handshakes = new WeakMap()
 
 /**
  * @param {unknown} given the behaviour
- * @returns {import('./visit').Handler}
+ * @returns {import('./request-context').Handler}
  */
 function upgraderFor(given) {
   const behavior = resolveBehavior(given)
@@ -33,11 +33,11 @@ function upgraderFor(given) {
   }
 }
 
-/** @param {import('./visit').Visit} visit */
+/** @param {import('./request-context').Visit} visit */
 const isUpgrading = (visit) => handshakes.has(visit)
 
 /**
- * @param {import('./visit').Visit} visit
+ * @param {import('./request-context').Visit} visit
  * @param {Parameters<Handshake['accept']>[0]} answer
  */
 function acceptUpgrade(visit, answer) {

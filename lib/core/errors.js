@@ -1,7 +1,7 @@
 'use strict'
 // Our own errors. Each carries a stable `code` that starts with UNODE_.
 
-const { AbortCause } = require('./records')
+const { AbortCause } = require('./exchange/records')
 
 /**
  * @param {`UNODE_${string}`} code

@@ -4,10 +4,10 @@
 
 const { availableParallelism } = require('node:os')
 const { inspect } = require('node:util')
-const { sharesPortsByDefault } = require('./cluster')
-const { COMPRESSION_RULES } = require('./compression')
+const { sharesPortsByDefault } = require('./server/cluster')
+const { COMPRESSION_RULES } = require('./content/compression')
 const { codedError } = require('./errors')
-const { trustProxyRule } = require('./proxy-trust')
+const { trustProxyRule } = require('./exchange/proxy-trust')
 
 const MAX_INT32 = 2 ** 31 - 1
 
@@ -20,7 +20,7 @@ const MAX_INT32 = 2 ** 31 - 1
  * @property {string | URL} [entry]
  * @property {number} [startupTimeout]
  * @property {boolean} reusePort
- * @property {import('./proxy-trust').TrustProxy} trustProxy
+ * @property {import('./exchange/proxy-trust').TrustProxy} trustProxy
  * @property {import('../../types/engine').EngineOptions['compression']} [compression]
  * @property {number} bodyLimit
  * @property {number} maxHeaderSize

@@ -1,7 +1,7 @@
 'use strict'
 // The entity tag that Express gives a body: its length and the start of its SHA-1.
 
-const { sha1 } = require('../core/digest')
+const { sha1 } = require('../core/content/digest')
 
 /**
  * @param {string | Buffer} body

@@ -2,7 +2,7 @@
 // The argument of `express()`: our `engine`, and the names that ultimate-express takes.
 
 const { checkOptions, invalidOption, resolveSettings } = require('../core/options')
-const { checkTransports, tlsFromUws } = require('../core/tls')
+const { checkTransports, tlsFromUws } = require('../core/tls/options')
 
 /** @type {import('../core/options').Rule} */
 const OBJECT = { expects: 'an object', accepts: (value) => typeof value === 'object' && value !== null }

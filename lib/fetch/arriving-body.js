@@ -40,7 +40,7 @@ class ArrivingBody {
   #timer
   #exchange
 
-  /** @param {import('../core/exchange').Exchange} exchange */
+  /** @param {import('../core/exchange/exchange').Exchange} exchange */
   constructor(exchange) {
     this.#exchange = exchange
   }

@@ -15,7 +15,7 @@ const { RealResponse } = require('./builtins')
  * @property {number} [size]
  * @property {boolean} [isReadOnce]
  * @property {() => Promise<Uint8Array>} [collect] quicker than reading the stream
- * @property {(exchange: import('../core/exchange').Exchange, status: number, head: string) => void} [send]
+ * @property {(exchange: import('../core/exchange/exchange').Exchange, status: number, head: string) => void} [send]
  *   has the engine reply with them
  *
  * @typedef {string | Uint8Array | Supply} Source

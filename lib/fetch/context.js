@@ -2,8 +2,8 @@
 // Finding the Request in whatever a framework hands to its middleware, and the client behind it.
 
 const { invalidArgument } = require('../core/errors')
-const { clientAddress } = require('../core/proxy-trust')
-const { tlsSession } = require('../core/tls')
+const { clientAddress } = require('../core/exchange/proxy-trust')
+const { tlsSession } = require('../core/tls/options')
 const { RealRequest } = require('./builtins')
 const { visitOf } = require('./request')
 

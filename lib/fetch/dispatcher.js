@@ -2,14 +2,14 @@
 // From an exchange to the fetch handler and back. It stays synchronous unless the handler does not.
 
 const { inspect } = require('node:util')
-const { traceError } = require('../core/diagnostics')
+const { traceError } = require('../core/exchange/diagnostics')
 const { codedError } = require('../core/errors')
-const { clientProtocol, forwardedValue } = require('../core/proxy-trust')
+const { clientProtocol, forwardedValue } = require('../core/exchange/proxy-trust')
 const { IncomingRequest, twinOf } = require('./request')
 const { UrlMaker } = require('./request-url')
 const { isLight } = require('./response')
 const { abandon, send } = require('./send')
-const { Visit } = require('./visit')
+const { Visit } = require('./request-context')
 
 const ERROR_HEAD = 'content-type:text/plain; charset=utf-8\nx-content-type-options:nosniff\n'
 
@@ -40,7 +40,7 @@ class Dispatcher {
     this.defaultHost = config.defaultHost ?? 'localhost'
   }
 
-  /** @param {import('../core/exchange').Exchange} exchange */
+  /** @param {import('../core/exchange/exchange').Exchange} exchange */
   dispatch = (exchange) => {
     const { trustProxy } = this
     const urls = clientProtocol(exchange, trustProxy) === 'https' ? this.#secureUrls : this.#plainUrls

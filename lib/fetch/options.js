@@ -4,8 +4,8 @@
 
 const { boolean, checkOptions, closeTimeout, either, integer, invalidOption, logger } = require('../core/options')
 const { oneOf, pickEngineOptions, resolveSettings, text } = require('../core/options')
-const { isCatchableSignal } = require('../core/shutdown')
-const { tlsFromNode, tlsFromUws } = require('../core/tls')
+const { isCatchableSignal } = require('../core/server/shutdown')
+const { tlsFromNode, tlsFromUws } = require('../core/tls/options')
 
 /** @typedef {import('../core/options').Rule} Rule */
 

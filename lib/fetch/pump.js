@@ -36,7 +36,7 @@ class Pump {
   #head
 
   /**
-   * @param {import('./visit').Visit} visit
+   * @param {import('./request-context').Visit} visit
    * @param {ReadableStream} stream
    * @param {number} status
    * @param {string} head
@@ -139,7 +139,7 @@ class Pump {
 /**
  * Tells the source that no more is wanted. What it says to that is no longer anyone's concern.
  * @param {{ cancel(reason?: unknown): Promise<void> }} stream
- * @param {import('./visit').Visit} visit
+ * @param {import('./request-context').Visit} visit
  */
 function cancel(stream, visit) {
   stream.cancel(visit.exchange.abortReason ?? undefined).catch(() => {})

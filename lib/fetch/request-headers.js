@@ -2,7 +2,7 @@
 // The headers of an incoming Request. Reading searches the text that crossed; the first change
 // builds real Headers, which answer from then on.
 
-const { isFieldName } = require('../core/fields')
+const { isFieldName } = require('../core/exchange/fields')
 const { RealHeaders, imitate } = require('./builtins')
 
 /** @type {(headers: RequestHeaders) => any} */
@@ -13,7 +13,7 @@ class RequestHeaders {
   #real = null
   #head
 
-  /** @param {import('../core/request-head').RequestHead} head */
+  /** @param {import('../core/exchange/request-head').RequestHead} head */
   constructor(head) {
     this.#head = head
   }

@@ -6,7 +6,7 @@ const { Body, bodyMethod } = require('./body')
 const { RealRequest, imitate } = require('./builtins')
 const { RequestHeaders } = require('./request-headers')
 
-/** @typedef {import('./visit').Visit} Visit */
+/** @typedef {import('./request-context').Visit} Visit */
 
 /** Node refuses to make a Request with one of these, but a client can send it. */
 const FORBIDDEN_METHOD = /^(CONNECT|TRACE|TRACK)$/i

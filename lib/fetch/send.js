@@ -4,7 +4,7 @@
 const { Readable } = require('node:stream')
 const { inspect } = require('node:util')
 const { codedError } = require('../core/errors')
-const { checkField } = require('../core/fields')
+const { checkField } = require('../core/exchange/fields')
 const { Body, isUntouched, isWhole } = require('./body')
 const { codingOf, forwardedHeaders, isFetched } = require('./fetched')
 const { checkedLines, hasLength } = require('./head-lines')
@@ -12,7 +12,7 @@ const { Pump, cancel } = require('./pump')
 const { LightResponse, contentOf, isLight, linesOf } = require('./response')
 const { doubtfulCoding, mayBeIn } = require('./stale-coding')
 
-/** @typedef {import('./visit').Visit} Visit */
+/** @typedef {import('./request-context').Visit} Visit */
 
 /** @param {string} message */
 const invalidResponse = (message) => codedError('UNODE_INVALID_RESPONSE', message, { type: TypeError })

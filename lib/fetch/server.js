@@ -3,7 +3,7 @@
 
 const { invalidArgument } = require('../core/errors')
 const { Server: CoreServer } = require('../core/server')
-const { Shutdown } = require('../core/shutdown')
+const { Shutdown } = require('../core/server/shutdown')
 const { SocketRoutes } = require('../core/websocket/routes')
 const { countSubscribers, publish } = require('../core/websocket/topics')
 const { Dispatcher } = require('./dispatcher')
@@ -31,7 +31,7 @@ function checkCallback(callback) {
 }
 
 /**
- * @param {import('../core/endpoint').Address} address
+ * @param {import('../core/server/endpoint').Address} address
  * @returns {ListenInfo}
  */
 const toInfo = ({ host, port, url }) => ({ address: host, family: host.includes(':') ? 'IPv6' : 'IPv4', port, url })

@@ -4,8 +4,8 @@
 
 const { statSync } = require('node:fs')
 const { join, resolve } = require('node:path')
-const { isFieldValue } = require('../core/fields')
-const { FileSite, readFileBody } = require('../core/files')
+const { isFieldValue } = require('../core/exchange/fields')
+const { FileSite, readFileBody } = require('../core/content/files')
 const { boolean, callable, either, integer, invalidOption, text } = require('../core/options')
 const { Body, closeBytes } = require('./body')
 const { requestOf } = require('./context')
@@ -59,7 +59,7 @@ function keepOf({ cache, max, maxSize }) {
 }
 
 /**
- * @param {import('../core/files').FileBody} file
+ * @param {import('../core/content/files').FileBody} file
  * @returns {import('./body').Supply}
  */
 const supplyOf = (file) => ({
@@ -147,7 +147,7 @@ class ServeStatic {
     const path = this.#rewrite(decoded)
     const encoded = path.toWellFormed().replace(/[^\w./-]+/g, encodeURIComponent)
     const lookup = this.#site.answerUrl(encoded, { method, header: (name) => headers.get(name) })
-    /** @param {import('../core/files').FileAnswer | null} answer */
+    /** @param {import('../core/content/files').FileAnswer | null} answer */
     const respond = (answer) => (answer === null ? this.#miss(context, next, path) : this.#hit(context, method, answer))
     return lookup instanceof Promise ? lookup.then(respond) : respond(lookup)
   }
@@ -177,7 +177,7 @@ class ServeStatic {
   /**
    * @param {any} context
    * @param {string} method
-   * @param {import('../core/files').FileAnswer} answer
+   * @param {import('../core/content/files').FileAnswer} answer
    */
   #hit(context, method, { status, head, body: file, path }) {
     if (method === 'OPTIONS') return respondIn(context, 204, ALLOW, null)

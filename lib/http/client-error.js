@@ -4,7 +4,7 @@
 
 const { STATUS_CODES } = require('node:http')
 const { clearTimeout, setTimeout } = require('node:timers')
-const { CloseCause } = require('../core/records')
+const { CloseCause } = require('../core/exchange/records')
 const { nodeError } = require('./node-internals')
 
 /** How long a `clientError` listener may leave the socket open. */

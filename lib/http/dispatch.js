@@ -4,8 +4,8 @@
 const { channel } = require('node:diagnostics_channel')
 const { METHODS } = require('node:http')
 const { clearTimeout, setTimeout } = require('node:timers')
-const { CloseCause } = require('../core/records')
-const { LONGEST_TIMER } = require('../core/run')
+const { CloseCause } = require('../core/exchange/records')
+const { LONGEST_TIMER } = require('../core/server/run')
 const { parseError, reportClientError } = require('./client-error')
 const { attachRequest, destroyAlone, feed, kFed } = require('./request')
 const { attachResponse } = require('./response')
@@ -21,7 +21,7 @@ const MAX_UPGRADE_BODY = 64 * 1024
 const startChannel = channel('http.server.request.start')
 
 /**
- * @typedef {import('../core/exchange').Exchange} Exchange
+ * @typedef {import('../core/exchange/exchange').Exchange} Exchange
  * @typedef {import('./link').Link} Link
  * @typedef {import('./node-internals').Request} Request
  * @typedef {import('./node-internals').Response} Response

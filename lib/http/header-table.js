@@ -2,7 +2,7 @@
 // Quicker ways to the table in which Node keeps a response's headers. `setHeader` and `getHeader` are
 // own properties of each response, so they give way to a prototype's method that is not Node's.
 
-const { isFieldName, isFieldValue } = require('../core/fields')
+const { isFieldName, isFieldValue } = require('../core/exchange/fields')
 const { kOutHeaders, unwrapped } = require('./node-internals')
 
 /** @typedef {import('./node-internals').Response} Response */

@@ -4,7 +4,7 @@
 
 const fs = require('node:fs')
 const http = require('node:http')
-const { findField, parseAddress } = require('../core/fields')
+const { findField, parseAddress } = require('../core/exchange/fields')
 const { MAX_INT32, resolveSettings } = require('../core/options')
 const { Server: Engine } = require('../core/server')
 const { dispatch } = require('./dispatch')
@@ -183,7 +183,7 @@ class Host {
   }
 
   /**
-   * @param {import('../core/lane').Lane} lane
+   * @param {import('../core/exchange/event-queue').Lane} lane
    * @param {number} handle
    * @param {string} facts
    * @param {boolean} secure

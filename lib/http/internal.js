@@ -12,7 +12,7 @@ const { kHost } = require('./server')
 /**
  * @typedef {import('./node-internals').Request} Request
  * @typedef {import('./node-internals').Response} Response
- * @typedef {import('../core/exchange').Exchange} Exchange
+ * @typedef {import('../core/exchange/exchange').Exchange} Exchange
  */
 
 /**
@@ -65,7 +65,7 @@ function canEndInEngine(response) {
  * Ends a response, for which `canEndInEngine` holds, with a file that the engine reads.
  * `writeHead` runs first, and `finish` and `close` follow as usual.
  * @param {import('node:http').ServerResponse} response
- * @param {import('../core/files').FileBody} body
+ * @param {import('../core/content/files').FileBody} body
  */
 function endInEngine(response, body) {
   const res = /** @type {Response} */ (response)

@@ -2,16 +2,16 @@
 // One connection between the engine and its socket object: the replies in progress on it, its raw
 // bytes, and the ways in which it ends.
 
-const { findField } = require('../core/fields')
-const { RawConnection } = require('../core/raw-connection')
-const { CloseCause } = require('../core/records')
+const { findField } = require('../core/exchange/fields')
+const { RawConnection } = require('../core/exchange/raw-connection')
+const { CloseCause } = require('../core/exchange/records')
 const { parseError, reportClientError } = require('./client-error')
 const { nodeError } = require('./node-internals')
 
 /**
  * @typedef {import('./reply').Reply} Reply
  * @typedef {import('./reply').Callback} Callback
- * @typedef {import('../core/exchange').Exchange} Exchange
+ * @typedef {import('../core/exchange/exchange').Exchange} Exchange
  */
 
 class Link extends RawConnection {
@@ -37,7 +37,7 @@ class Link extends RawConnection {
 
   /**
    * @param {import('./host').Host} host
-   * @param {import('../core/lane').Lane} lane
+   * @param {import('../core/exchange/event-queue').Lane} lane
    * @param {number} handle
    * @param {string} facts
    * @param {typeof import('./socket').Socket} Socket

@@ -2,7 +2,7 @@
 // The many ways of calling `listen`, as one endpoint.
 
 const { inspect } = require('node:util')
-const { clusterWorker } = require('../core/cluster')
+const { clusterWorker } = require('../core/server/cluster')
 const { nodeError } = require('./node-internals')
 
 /** @param {unknown} value */
@@ -20,7 +20,7 @@ function checkPort(port) {
  * `null` for what only Node can listen on: a handle, a descriptor, a Windows pipe, an abstract socket,
  * or what a cluster cannot share through SO_REUSEPORT. That includes nonsense, for which Node has the error.
  * @param {any[]} args without the callback
- * @returns {(import('../core/endpoint').Endpoint & { signal?: AbortSignal, readableAll?: boolean, writableAll?: boolean }) | null}
+ * @returns {(import('../core/server/endpoint').Endpoint & { signal?: AbortSignal, readableAll?: boolean, writableAll?: boolean }) | null}
  */
 function toEndpoint(args) {
   const [first, second] = args

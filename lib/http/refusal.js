@@ -2,8 +2,8 @@
 // Clients that never became connections: the events `drop` and `tlsClientError`.
 
 const net = require('node:net')
-const { findField } = require('../core/fields')
-const { Refusal } = require('../core/records')
+const { findField } = require('../core/exchange/fields')
+const { Refusal } = require('../core/exchange/records')
 const { nodeError } = require('./node-internals')
 
 /**

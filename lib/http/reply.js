@@ -66,7 +66,7 @@ class Reply {
   stream = null
 
   /**
-   * @param {import('../core/exchange').Exchange} exchange
+   * @param {import('../core/exchange/exchange').Exchange} exchange
    * @param {Request} req
    * @param {Response} res
    * @param {import('./link').Link} link
@@ -179,7 +179,7 @@ class Reply {
   /**
    * Ends it with bytes that the engine reads. A listener may remove the file, so it is told only
    * once they are written.
-   * @param {import('../core/files').FileBody} body
+   * @param {import('../core/content/files').FileBody} body
    */
   endWithFile(body) {
     const { exchange, res } = this

@@ -14,7 +14,7 @@ const nodeHeaders = /** @type {Required<PropertyDescriptor>} */ (
 
 /**
  * Names and values in turn, spelt and ordered as the client sent them where the engine saw that.
- * @param {import('../core/exchange').Exchange} exchange
+ * @param {import('../core/exchange/exchange').Exchange} exchange
  */
 function listHeaders(exchange) {
   /** @type {string[]} */

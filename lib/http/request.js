@@ -1,7 +1,7 @@
 'use strict'
 // Ties one of Node's IncomingMessage objects to an exchange: its head, lazily, and its body.
 
-const { forEachField } = require('../core/fields')
+const { forEachField } = require('../core/exchange/fields')
 const { kAbortController, kDetachAbortSignal, nodeError } = require('./node-internals')
 const { deferRawHeaders, kExchange, kRawHeaders } = require('./request-headers')
 const { kStream } = require('./stream-socket')
@@ -10,7 +10,7 @@ const kFed = Symbol('fed')
 
 /**
  * @typedef {import('./node-internals').Request} Request
- * @typedef {import('../core/exchange').Exchange} Exchange
+ * @typedef {import('../core/exchange/exchange').Exchange} Exchange
  */
 
 /**

@@ -22,7 +22,7 @@ const nodeMethods = ServerResponse.prototype
 /**
  * @param {Response} res
  * @param {Request} req
- * @param {import('../core/exchange').Exchange} exchange
+ * @param {import('../core/exchange/exchange').Exchange} exchange
  * @param {import('./link').Link} link
  */
 function attachResponse(res, req, exchange, link) {

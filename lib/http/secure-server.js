@@ -2,7 +2,7 @@
 // The Server class of `unode-rs/https`: Node's, with its TLS options handed to the engine.
 
 const { Server: NodeServer } = require('node:https')
-const { tlsFromNode } = require('../core/tls')
+const { tlsFromNode } = require('../core/tls/options')
 const { equip, kHost, serverClass } = require('./server')
 
 const NODE_HANDSHAKE_TIMEOUT = 120_000

@@ -2,7 +2,7 @@
 // The socket of a connection with TLS: a TLSSocket, whose facts come from the engine's handshake.
 
 const { TLSSocket } = require('node:tls')
-const { tlsSession } = require('../core/tls')
+const { tlsSession } = require('../core/tls/options')
 const { Socket } = require('./socket')
 
 class SecureSocket extends Socket {

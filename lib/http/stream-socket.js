@@ -4,7 +4,7 @@
 
 const { EventEmitter } = require('node:events')
 const { clearTimeout, setTimeout } = require('node:timers')
-const { LONGEST_TIMER } = require('../core/run')
+const { LONGEST_TIMER } = require('../core/server/run')
 
 const kStream = Symbol('stream')
 

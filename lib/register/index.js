@@ -5,7 +5,7 @@ const http = require('node:http')
 const https = require('node:https')
 const { syncBuiltinESMExports } = require('node:module')
 const { messageOf } = require('../core/errors')
-const { tlsFromNode } = require('../core/tls')
+const { tlsFromNode } = require('../core/tls/options')
 const ours = { http: require('../http'), https: require('../https') }
 
 const NodeSecureServer = https.Server

@@ -11,7 +11,7 @@ const { port, offers, number, entry, isMainScript } = /** @type {import('./place
  * @typedef {object} Local the server on this thread
  * @property {string[]} routes
  * @property {(id: number) => boolean} join false if the server has closed meanwhile
- * @property {(address: import('../endpoint').Address) => void} setAddress
+ * @property {(address: import('../server/endpoint').Address) => void} setAddress
  * @property {(timeout: number, isShutdown: boolean, asked: boolean) => Promise<boolean>} close
  */
 
@@ -62,7 +62,7 @@ function counterpartOf({ key, rank }) {
 }
 
 class Follower {
-  /** @type {((address: import('../endpoint').Address) => void) | null} */
+  /** @type {((address: import('../server/endpoint').Address) => void) | null} */
   #onAddress = null
   #serves = false
   /** Calls of `close` on this thread, which wait for the main thread to agree. @type {(() => void)[]} */
@@ -80,7 +80,7 @@ class Follower {
     this.#key = counterpartOf(place)
     this.#local = local
     followers.set(this.#key, this)
-    /** @type {Promise<import('../endpoint').Address>} */
+    /** @type {Promise<import('../server/endpoint').Address>} */
     this.address = new Promise((resolve) => {
       this.#onAddress = resolve
     })

@@ -15,7 +15,7 @@ const { workerData } = require('node:worker_threads')
  * @property {string | undefined} entry what its workers run; undefined if it has none, or there is no such file
  *
  * @typedef {object} Offer what the main thread tells its workers of one server
- * @property {import('../endpoint').Address} address
+ * @property {import('../server/endpoint').Address} address
  * @property {boolean} isOpen
  * @property {number} id the engine's number for it
  * @property {number} threads

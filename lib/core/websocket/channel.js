@@ -3,7 +3,7 @@
 
 const { AsyncResource } = require('node:async_hooks')
 const native = require('../../native')
-const { Kind } = require('../records')
+const { Kind } = require('../exchange/records')
 const { Opcode, toArrayBuffer } = require('./data')
 const { DROPPED, SUCCESS, WebSocket } = require('./socket')
 
@@ -33,7 +33,7 @@ class Channel extends AsyncResource {
   #report
 
   /**
-   * @param {import('../exchange').Exchange} exchange
+   * @param {import('../exchange/exchange').Exchange} exchange
    * @param {number} handle
    * @param {import('./behavior').Behavior} behavior
    * @param {(error: unknown) => void} report

@@ -3,7 +3,7 @@
 
 const native = require('../../native')
 const { codedError } = require('../errors')
-const { checkField } = require('../fields')
+const { checkField } = require('../exchange/fields')
 const { Channel } = require('./channel')
 const { toData } = require('./data')
 const { agree } = require('./deflate')
@@ -16,7 +16,7 @@ const UPGRADE = /(?:^|,)\s*upgrade\s*(?:,|$)/i
 const RESERVED =
   /^(|upgrade|connection|content-(length|type)|transfer-encoding|sec-websocket-(accept|extensions|protocol)):/i
 
-/** @typedef {import('../exchange').Exchange} Exchange */
+/** @typedef {import('../exchange/exchange').Exchange} Exchange */
 
 /** @param {Exchange} exchange */
 function asksForWebSocket(exchange) {

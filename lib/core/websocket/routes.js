@@ -3,7 +3,7 @@
 
 const { inspect } = require('node:util')
 const { codedError, invalidArgument } = require('../errors')
-const { paramNames } = require('../routes')
+const { paramNames } = require('../server/routes')
 const { resolveBehavior } = require('./behavior')
 const { Handshake, faultOf } = require('./handshake')
 const { SocketTable } = require('./table')
@@ -37,7 +37,7 @@ class SocketRoutes {
 
   /**
    * False if the request is not for a WebSocket of these routes.
-   * @param {import('../exchange').Exchange} exchange
+   * @param {import('../exchange/exchange').Exchange} exchange
    */
   serve(exchange) {
     if (!this.#table.claim(exchange)) return false
@@ -47,7 +47,7 @@ class SocketRoutes {
     return true
   }
 
-  /** @param {import('../exchange').Exchange} exchange */
+  /** @param {import('../exchange/exchange').Exchange} exchange */
   async #upgrade(exchange) {
     const { names, behavior } = this.#routes[exchange.route]
     const { upgrade } = behavior.handlers

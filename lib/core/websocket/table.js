@@ -1,7 +1,7 @@
 'use strict'
 // The paths that serve WebSockets. They are kept apart from the routes of HTTP, so that both can have one path.
 
-const { createRouteTable } = require('../routes')
+const { createRouteTable } = require('../server/routes')
 const { asksForWebSocket } = require('./handshake')
 
 class SocketTable {
@@ -20,7 +20,7 @@ class SocketTable {
 
   /**
    * Gives a request for a WebSocket its `route` and `rawParams` from this table. False for any other request.
-   * @param {import('../exchange').Exchange} exchange
+   * @param {import('../exchange/exchange').Exchange} exchange
    */
   claim(exchange) {
     if (this.#table === null || !asksForWebSocket(exchange)) return false

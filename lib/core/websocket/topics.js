@@ -4,7 +4,7 @@
 const native = require('../../native')
 const { flagsOf, toData } = require('./data')
 
-/** @typedef {import('../lane').Lane | undefined} Lane */
+/** @typedef {import('../exchange/event-queue').Lane | undefined} Lane */
 
 /**
  * False if there is nobody to send to.

@@ -2,14 +2,14 @@
 // The `req` of an `upgrade` handler outside an App, with the methods of uWebSockets.js. It can be read at any time.
 
 const { unescape: decode } = require('node:querystring')
-const { fromLatin1 } = require('../text')
+const { fromLatin1 } = require('../exchange/text')
 
 class UpgradeRequest {
   #exchange
   #names
 
   /**
-   * @param {import('../exchange').Exchange} exchange
+   * @param {import('../exchange/exchange').Exchange} exchange
    * @param {string[]} names of the route's parameters
    */
   constructor(exchange, names) {

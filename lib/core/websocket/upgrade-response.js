@@ -3,7 +3,7 @@
 
 const { inspect } = require('node:util')
 const { codedError, invalidArgument } = require('../errors')
-const { checkField } = require('../fields')
+const { checkField } = require('../exchange/fields')
 const { toArrayBuffer, toData } = require('./data')
 
 const TEXT_TYPE = 'content-type:text/plain; charset=utf-8\n'
@@ -17,7 +17,7 @@ class UpgradeResponse {
   #report
 
   /**
-   * @param {import('../exchange').Exchange} exchange
+   * @param {import('../exchange/exchange').Exchange} exchange
    * @param {import('./handshake').Handshake} handshake
    * @param {(error: unknown) => void} report
    */

@@ -95,7 +95,7 @@ function createSendFile(installation) {
 
     // Like Express, this waits for the disk, and handlers rely on that to set headers after the call.
     fs.stat(file, (error, stat) => {
-      /** @param {import('../../core/files').FileInfo | null | undefined} info */
+      /** @param {import('../../core/content/files').FileInfo | null | undefined} info */
       const answer = (info) => {
         const edition = canEndInEngine(this) ? transfers.editionOf(file, info) : null
         if (edition === null || edition.stat.ctimeMs !== stat.ctimeMs) sendByExpress()

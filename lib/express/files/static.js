@@ -53,7 +53,7 @@ function createStatic(installation) {
       const file = isMountPoint || typeof pathname !== 'string' ? null : fileFor(pathname)
       if (file === null) return serveByExpress(req, res, next)
 
-      /** @param {import('../../core/files').FileInfo | null | undefined} info */
+      /** @param {import('../../core/content/files').FileInfo | null | undefined} info */
       const answer = (info) => {
         if (info === null && passesMisses && (indexes.length === 1 || !pathname.endsWith('/'))) return next()
         const edition = transfers.editionOf(file, info)

@@ -4,7 +4,7 @@
 // is not a plain one. Only the finding and the bytes are the engine's.
 
 const fs = require('node:fs')
-const { fileBody, statFile } = require('../../core/files')
+const { fileBody, statFile } = require('../../core/content/files')
 const { canEndInEngine, endInEngine, openTable } = require('../../http/internal')
 const { headerOf } = require('../request')
 
@@ -14,7 +14,7 @@ const HEADER_OPTIONS = ['acceptRanges', 'cacheControl', 'etag', 'immutable', 'la
 const CONDITIONS = ['range', 'if-none-match', 'if-modified-since', 'if-match', 'if-unmodified-since']
 
 /**
- * @typedef {import('../../core/files').FileInfo} FileInfo
+ * @typedef {import('../../core/content/files').FileInfo} FileInfo
  *
  * @typedef {object} Listeners as for the events of `send`
  * @property {(res: any, path: string, stat: fs.Stats) => void} [onHeaders]
@@ -24,7 +24,7 @@ const CONDITIONS = ['range', 'if-none-match', 'if-modified-since', 'if-match', '
  * @property {string} path
  * @property {FileInfo} info
  * @property {fs.Stats} stat
- * @property {import('../../core/files').FileBody} body
+ * @property {import('../../core/content/files').FileBody} body
  * @property {Map<string, { key: string, name: string, value: unknown }>} headers those of a plain reply, by their key
  */
 

@@ -1,7 +1,7 @@
 'use strict'
 // What only Express knows of a request, for the diagnostics channels.
 
-const { traceError } = require('../../core/diagnostics')
+const { traceError } = require('../../core/exchange/diagnostics')
 const { exchangeOf } = require('../../http/internal')
 
 /** @param {any} req has just been given its `route` */

@@ -1,0 +1,75 @@
+'use strict'
+// `res.sendFile()`.
+
+const { basename, resolve } = require('node:path')
+const { inspect } = require('node:util')
+const { invalidArgument } = require('../../core/errors')
+const { FileSite } = require('../../core/content/files')
+const { checkOptions, location } = require('../../core/options')
+const { FILE_RULES, cacheControlOf, toPath } = require('./file-options')
+const { fileNotFound, sendAnswer, whenLookedUp } = require('./file-reply')
+
+const MAX_REMEMBERED_SITES = 256
+
+/** @type {Record<string, import('../../core/options').Rule>} */
+const RULES = {
+  ...FILE_RULES,
+  root: location,
+  download: { expects: 'true, false or a file name', accepts: (value) => ['boolean', 'string'].includes(typeof value) },
+}
+
+/** A site is a native object, which costs too much to make for each request. @type {Map<string, FileSite>} */
+const sites = new Map()
+
+/**
+ * @param {string} root
+ * @param {import('../../../index').FileOptions} options
+ */
+function siteFor(root, options) {
+  const settings = { root, dotfiles: options.dotfiles, cacheControl: cacheControlOf(options) }
+  const key = `${settings.dotfiles}\0${settings.cacheControl}\0${root}`
+  const site = sites.get(key) ?? new FileSite(settings)
+  if (sites.size >= MAX_REMEMBERED_SITES) sites.clear()
+  sites.set(key, site)
+  return site
+}
+
+/**
+ * RFC 6266: a plain name for every client, and the true one beside it where they differ.
+ * @param {string} name
+ */
+function attachment(name) {
+  const plain = name.replace(/[^ -~]|["\\%]/gu, '_')
+  if (plain === name) return `attachment; filename="${name}"`
+  const escaped = [...Buffer.from(name)].map((byte) => {
+    const letter = String.fromCharCode(byte)
+    return /[\w.~-]/.test(letter) ? letter : `%${byte.toString(16).padStart(2, '0').toUpperCase()}`
+  })
+  return `attachment; filename="${plain}"; filename*=UTF-8''${escaped.join('')}`
+}
+
+/**
+ * @param {import('../request-context').Visit} visit
+ * @param {string | URL} given
+ * @param {import('../../../index').SendFileOptions} [options]
+ * @param {import('../../core/content/files').FileRequest} [request]
+ */
+function sendFile(visit, given, options = {}, request = visit.exchange) {
+  if (typeof given !== 'string' && !(given instanceof URL)) {
+    throw invalidArgument(`sendFile() needs a path or a file URL, not ${inspect(given)}`)
+  }
+  checkOptions(options, RULES)
+  const path = toPath(given)
+  const root = options.root === undefined ? '' : resolve(toPath(options.root))
+  const { download } = options
+  const { status } = visit.head
+  // An error page is not the resource that the request's conditions and ranges speak of.
+  const asked = status === 200 ? request : { method: 'GET', header: () => undefined }
+  whenLookedUp(visit, siteFor(root, options).answerName(root === '' ? resolve(path) : path, asked), (answer) => {
+    if (answer === null) return visit.fail(fileNotFound())
+    if (download) visit.head.add('content-disposition', attachment(basename(download === true ? path : download)), true)
+    sendAnswer(visit, answer, status === 200 ? answer.status : status)
+  })
+}
+
+module.exports = { sendFile }

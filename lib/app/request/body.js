@@ -1,0 +1,153 @@
+'use strict'
+// A request's body, read once and then shared by every handler that asks.
+
+const { Readable } = require('node:stream')
+const { setTimeout } = require('node:timers')
+const { bodyStream } = require('../../core/content/body-stream')
+const { codedError, messageOf } = require('../../core/errors')
+const { decodeText, isUtf8Type } = require('./charset')
+const { codingOf, inflate } = require('./content-coding')
+const { refusal } = require('../http-error')
+
+/** How long after the reply a stream may wait for its first reader. It holds the connection meanwhile. */
+const UNREAD_GRACE = 1000
+
+const ignore = () => {}
+
+/**
+ * A handler may start a read and await it later, or never. A failure in between is no
+ * unhandled rejection.
+ * @template T
+ * @param {Promise<T>} promise
+ */
+function awaitedLater(promise) {
+  promise.catch(ignore)
+  return promise
+}
+
+/** @param {number} limit */
+const tooLarge = (limit) => refusal(413, 'UNODE_BODY_TOO_LARGE', `The body is larger than the limit of ${limit} bytes`)
+
+/** @param {string} text */
+function parseJson(text) {
+  try {
+    return JSON.parse(text)
+  } catch (error) {
+    if (text.trim() === '') return undefined
+    throw refusal(400, 'UNODE_INVALID_JSON', `The body is not valid JSON: ${messageOf(error)}`)
+  }
+}
+
+class Body {
+  #visit
+  #exchange
+  #limit
+  /** @type {Promise<Buffer> | null} */
+  #bytes = null
+  /** @type {Promise<unknown> | null} */
+  #json = null
+  /** @type {Readable | null} */
+  #stream = null
+
+  /** @param {import('../request-context').Visit} visit */
+  constructor(visit) {
+    this.#visit = visit
+    this.#exchange = visit.exchange
+    this.#limit = visit.host.settings.bodyLimit
+  }
+
+  bytes() {
+    this.#bytes ??= awaitedLater(this.#collect())
+    return this.#bytes
+  }
+
+  text() {
+    return awaitedLater(this.bytes().then((bytes) => decodeText(bytes, this.#exchange.header('content-type'))))
+  }
+
+  json() {
+    this.#json ??= this.#parseInline() ?? awaitedLater(this.text().then(parseJson))
+    return this.#json
+  }
+
+  stream() {
+    if (this.#bytes !== null) return toStream(replay(this.#bytes))
+    if (this.#stream === null) {
+      this.#stream = this.#open()
+      if (this.#exchange.isBodyArriving) this.#discardIfNeverRead(this.#stream)
+    }
+    return this.#stream
+  }
+
+  /** @param {Readable} stream */
+  #discardIfNeverRead(stream) {
+    const exchange = this.#exchange
+    const isUnread = () => exchange.isBodyArriving && stream.readableFlowing === null && !stream.readableDidRead
+    this.#visit.onFinish(() => {
+      if (isUnread()) setTimeout(() => isUnread() && exchange.discardBody(), UNREAD_GRACE).unref()
+    })
+  }
+
+  /** The common case: small, plain, valid and already here. */
+  #parseInline() {
+    const exchange = this.#exchange
+    const text = exchange.inlineBody
+    if (typeof text !== 'string' || text.length > this.#limit || this.#stream !== null) return null
+    if (exchange.header('content-encoding') !== undefined || !isUtf8Type(exchange.header('content-type'))) return null
+    try {
+      return Promise.resolve(JSON.parse(text))
+    } catch {
+      return null
+    }
+  }
+
+  #open() {
+    const coding = codingOf(this.#exchange)
+    const source = bodyStream(this.#exchange)
+    if (coding === undefined) return source
+    return toStream(inflate(source, coding)).on('close', () => source.destroy())
+  }
+
+  /** @returns {Promise<Buffer>} */
+  async #collect() {
+    const exchange = this.#exchange
+    const limit = this.#limit
+    if (this.#stream !== null) throw codedError('UNODE_BODY_USED', 'The body is already being read as a stream')
+    if (Number(exchange.header('content-length')) > limit) throw tooLarge(limit)
+    const coding = codingOf(exchange)
+    /** @type {Buffer[]} */
+    const pieces = []
+    let size = 0
+    /** @param {Buffer} piece */
+    const fits = (piece) => {
+      size += piece.length
+      pieces.push(piece)
+      return size <= limit
+    }
+    if (coding !== undefined) {
+      for await (const piece of this.#open()) if (!fits(piece)) throw tooLarge(limit)
+    } else {
+      await new Promise((end, fail) => {
+        /** @param {Buffer} piece */
+        const data = (piece) => {
+          if (fits(piece)) return true
+          fail(tooLarge(limit))
+          exchange.discardBody()
+          return false
+        }
+        exchange.readBody({ data, end, fail })
+      })
+    }
+    return pieces.length === 1 ? pieces[0] : Buffer.concat(pieces, size)
+  }
+}
+
+/** @param {Promise<Buffer>} bytes */
+async function* replay(bytes) {
+  yield await bytes
+}
+
+/** @param {AsyncIterable<Buffer>} pieces */
+const toStream = (pieces) => Readable.from(pieces, { objectMode: false }).on('error', ignore)
+
+module.exports = { Body, awaitedLater }

@@ -1,0 +1,87 @@
+'use strict'
+// Who waits for a reply to drain, finish or be aborted. Made only for a request that has any.
+
+const { setImmediate } = require('node:timers/promises')
+const { codedError } = require('../../core/errors')
+
+/** @typedef {(aborted: boolean) => unknown} Listener */
+
+class Ending {
+  /** A handler has begun a streamed reply, and has not ended it. */
+  isWriting = false
+  /** Why the rest of the reply is not wanted. @type {Error | null} */
+  reason
+  /** @type {Listener[]} */
+  #listeners = []
+  /** @type {(() => void)[]} */
+  #drainWaiters = []
+  /** @type {AbortController | null} */
+  #controller = null
+  #exchange
+  #report
+
+  /**
+   * @param {import('../../core/exchange/exchange').Exchange} exchange
+   * @param {(error: unknown) => void} report gets what a listener throws
+   */
+  constructor(exchange, report) {
+    this.#exchange = exchange
+    this.#report = report
+    this.reason = exchange.abortReason
+    exchange.observer = this
+  }
+
+  get signal() {
+    if (this.#controller === null) {
+      this.#controller = new AbortController()
+      if (this.reason !== null) this.#controller.abort(this.reason)
+    }
+    return this.#controller.signal
+  }
+
+  /** @param {Listener} listener called once, also if the reply is already over */
+  listen(listener) {
+    const exchange = this.#exchange
+    if (exchange.isClosed) queueMicrotask(() => this.#call(listener, exchange.abortReason !== null))
+    else this.#listeners.push(listener)
+  }
+
+  /** @returns {Promise<void>} */
+  drained() {
+    // `write` now always gives false, so a loop that misses the end would let nothing else run.
+    if (this.#exchange.ended) return setImmediate()
+    if (!this.#exchange.needsDrain) return Promise.resolve()
+    return new Promise((resolve) => this.#drainWaiters.push(resolve))
+  }
+
+  onDrain() {
+    for (const resolve of this.#drainWaiters.splice(0)) resolve()
+  }
+
+  /** @param {boolean} aborted */
+  onClose(aborted) {
+    const reason = /** @type {NodeJS.ErrnoException | null} */ (this.#exchange.abortReason)
+    if (reason?.code === 'UNODE_WRITE_OVERFLOW') this.#report(reason)
+    // The reply to HEAD is whole with its head, but a handler written for GET must hear that it can stop.
+    const isUnwanted = this.isWriting && this.#exchange.method === 'HEAD'
+    this.reason = reason ?? (isUnwanted ? codedError('UNODE_ABORTED', 'The reply to HEAD has no body') : null)
+    this.onDrain()
+    if (this.reason !== null) this.#controller?.abort(this.reason)
+    for (const listener of this.#listeners.splice(0)) this.#call(listener, aborted)
+  }
+
+  /**
+   * @param {Listener} listener
+   * @param {boolean} aborted
+   */
+  #call(listener, aborted) {
+    try {
+      const result = listener(aborted)
+      if (result instanceof Promise) result.catch(this.#report)
+    } catch (error) {
+      this.#report(error)
+    }
+  }
+}
+
+module.exports = { Ending }

@@ -1,0 +1,85 @@
+'use strict'
+// The status and headers of a reply, until its first byte.
+
+const { inspect } = require('node:util')
+const { codedError } = require('../../core/errors')
+const { checkField } = require('../../core/exchange/fields')
+
+/** They describe a body, so they do not fit the error that replaces it. */
+const ABOUT_BODY = /^(content-(?!security)|etag$|last-modified$|transfer-encoding$|cache-control$|expires$)/
+
+class ReplyHead {
+  status = 200
+  reason = ''
+  /** Pairs of a name in lower case and a value. @type {[string, string][] | null} */
+  #fields = null
+
+  /**
+   * @param {number} status
+   * @param {string} [reason]
+   */
+  setStatus(status, reason = '') {
+    if (!Number.isInteger(status) || status < 200 || status > 999) {
+      const message = `A status must be an integer from 200 to 999, not ${inspect(status)}`
+      throw codedError('UNODE_INVALID_STATUS', message, { type: RangeError })
+    }
+    if (reason !== '') checkField('status', reason)
+    this.status = status
+    this.reason = reason
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} value an array gives a line for each item
+   * @param {boolean} replaces
+   */
+  add(name, value, replaces) {
+    const values = (Array.isArray(value) ? value : [value]).map((item) => {
+      if (item === undefined || item === null) {
+        throw codedError('UNODE_INVALID_HEADER', `The value of ${name} is ${item}`, { type: TypeError })
+      }
+      const text = String(item)
+      checkField(name, text)
+      return text
+    })
+    const key = name.toLowerCase()
+    if (replaces && key !== 'set-cookie') this.remove(key)
+    this.#fields ??= []
+    for (const text of values) this.#fields.push([key, text])
+  }
+
+  /** @param {string} key in lower case */
+  get(key) {
+    const values = this.#fields?.filter(([name]) => name === key).map(([, value]) => value)
+    return values?.length ? values.join(', ') : undefined
+  }
+
+  /** @param {string} key in lower case */
+  remove(key) {
+    this.#fields &&= this.#fields.filter(([name]) => name !== key)
+  }
+
+  /** @param {number} status */
+  resetForError(status) {
+    this.setStatus(status)
+    this.#fields &&= this.#fields.filter(([name]) => !ABOUT_BODY.test(name))
+  }
+
+  /**
+   * The lines that cross to the engine.
+   * @param {string} typeLine stands in if no Content-Type is set
+   */
+  serialize(typeLine) {
+    let lines = this.reason === '' ? '' : `:${this.reason}\n`
+    let hasType = this.status === 204 || this.status === 304
+    if (this.#fields !== null) {
+      for (const field of this.#fields) {
+        lines += `${field[0]}:${field[1]}\n`
+        hasType ||= field[0] === 'content-type'
+      }
+    }
+    return hasType ? lines : lines + typeLine
+  }
+}
+
+module.exports = { ReplyHead }

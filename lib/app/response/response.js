@@ -1,0 +1,266 @@
+'use strict'
+// `res`. It stays valid for as long as anyone holds it; once it is done, writing does nothing.
+
+const { inspect } = require('node:util')
+const { codedError, invalidArgument } = require('../../core/errors')
+const { cookieLine } = require('./cookies')
+const { EventStream } = require('./event-stream')
+const { JSON_TYPE, isBytes, isStream, toPiece, typeOf } = require('./payload')
+const { pipe } = require('./pipe')
+const { sendFile } = require('../files/send-file')
+const { kVisit } = require('../symbols')
+const { encodeUrl } = require('../request/url')
+const { acceptUpgrade, isUpgrading } = require('../websocket')
+
+/** @param {Uint8Array} bytes */
+const toArrayBuffer = (bytes) => new Uint8Array(bytes).buffer
+
+/** @param {unknown} listener */
+function checkListener(listener) {
+  if (typeof listener !== 'function') throw invalidArgument(`A listener must be a function, not ${inspect(listener)}`)
+}
+
+class Response {
+  /** @param {import('../request-context').Visit} visit */
+  constructor(visit) {
+    this[kVisit] = visit
+  }
+
+  get done() {
+    return this[kVisit].exchange.ended
+  }
+
+  get headersSent() {
+    return this[kVisit].exchange.started
+  }
+
+  get statusCode() {
+    return this[kVisit].head.status
+  }
+
+  set statusCode(status) {
+    this.status(status)
+  }
+
+  /** @param {number} status */
+  status(status) {
+    this.#openHead()?.setStatus(status)
+    return this
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} value
+   */
+  header(name, value) {
+    this.#openHead()?.add(name, value, true)
+    return this
+  }
+
+  /** @param {string} name */
+  getHeader(name) {
+    return this[kVisit].head.get(name.toLowerCase())
+  }
+
+  /** @param {string} name */
+  removeHeader(name) {
+    this.#openHead()?.remove(name.toLowerCase())
+    return this
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} value
+   * @param {import('../../../index').SetCookieOptions} [options]
+   */
+  setCookie(name, value, options) {
+    return this.header('set-cookie', cookieLine(name, value, options))
+  }
+
+  /**
+   * @param {string} name
+   * @param {import('../../../index').SetCookieOptions} [options]
+   */
+  clearCookie(name, options) {
+    return this.setCookie(name, '', { ...options, maxAge: 0, expires: new Date(0) })
+  }
+
+  /** @param {unknown} [body] */
+  send(body) {
+    if (typeof body === 'string' || body === undefined || isBytes(body)) return this.end(body)
+    if (!isStream(body)) return this.json(body)
+    this.stream(body)
+    return this
+  }
+
+  /** @param {unknown} value */
+  json(value) {
+    if (this.done) return this
+    const text = JSON.stringify(value)
+    if (text === undefined && value !== undefined) throw invalidArgument(`A ${typeof value} cannot be sent as JSON`)
+    return this.#finish(text ?? '', JSON_TYPE)
+  }
+
+  /**
+   * @param {string} url
+   * @param {number} [status]
+   */
+  redirect(url, status = 302) {
+    // A line break is left in, so that it is refused as in any header.
+    const location = /[\r\n]/.test(url) ? url : encodeUrl(String(url))
+    return this.header('location', location).status(status).end()
+  }
+
+  /** @param {unknown} data */
+  write(data) {
+    const visit = this[kVisit]
+    const { exchange, head } = visit
+    if (exchange.ended) return false
+    const piece = toPiece(data)
+    if (!exchange.started) {
+      visit.ending().isWriting = true
+      exchange.begin(head.status, head.serialize(typeOf(piece)))
+    }
+    return exchange.write(piece)
+  }
+
+  drained() {
+    return this[kVisit].ending().drained()
+  }
+
+  /** @param {unknown} [data] */
+  end(data) {
+    if (this.done) return this
+    if (data === undefined || data === null) return this.#finish('', '')
+    const piece = toPiece(data)
+    return this.#finish(piece, typeOf(piece))
+  }
+
+  /** @param {AsyncIterable<unknown>} source */
+  stream(source) {
+    if (!isStream(source)) throw invalidArgument('res.stream() needs a readable stream or an async iterable')
+    return pipe(this[kVisit], source)
+  }
+
+  /** @param {import('../../../index').EventStreamOptions} [options] */
+  sse(options) {
+    return new EventStream(this[kVisit], options)
+  }
+
+  /**
+   * @param {string | URL} path
+   * @param {import('../../../index').SendFileOptions} [options]
+   */
+  sendFile(path, options) {
+    if (this.#openHead() !== null) sendFile(this[kVisit], path, options)
+    return this
+  }
+
+  /** @param {() => unknown} listener */
+  onAborted(listener) {
+    checkListener(listener)
+    const ending = this[kVisit].ending()
+    ending.listen(() => ending.reason !== null && listener())
+    return this
+  }
+
+  /** @param {(aborted: boolean) => unknown} listener */
+  onFinish(listener) {
+    checkListener(listener)
+    this[kVisit].onFinish(listener)
+    return this
+  }
+
+  // The names of uWebSockets.js.
+
+  /** @param {string} line as in `404 Not Found` */
+  writeStatus(line) {
+    const [, status, reason] = /^(\d{3})(?: (.*))?$/s.exec(line) ?? []
+    if (status === '101' && isUpgrading(this[kVisit])) return this
+    this.#openHead()?.setStatus(Number(status), reason)
+    return this
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} value
+   */
+  writeHeader(name, value) {
+    this.#openHead()?.add(name, value, false)
+    return this
+  }
+
+  /**
+   * @param {unknown} [userData]
+   * @param {unknown} [_key]
+   * @param {unknown} [protocols]
+   * @param {unknown} [extensions]
+   */
+  upgrade(userData, _key, protocols, extensions) {
+    acceptUpgrade(this[kVisit], { userData, protocols, extensions })
+  }
+
+  /** @param {() => void} writes */
+  cork(writes) {
+    writes()
+    return this
+  }
+
+  close() {
+    this[kVisit].exchange.abort()
+    return this
+  }
+
+  /** @param {(piece: ArrayBuffer, isLast: boolean) => unknown} listener */
+  onData(listener) {
+    checkListener(listener)
+    const visit = this[kVisit]
+    const source = visit.body().stream()
+    const relay = async () => {
+      // With a known length the last piece is marked, as handlers that expect a single one need.
+      const { exchange } = visit
+      let left = exchange.header('content-encoding') ? Number.NaN : Number(exchange.header('content-length'))
+      for await (const piece of source) {
+        left -= piece.length
+        const result = listener(toArrayBuffer(piece), left === 0)
+        if (result instanceof Promise) result.catch((error) => visit.fail(error))
+        if (left === 0) return
+      }
+      await listener(new ArrayBuffer(0), true)
+    }
+    relay().catch((error) => visit.fail(error))
+    return this
+  }
+
+  getRemoteAddressAsText() {
+    return toArrayBuffer(Buffer.from(this[kVisit].exchange.peer?.address ?? ''))
+  }
+
+  [inspect.custom]() {
+    return { statusCode: this.statusCode, done: this.done, ...Object.fromEntries(Object.entries(this)) }
+  }
+
+  /** `null` once the reply is done. */
+  #openHead() {
+    const { exchange, head } = this[kVisit]
+    if (exchange.ended) return null
+    if (exchange.started) throw codedError('UNODE_HEADERS_SENT', 'The status and headers have already been sent')
+    return head
+  }
+
+  /**
+   * @param {string | Uint8Array} piece
+   * @param {string} typeLine
+   */
+  #finish(piece, typeLine) {
+    const { exchange, head } = this[kVisit]
+    if (exchange.started) {
+      this[kVisit].ending().isWriting = false
+      if (piece.length > 0) exchange.write(piece)
+      exchange.end()
+    } else exchange.reply(head.status, head.serialize(typeLine), piece)
+    return this
+  }
+}
+
+module.exports = { Response }

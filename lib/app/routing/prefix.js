@@ -1,0 +1,68 @@
+'use strict'
+// Whether a path lies under a prefix, for middleware that has one.
+
+const { unescape: decodeLoosely } = require('node:querystring')
+const { fromLatin1 } = require('../../core/exchange/text')
+
+/** @param {string} pattern */
+const segmentsOf = (pattern) => pattern.split('/').slice(1)
+
+/** @param {string | undefined} segment */
+const isVariable = (segment) => segment === '*' || segment?.startsWith(':') === true
+
+/**
+ * The segments that a file server or a proxy would find in the path.
+ * @param {string} path
+ */
+function resolvedSegments(path) {
+  /** @type {string[]} */
+  const segments = []
+  for (const segment of decodeLoosely(path).split(/[/\\]/)) {
+    if (segment === '..') segments.pop()
+    else if (segment !== '' && segment !== '.') segments.push(segment)
+  }
+  return segments
+}
+
+class Prefix {
+  #segments
+
+  /** @param {string} pattern without a closing slash; empty for every path */
+  constructor(pattern) {
+    this.#segments = segmentsOf(pattern).map((segment) => (isVariable(segment) ? null : decodeLoosely(segment)))
+  }
+
+  /**
+   * True under either reading of the path, so that no spelling gets round a guard.
+   * @param {string} rawPath
+   */
+  covers(rawPath) {
+    const path = fromLatin1(rawPath)
+    if (!/[%\\]|\/[./]/.test(path)) return this.#leads(segmentsOf(path))
+    return this.#leads(segmentsOf(path).map((segment) => decodeLoosely(segment))) || this.#leads(resolvedSegments(path))
+  }
+
+  /**
+   * Whether it covers the paths of a route, or `undefined` if that depends on the path.
+   * @param {string} pattern
+   */
+  coversRoute(pattern) {
+    const route = segmentsOf(pattern)
+    const firstVariable = route.findIndex(isVariable)
+    const fixed = (firstVariable === -1 ? route : route.slice(0, firstVariable)).map((segment) =>
+      decodeLoosely(segment),
+    )
+    if (this.#leads(fixed)) return true
+    return firstVariable === -1 ? false : undefined
+  }
+
+  /** @param {string[]} segments */
+  #leads(segments) {
+    const own = this.#segments
+    return (
+      own.length <= segments.length && own.every((segment, index) => segment === null || segment === segments[index])
+    )
+  }
+}
+
+module.exports = { Prefix }

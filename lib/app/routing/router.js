@@ -1,0 +1,146 @@
+'use strict'
+// The methods that register routes and middleware, shared by `App` and `Router`.
+
+const { inspect } = require('node:util')
+const { invalidArgument } = require('../../core/errors')
+const { paramNames } = require('../../core/server/routes')
+const { Scope, WEBSOCKET } = require('./scope')
+const { kScope } = require('../symbols')
+const { upgraderFor } = require('../websocket')
+
+/** @typedef {import('../request-context').Handler} Handler */
+
+/**
+ * @param {unknown[]} given functions, or arrays of them
+ * @param {string} caller
+ */
+function checkHandlers(given, caller) {
+  const handlers = given.flat(Infinity)
+  if (handlers.length === 0) throw invalidArgument(`${caller} needs a handler`)
+  for (const handler of handlers) {
+    if (handler instanceof Routable)
+      throw invalidArgument(`${caller} was given a router: mount it with group(prefix, router)`)
+    if (typeof handler !== 'function') throw invalidArgument(`${caller} needs functions, not ${inspect(handler)}`)
+  }
+  return /** @type {Handler[]} */ (handlers)
+}
+
+/**
+ * Without its closing slash.
+ * @param {unknown} prefix
+ */
+function checkPrefix(prefix) {
+  if (typeof prefix !== 'string') throw invalidArgument(`A prefix must be a string, not ${inspect(prefix)}`)
+  const trimmed = prefix.replace(/(^\*|\/\*?)$/, '')
+  if (trimmed !== '') paramNames(`${trimmed}/`)
+  return trimmed
+}
+
+class Routable {
+  /** @param {Scope} scope */
+  constructor(scope) {
+    this[kScope] = scope
+  }
+
+  /** @param {[string, ...Handler[]]} route */
+  get(...route) {
+    return this.#route('GET', route)
+  }
+
+  /** @param {[string, ...Handler[]]} route */
+  post(...route) {
+    return this.#route('POST', route)
+  }
+
+  /** @param {[string, ...Handler[]]} route */
+  put(...route) {
+    return this.#route('PUT', route)
+  }
+
+  /** @param {[string, ...Handler[]]} route */
+  patch(...route) {
+    return this.#route('PATCH', route)
+  }
+
+  /** @param {[string, ...Handler[]]} route */
+  delete(...route) {
+    return this.#route('DELETE', route)
+  }
+
+  /** @param {[string, ...Handler[]]} route */
+  options(...route) {
+    return this.#route('OPTIONS', route)
+  }
+
+  /** @param {[string, ...Handler[]]} route */
+  head(...route) {
+    return this.#route('HEAD', route)
+  }
+
+  /** @param {[string, ...Handler[]]} route */
+  all(...route) {
+    return this.#route(null, route)
+  }
+
+  /**
+   * @param {string} pattern
+   * @param {...unknown} rest middleware, and then the behaviour
+   */
+  websocket(pattern, ...rest) {
+    const upgrader = upgraderFor(rest.pop())
+    return this.#route(WEBSOCKET, [pattern, .../** @type {Handler[]} */ (rest), upgrader])
+  }
+
+  /** @param {...(string | Handler)} args */
+  use(...args) {
+    const prefix = typeof args[0] === 'string' ? checkPrefix(args.shift()) : ''
+    for (const handler of checkHandlers(args, 'use()')) this[kScope].middleware.push({ prefix, handler })
+    return this.#changed()
+  }
+
+  /**
+   * @param {string} prefix
+   * @param {Router} router
+   */
+  group(prefix, router) {
+    if (!(router instanceof Router)) throw invalidArgument('group() needs a prefix and a Router')
+    this[kScope].mount(checkPrefix(prefix), router[kScope])
+    return this
+  }
+
+  /** @param {import('../request-context').ErrorHandler} handler */
+  onError(handler) {
+    checkHandlers([handler], 'onError()')
+    this[kScope].errorHandler = handler
+    return this.#changed()
+  }
+
+  /** @param {Handler} handler */
+  notFound(handler) {
+    this[kScope].notFoundHandler = checkHandlers([handler], 'notFound()')[0]
+    return this.#changed()
+  }
+
+  /**
+   * @param {string | null} method
+   * @param {[string, ...Handler[]]} route
+   */
+  #route(method, [pattern, ...handlers]) {
+    if (typeof pattern !== 'string') throw invalidArgument(`A route's path must be a string, not ${inspect(pattern)}`)
+    this[kScope].addRoute(method, pattern, checkHandlers(handlers, `${method ?? 'ALL'} ${pattern}`))
+    return this
+  }
+
+  #changed() {
+    this[kScope].changed()
+    return this
+  }
+}
+
+class Router extends Routable {
+  constructor() {
+    super(new Scope())
+  }
+}
+
+module.exports = { Routable, Router }

@@ -1,0 +1,282 @@
+'use strict'
+// One server, from `listen` to the end of `close`, under every front end and on every thread.
+
+const { clearTimeout, setTimeout } = require('node:timers')
+const native = require('../../native')
+const { joinCluster } = require('./cluster')
+const { compressionSettings } = require('../content/compression')
+const { bind, describe, lookUp, needsLookup } = require('./endpoint')
+const { codedError, messageOf } = require('../errors')
+const { LONGEST_TIMER, Run } = require('./run')
+const { isPrimary, takePlace } = require('../threads/places')
+const { Team, checkEntry } = require('../threads/team')
+const { checkTransports, renewTls } = require('../tls/options')
+
+/**
+ * @typedef {import('./endpoint').Endpoint} Endpoint
+ * @typedef {import('./endpoint').Address} Address
+ * @typedef {import('../exchange/exchange').Exchange} Exchange
+ *
+ * @typedef {object} Front what a front end gives its server
+ * @property {(exchange: Exchange) => void} onRequest
+ * @property {(lane: import('../exchange/event-queue').Lane, handle: number, facts: string, secure: boolean) => void} [onConnection]
+ *   `lane.watch(handle, …)` then hears the connection close
+ * @property {(refusal: number, facts: string) => void} [onRefusal] with `bridges`: a client was turned away, for one of `Refusal`
+ * @property {(timeout: number, isShutdown: boolean) => unknown} [close] its own way of closing, which must call the
+ *   server's. It is called when another thread has closed the server, or the cluster has disconnected the process
+ * @property {() => void} [onJoin] in a worker, which also joins by itself when the main thread listens again
+ * @property {(error: unknown) => void} [report] logs the death of a worker thread
+ * @property {import('../../native/binding').RouteTable} [routes]
+ * @property {() => string[]} [listRoutes] a line for each route of the table, which all threads must agree on
+ * @property {(exchange: Exchange) => string | undefined} [routeOf] the matched pattern, for diagnostics
+ * @property {boolean} [requireHost]
+ * @property {boolean} [bridges] keeps heads as they are spelt, and lets a `RawConnection` use HTTP/1 connections
+ */
+
+class Server {
+  /** False in a worker thread, where a front end must not call its `listen` callback. */
+  isPrimary = isPrimary
+  /** @type {Address | null} */
+  address = null
+  /** Installed while listening. When it runs here, it runs in the workers too. @type {import('./shutdown').Shutdown | null} */
+  shutdown = null
+  /** @type {Run | null} */
+  #current = null
+  /** A closed server may listen again while its last run drains. @type {Set<Run>} */
+  #runs = new Set()
+  /** Ends the current run's part in threads and cluster. @type {((timeout: number) => Promise<void>) | null} */
+  #disband = null
+  /** @type {Promise<unknown> | null} */
+  #starting = null
+  /** @type {Set<Promise<unknown>>} */
+  #closings = new Set()
+  /** @type {import('../threads/follower').Follower | null} */
+  #follower = null
+  #keepsAlive = true
+  #front
+  #place
+
+  /**
+   * @param {import('../options').Settings} settings
+   * @param {Front} front
+   */
+  constructor(settings, front) {
+    checkTransports(settings)
+    this.settings = settings
+    this.#front = front
+    this.#place = takePlace(settings)
+  }
+
+  /**
+   * Resolves once every thread is ready. `address` is set before this returns, unless a host name must
+   * be looked up, the last run's workers have yet to end, or this is a worker ahead of the main thread.
+   * @param {Endpoint} endpoint
+   * @returns {Promise<Address>}
+   */
+  async listen(endpoint) {
+    if (this.address || this.#starting) throw codedError('UNODE_ALREADY_LISTENING', 'The server is already listening')
+    if (!isPrimary) return this.#follow()
+    checkEntry(this.settings, this.#place)
+    const hasOldWorkers = this.settings.threads > 1 && this.#closings.size > 0
+    const started = hasOldWorkers || needsLookup(endpoint) ? this.#startLater(endpoint) : this.#start(endpoint)
+    if (!(started instanceof Promise)) return started
+    const settled = started.finally(() => {
+      this.#starting = null
+    })
+    this.#starting = settled.catch(() => {})
+    return settled
+  }
+
+  /** @param {Endpoint} endpoint */
+  async #startLater(endpoint) {
+    if (this.settings.threads > 1) await Promise.allSettled(this.#closings)
+    return this.#start(needsLookup(endpoint) ? await lookUp(endpoint) : endpoint)
+  }
+
+  /** @param {Endpoint} endpoint */
+  #start(endpoint) {
+    const { settings } = this
+    const { onConnection, routes, requireHost = true, bridges = false } = this.#front
+    const compression = compressionSettings(settings.compression)
+    const options = {
+      ...settings,
+      compression,
+      requireHost,
+      bridges,
+      connectionEvents: onConnection !== undefined,
+    }
+    const bound = bind({ ...endpoint, reusePort: endpoint.reusePort || settings.reusePort }, options, routes)
+    const run = this.#join(bound.id)
+    native.setLimits(run.lane.seat, settings)
+    this.address = describe(bound, endpoint.path, settings.tls ? 'https' : 'http')
+    this.shutdown?.install()
+    return this.#gather(run, bound.id, this.address)
+  }
+
+  /**
+   * Accepts connections once the workers, if any, have joined. Until then clients wait in the backlog.
+   * @param {Run} run
+   * @param {number} id
+   * @param {Address} address
+   */
+  #gather(run, id, address) {
+    const { threads, startupTimeout } = this.settings
+    const team = new Team(this.#place, { id, address, threads, isOpen: true, routes: this.#listRoutes() })
+    let leaveCluster = () => {}
+    this.#disband = async (timeout) => {
+      leaveCluster()
+      const shutdown = this.shutdown?.isRunning ? this.shutdown : null
+      if (await team.close(run.drained, timeout, shutdown !== null)) return
+      shutdown?.fail(codedError('UNODE_WORKER_FAILED', 'A worker thread did not complete its shutdown'))
+    }
+    const accept = () => {
+      native.accept(run.lane.seat)
+      leaveCluster = joinCluster(address, () => this.#closeFront())
+      return address
+    }
+    if (threads === 1) return accept()
+    return team.start({ report: this.#report, close: this.#closeFront }, startupTimeout).then(accept, async (error) => {
+      await this.#end(0)
+      throw error
+    })
+  }
+
+  #follow() {
+    const { Follower } = require('../threads/follower')
+    this.#follower = new Follower(this.#place, {
+      routes: this.#listRoutes(),
+      setAddress: (address) => {
+        this.address = address
+      },
+      join: (id) => {
+        try {
+          this.#join(id)
+          this.#front.onJoin?.()
+          return true
+        } catch (error) {
+          if (messageOf(error) === 'the server has closed') return false
+          throw error
+        }
+      },
+      close: async (timeout, isShutdown, askedHere) => {
+        // The server may have drained before this thread joined it; this has it say so again.
+        if (this.#current) native.close(this.#current.lane.seat)
+        this.#current = this.address = null
+        if (isShutdown && this.shutdown) return this.shutdown.run()
+        await (askedHere ? this.close() : this.#closeFront(timeout))
+        return true
+      },
+    })
+    return this.#follower.address
+  }
+
+  /** @param {number} id */
+  #join(id) {
+    const run = new Run(id, isPrimary, this.#front)
+    this.#current = run
+    this.#runs.add(run)
+    run.drained.then(() => this.#runs.delete(run))
+    this.setKeepsAlive(this.#keepsAlive)
+    return run
+  }
+
+  #listRoutes() {
+    return (isPrimary && this.settings.threads === 1) || !this.#front.listRoutes ? [] : this.#front.listRoutes()
+  }
+
+  /** For a front end to call before it adds a route to the engine's table. */
+  checkRoutesOpen() {
+    const isShared = this.settings.threads > 1 ? this.address || this.#starting : !isPrimary && this.#current
+    if (isShared) throw codedError('UNODE_ROUTES_SEALED', 'With several threads, add every route before listen()')
+  }
+
+  /**
+   * Frees the port, and resolves once the last connection has closed. On any thread, it closes the server on all.
+   * @param {number} [timeout] after which the connections that remain are destroyed; without it they are waited for
+   */
+  async close(timeout = Infinity) {
+    if (isPrimary) {
+      if (this.#starting) await this.#starting
+      return this.#end(timeout)
+    }
+    this.address = null
+    await this.#follower?.askToClose(timeout, this.shutdown?.isRunning === true)
+    await Promise.all([...this.#runs].map((run) => run.drained))
+  }
+
+  /** @param {number} timeout */
+  async #end(timeout) {
+    if (this.#current && this.#disband) {
+      native.close(this.#current.lane.seat)
+      const closing = this.#disband(timeout).finally(() => this.#closings.delete(closing))
+      this.#closings.add(closing)
+    }
+    this.#current = this.address = this.#disband = null
+    const runs = [...this.#runs]
+    for (const { anchor } of runs) anchor.ref()
+    const destroy = () => {
+      for (const { lane } of runs) native.destroyConnections(lane.seat, false, false)
+    }
+    const deadline = setTimeout(destroy, Math.min(timeout, LONGEST_TIMER))
+    try {
+      await Promise.all(this.#closings)
+    } finally {
+      clearTimeout(deadline)
+      if (!this.address) this.shutdown?.uninstall()
+    }
+  }
+
+  #closeFront = async (timeout = Infinity, isShutdown = false) => {
+    try {
+      await (this.#front.close ? this.#front.close(timeout, isShutdown) : this.close(timeout))
+    } catch (error) {
+      this.#report(error)
+    }
+  }
+
+  /** @param {unknown} error */
+  #report = (error) => (this.#front.report ?? console.error)(error)
+
+  /**
+   * On every thread. As in Node, it spares the sockets that an upgrade has handed over.
+   * @param {{ onlyIdle?: boolean }} [options]
+   */
+  destroyConnections({ onlyIdle = false } = {}) {
+    for (const { lane } of this.#runs) native.destroyConnections(lane.seat, onlyIdle, true)
+  }
+
+  /** @param {import('../../native/binding').LimitOptions} limits zero lifts a limit */
+  setLimits(limits) {
+    Object.assign(this.settings, limits)
+    // The limits are shared, and a worker that starts late must not undo what the main thread has set.
+    if (isPrimary) for (const { lane } of this.#runs) native.setLimits(lane.seat, limits)
+  }
+
+  /** @param {import('../../../types/tls').TlsOptions} [changes] without any, the files are read again */
+  setSecureContext(changes = {}) {
+    this.settings.tls = renewTls(this.settings.tls, changes, this.#current?.lane.seat)
+  }
+
+  /** @param {boolean} keepsAlive whether listening keeps the process alive */
+  setKeepsAlive(keepsAlive) {
+    this.#keepsAlive = keepsAlive
+    // A worker stays for as long as the main thread does.
+    if (keepsAlive || !isPrimary) this.#current?.anchor.ref()
+    else this.#current?.anchor.unref()
+  }
+
+  /** This thread's way to the engine, until the server has drained. */
+  get lane() {
+    return (this.#current ?? [...this.#runs].at(-1))?.lane
+  }
+
+  /** The engine's counts, over all threads. */
+  stats() {
+    const latest = [...this.#runs].at(-1)
+    const none = { connections: 0, pending: 0, inFlight: 0, handles: 0, aborted: 0, byClass: [0, 0, 0, 0, 0] }
+    const { byClass, ...counts } = (latest && native.stats(latest.lane.seat)) ?? none
+    return { ...counts, responses: Object.fromEntries(byClass.map((count, index) => [`${index + 1}xx`, count])) }
+  }
+}
+
+module.exports = { Server }

@@ -1,0 +1,162 @@
+'use strict'
+// The options `tls`, `http2` and `http3`: what they accept, and how other APIs' names map to them.
+// Files and PEM are read only at `listen` and at a renewal.
+
+const { isKeyObject } = require('node:util').types
+const native = require('../../native')
+const { boolean, checkOptions, duration, invalidOption, location, oneOf, text } = require('../options')
+const { tlsSession } = require('./session')
+
+/**
+ * @typedef {import('../../../types/tls').TlsOptions} TlsOptions
+ * @typedef {import('../options').Rule} Rule
+ */
+
+const SOURCES = ['key', 'cert', 'ca', 'crl']
+const SERVER_NAME = /^(\*\.)?[\w-]+(\.[\w-]+)*$/
+
+/** @param {unknown} value */
+const isPem = (value) => typeof value === 'string' || ArrayBuffer.isView(value)
+
+/** @param {unknown} value */
+const isKey = (value) => isPem(value) || isKeyObject(value) || isPem(Object(value).pem)
+
+/** @type {Rule} */
+const pem = { expects: 'PEM as text or bytes, or a list of those', accepts: (value) => [value].flat().every(isPem) }
+
+/** @type {Record<string, Rule>} */
+const IDENTITY_RULES = {
+  key: { expects: pem.expects, accepts: (value) => [value].flat().every(isKey) },
+  keyFile: location,
+  cert: pem,
+  certFile: location,
+  ca: pem,
+  caFile: location,
+  passphrase: text,
+}
+
+/** @type {Record<string, Rule>} */
+const TLS_RULES = {
+  ...IDENTITY_RULES,
+  sni: { expects: 'an object with a certificate for each name', accepts: (value) => Object(value) === value },
+  requestCert: boolean,
+  rejectUnauthorized: boolean,
+  crl: pem,
+  crlFile: location,
+  minVersion: oneOf('TLSv1.2', 'TLSv1.3'),
+  maxVersion: oneOf('TLSv1.2', 'TLSv1.3'),
+  handshakeTimeout: duration,
+}
+
+/**
+ * @param {Record<string, any>} options
+ * @param {Record<string, Rule>} rules
+ * @param {string} prefix
+ */
+function checkSources(options, rules, prefix) {
+  checkOptions(options, rules, prefix)
+  const twice = SOURCES.find((name) => options[name] !== undefined && options[`${name}File`] !== undefined)
+  if (twice) throw invalidOption(`Give either "${prefix}${twice}" or "${prefix}${twice}File", not both`)
+}
+
+/** @param {TlsOptions} tls */
+function checkTls(tls) {
+  checkSources(tls, TLS_RULES, 'tls.')
+  for (const [name, identity] of Object.entries(tls.sni ?? {})) {
+    if (!SERVER_NAME.test(name)) throw invalidOption(`"${name}" in "tls.sni" must be a host name, or *. and one`)
+    checkSources(identity, IDENTITY_RULES, `tls.sni['${name}'].`)
+  }
+}
+
+/** @param {import('../options').Settings} settings */
+function checkTransports({ tls, http3 }) {
+  if (tls !== undefined) checkTls(tls)
+  else if (http3) throw invalidOption('The option "http3" needs "tls"')
+}
+
+/**
+ * node:crypto is loaded only by a server that needs it.
+ * @param {TlsOptions} tls
+ */
+const load = (tls) => require('./material').loadTls(tls)
+
+/**
+ * @param {import('../options').Settings} settings
+ * @returns {import('../../native/binding').TransportOptions}
+ */
+const loadTransports = ({ tls, http2, http3 = false }) => ({
+  tls: tls && load(tls),
+  http2: tls ? http2 !== false : http2 === 'cleartext',
+  http3,
+})
+
+/** @param {object} options */
+const withoutAbsent = (options) => Object.fromEntries(Object.entries(options).filter(([, value]) => value != null))
+
+/**
+ * Has new handshakes use `current` with `changes`, and gives those options. A throw changes nothing.
+ * @param {TlsOptions | undefined} current
+ * @param {TlsOptions} changes
+ * @param {number} [seat] of the server, if it is listening
+ * @returns {TlsOptions}
+ */
+function renewTls(current, changes, seat = 0) {
+  if (current === undefined) throw invalidOption('setSecureContext() needs a server that was given the option "tls"')
+  checkTls(changes)
+  const [kept, given] = [withoutAbsent(current), withoutAbsent(changes)]
+  for (const name of SOURCES) {
+    if (name in given) delete kept[`${name}File`]
+    if (`${name}File` in given) delete kept[name]
+  }
+  const renewed = { ...kept, ...given }
+  native.renewTls(seat, load(renewed))
+  return renewed
+}
+
+/**
+ * `tls` for uWebSockets.js's `AppOptions`, or `undefined` if they name neither key nor certificate.
+ * There, a CA file has clients asked for a certificate, and does not make them show one.
+ * @param {Record<string, any>} [options]
+ * @returns {TlsOptions | undefined}
+ */
+function tlsFromUws({ key_file_name, cert_file_name, ca_file_name, passphrase } = {}) {
+  if (!key_file_name && !cert_file_name) return undefined
+  /** @param {any} value a string, or its bytes */
+  const decoded = (value) => (value ? Buffer.from(value).toString() : undefined)
+  return withoutAbsent({
+    keyFile: decoded(key_file_name),
+    certFile: decoded(cert_file_name),
+    passphrase: decoded(passphrase),
+    ...(ca_file_name && { caFile: decoded(ca_file_name), requestCert: true, rejectUnauthorized: false }),
+  })
+}
+
+/** Options of node:tls that would change who is served or how, if they were passed over. */
+const UNSUPPORTED = {
+  pfx: 'give key and cert as PEM',
+  secureContext: 'give key and cert as PEM',
+  SNICallback: 'use addContext(), or the option sni',
+  ALPNCallback: 'use ALPNProtocols',
+  pskCallback: 'use certificates',
+  privateKeyEngine: 'give key as PEM',
+}
+
+/**
+ * `tls` for the options of node:https. Those that only tune OpenSSL, such as `ciphers`, are left out.
+ * @param {Record<string, any>} options
+ * @returns {TlsOptions}
+ */
+function tlsFromNode(options) {
+  for (const [name, advice] of Object.entries(UNSUPPORTED)) {
+    if (options[name]) throw invalidOption(`The option "${name}" is not supported: ${advice}`)
+  }
+  const tls = Object.fromEntries(
+    Object.entries(options).filter(([name, value]) => Object.hasOwn(TLS_RULES, name) && value),
+  )
+  if (tls.requestCert) tls.requestCert = true
+  if (options.rejectUnauthorized !== undefined) tls.rejectUnauthorized = options.rejectUnauthorized !== false
+  if (tls.minVersion === 'TLSv1' || tls.minVersion === 'TLSv1.1') delete tls.minVersion
+  return tls
+}
+
+module.exports = { checkTransports, loadTransports, renewTls, tlsFromUws, tlsFromNode, tlsSession }
