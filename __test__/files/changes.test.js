@@ -6,7 +6,7 @@ const fs = require('node:fs')
 const http = require('node:http')
 const { describe, test } = require('node:test')
 const { fileBody, readFileBody, statFile } = require('../../lib/core/content/files')
-const { kVisit } = require('../../lib/app/symbols')
+const { kContext } = require('../../lib/app/symbols')
 const { serveApp } = require('../support/app')
 const { head, sleep, until } = require('../support/client')
 const { MiB, WAYS, noise, serveFolder } = require('../support/files')
@@ -104,7 +104,7 @@ test('a head that was made for one version never gets the bytes of another', asy
     await until(async () => (await statFile(path)).version !== info.version)
   }
   const { ask } = await serveApp(t, (app) =>
-    app.get('/:name', (req, res) => res[kVisit].exchange.replyWithFile(200, '', bodies[req.params.name])),
+    app.get('/:name', (req, res) => res[kContext].exchange.replyWithFile(200, '', bodies[req.params.name])),
   )
   assert.equal((await ask('GET /small')).text, 'first')
   assert.equal((await ask('GET /large')).status, 503)

@@ -6,7 +6,7 @@ const { checkOptions, integer } = require('../core/options')
 const { withDirectAnswer } = require('./routing/direct-routes')
 const { JSON_TYPE, isBytes, isStream, toPiece, typeOf } = require('./response/payload')
 const { ReplyHead } = require('./response/reply-head')
-const { kVisit } = require('./symbols')
+const { kContext } = require('./symbols')
 
 /** @type {Record<string, import('../core/options').Rule>} */
 const RULES = {
@@ -51,7 +51,7 @@ function fixed(body, options = {}) {
   }
   const lines = complete(new ReplyHead())
   return withDirectAnswer(
-    (_req, res) => void res.status(status)[kVisit].exchange.reply(status, complete(res[kVisit].head), piece),
+    (_req, res) => void res.status(status)[kContext].exchange.reply(status, complete(res[kContext].head), piece),
     (table, id, guarded) => table.answerFixed(id, guarded, status, lines, piece),
   )
 }

@@ -4,7 +4,7 @@
 const { traceError } = require('../core/exchange/diagnostics')
 const { codedError } = require('../core/errors')
 const { Body } = require('./request/body')
-const { Ending } = require('./response/ending')
+const { ReplyObserver } = require('./response/reply-observer')
 const { HttpError } = require('./http-error')
 const { isStream } = require('./response/payload')
 const { ReplyHead } = require('./response/reply-head')
@@ -24,7 +24,7 @@ const EXPIRED =
  * @property {ErrorHandler[]} errorHandlers innermost first; one that throws passes the error on
  * @property {Handler} notFound
  *
- * @typedef {object} Host what a visit needs of its App
+ * @typedef {object} AppState what a context needs of its App
  * @property {import('../core/options').Settings} settings
  * @property {boolean} keepsRequest `req` is valid until the reply ends
  * @property {(error: unknown) => void} report logs an error
@@ -45,7 +45,7 @@ const isThenable = (value) =>
   value !== null &&
   typeof (/** @type {PromiseLike<unknown>} */ (value).then) === 'function'
 
-class Visit {
+class RequestContext {
   head = new ReplyHead()
   /** A stream is on its way to the client, though perhaps no byte of it yet. */
   isPiping = false
@@ -54,18 +54,18 @@ class Visit {
   #errorsHandled = 0
   /** @type {Body | null} */
   #body = null
-  /** @type {Ending | null} */
-  #ending = null
+  /** @type {ReplyObserver | null} */
+  #observer = null
   #chain
 
   /**
-   * @param {Host} host
+   * @param {AppState} app
    * @param {import('../core/exchange/exchange').Exchange} exchange
    * @param {import('./routing/scope').Route | undefined} route
    * @param {Chain} chain
    */
-  constructor(host, exchange, route, chain) {
-    this.host = host
+  constructor(app, exchange, route, chain) {
+    this.app = app
     this.exchange = exchange
     this.route = route
     this.#chain = chain
@@ -79,7 +79,7 @@ class Visit {
     const { exchange } = this
     if (this.#running > 0) return exchange
     // A client that leaves must not turn a correct handler into one that throws.
-    if (this.host.keepsRequest && (!exchange.ended || exchange.abortReason !== null)) return exchange
+    if (this.app.keepsRequest && (!exchange.ended || exchange.abortReason !== null)) return exchange
     throw codedError('UNODE_REQUEST_EXPIRED', EXPIRED)
   }
 
@@ -93,15 +93,15 @@ class Visit {
     return this.#body
   }
 
-  ending() {
-    this.#ending ??= new Ending(this.exchange, this.host.report)
-    return this.#ending
+  observer() {
+    this.#observer ??= new ReplyObserver(this.exchange, this.app.report)
+    return this.#observer
   }
 
   /** @param {(aborted: boolean) => unknown} listener called when the reply is written or aborted */
   onFinish(listener) {
     this.exchange.watched = true
-    this.ending().listen(listener)
+    this.observer().listen(listener)
   }
 
   /** @param {number} index of the handler to run; one past the last runs `notFound` */
@@ -183,13 +183,13 @@ class Visit {
    */
   #answerError(error, isExpected) {
     if (error instanceof HttpError) return void this.res.json({ error: error.message, details: error.details })
-    if (!isExpected) this.host.report(error)
+    if (!isExpected) this.app.report(error)
     this.res.json({ error: 'Internal Server Error' })
   }
 
   /** @param {unknown} error */
   #isAboutDeparture(error) {
-    const reason = this.#ending?.reason ?? this.exchange.abortReason
+    const reason = this.#observer?.reason ?? this.exchange.abortReason
     if (reason === null || !(error instanceof Error)) return false
     return error === reason || error.cause === reason || Object(error).code === 'ERR_STREAM_PREMATURE_CLOSE'
   }
@@ -200,4 +200,4 @@ function answerNotFound(res) {
   if (!res.headersSent) res.status(404).json({ error: 'Not Found' })
 }
 
-module.exports = { Visit }
+module.exports = { RequestContext }

@@ -1,9 +1,9 @@
 'use strict'
 // Keys by which the App's modules reach what its users cannot.
 
-/** On `req` and `res`: their `Visit`. */
-const kVisit = Symbol('visit')
+/** On `req` and `res`: their `RequestContext`. */
+const kContext = Symbol('context')
 /** On `App` and `Router`: their `Scope`. */
 const kScope = Symbol('scope')
 
-module.exports = { kVisit, kScope }
+module.exports = { kContext, kScope }

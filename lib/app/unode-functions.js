@@ -2,7 +2,7 @@
 // uNode also exports these members of `req` and `res` as plain functions.
 
 const { types } = require('node:util')
-const { kVisit } = require('./symbols')
+const { kContext } = require('./symbols')
 
 /**
  * @typedef {import('./request/request').Request} Request
@@ -10,7 +10,7 @@ const { kVisit } = require('./symbols')
  */
 
 /** @param {Response} res */
-const parseBody = (res) => res[kVisit].body().json()
+const parseBody = (res) => res[kContext].body().json()
 
 /**
  * @param {Request} req

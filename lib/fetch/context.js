@@ -5,7 +5,7 @@ const { invalidArgument } = require('../core/errors')
 const { clientAddress } = require('../core/exchange/proxy-trust')
 const { tlsSession } = require('../core/tls/options')
 const { RealRequest } = require('./builtins')
-const { visitOf } = require('./request')
+const { contextOf } = require('./request')
 
 /**
  * @param {any} context a Request, or the context of Hono, H3 or Elysia
@@ -21,18 +21,18 @@ function requestOf(context) {
  * @param {unknown} context
  * @param {string} caller
  */
-function servedVisit(context, caller) {
-  const visit = visitOf(requestOf(context))
-  if (visit === undefined) throw invalidArgument(`${caller}() needs a Request that came from serve()`)
-  return visit
+function servedContext(context, caller) {
+  const served = contextOf(requestOf(context))
+  if (served === undefined) throw invalidArgument(`${caller}() needs a Request that came from serve()`)
+  return served
 }
 
 /** @param {unknown} context */
-const tlsinfo = (context) => tlsSession(servedVisit(context, 'tlsinfo').exchange)
+const tlsinfo = (context) => tlsSession(servedContext(context, 'tlsinfo').exchange)
 
 /** @param {unknown} context */
 function conninfo(context) {
-  const { exchange, dispatcher } = servedVisit(context, 'conninfo')
+  const { exchange, dispatcher } = servedContext(context, 'conninfo')
   const { peer } = exchange
   const address = clientAddress(exchange, dispatcher.trustProxy)
   if (address === peer?.address) return peer

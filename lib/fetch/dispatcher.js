@@ -9,7 +9,7 @@ const { IncomingRequest, twinOf } = require('./request')
 const { UrlMaker } = require('./request-url')
 const { isLight } = require('./response')
 const { abandon, send } = require('./send')
-const { Visit } = require('./request-context')
+const { RequestContext } = require('./request-context')
 
 const ERROR_HEAD = 'content-type:text/plain; charset=utf-8\nx-content-type-options:nosniff\n'
 
@@ -47,87 +47,87 @@ class Dispatcher {
     const host = forwardedValue(exchange, trustProxy, 'x-forwarded-host') ?? exchange.header('host')
     const url = urls.make(host || this.defaultHost, exchange.target)
     if (url === null) return exchange.reply(400, ERROR_HEAD, 'Bad Request: the host and target make no URL')
-    const visit = new Visit(exchange, this)
-    exchange.observer = visit
+    const context = new RequestContext(exchange, this)
+    exchange.observer = context
     const { fetch, globals } = this.#config
     let result
     try {
-      const request = new IncomingRequest(visit, url)
+      const request = new IncomingRequest(context, url)
       result = fetch(globals ? request : twinOf(request), { server: this.#server })
-      if (!isLight(result) && typeof result?.then === 'function') return this.#awaitAnswer(visit, result)
+      if (!isLight(result) && typeof result?.then === 'function') return this.#awaitAnswer(context, result)
     } catch (error) {
-      return this.#onThrow(visit, error)
+      return this.#onThrow(context, error)
     }
-    this.#answer(visit, result)
+    this.#answer(context, result)
   }
 
   /**
    * The head has gone, so all that is left is not to look complete.
-   * @param {Visit} visit
+   * @param {RequestContext} context
    * @param {unknown} error
    */
-  breakOff(visit, error) {
-    traceError(visit.exchange, error)
-    this.#report(visit, 'UNODE_STREAM_FAILED', 'The response stream failed', error)
-    visit.exchange.abort()
+  breakOff(context, error) {
+    traceError(context.exchange, error)
+    this.#report(context, 'UNODE_STREAM_FAILED', 'The response stream failed', error)
+    context.exchange.abort()
   }
 
   /**
-   * @param {Visit} visit
+   * @param {RequestContext} context
    * @param {PromiseLike<unknown>} promise
    */
-  #awaitAnswer(visit, promise) {
+  #awaitAnswer(context, promise) {
     Promise.resolve(promise).then(
-      (response) => this.#answer(visit, response),
-      (error) => this.#onThrow(visit, error),
+      (response) => this.#answer(context, response),
+      (error) => this.#onThrow(context, error),
     )
   }
 
   /**
-   * @param {Visit} visit
+   * @param {RequestContext} context
    * @param {unknown} response
    */
-  #answer(visit, response) {
+  #answer(context, response) {
     try {
-      send(visit, response)
+      send(context, response)
     } catch (error) {
-      this.#fail(visit, 'UNODE_INVALID_RESPONSE', 'No reply could be made', error)
-      abandon(visit, response)
+      this.#fail(context, 'UNODE_INVALID_RESPONSE', 'No reply could be made', error)
+      abandon(context, response)
     }
   }
 
   /**
-   * @param {Visit} visit
+   * @param {RequestContext} context
    * @param {any} error
    */
-  #onThrow(visit, error) {
-    if (visit.isDeparture(error)) return
+  #onThrow(context, error) {
+    if (context.isDeparture(error)) return
     try {
-      if (typeof error?.getResponse === 'function') return this.#answer(visit, error.getResponse())
+      if (typeof error?.getResponse === 'function') return this.#answer(context, error.getResponse())
     } catch (failure) {
-      return this.#fail(visit, 'UNODE_HANDLER_FAILED', 'The getResponse() of an error threw', failure)
+      return this.#fail(context, 'UNODE_HANDLER_FAILED', 'The getResponse() of an error threw', failure)
     }
-    this.#fail(visit, 'UNODE_HANDLER_FAILED', 'The fetch handler threw', error)
+    this.#fail(context, 'UNODE_HANDLER_FAILED', 'The fetch handler threw', error)
   }
 
   /**
-   * @param {Visit} visit
+   * @param {RequestContext} context
    * @param {`UNODE_${string}`} code
    * @param {string} what
    * @param {unknown} error
    */
-  #fail(visit, code, what, error) {
+  #fail(context, code, what, error) {
     const { showError, showStack } = this.#config
     let text = 'Internal Server Error'
     if (showStack && error instanceof Error && typeof error.stack === 'string') text += `: ${error.stack}`
     else if (showError || showStack) text += `: ${describe(error)}`
-    traceError(visit.exchange, error)
-    visit.exchange.reply(500, ERROR_HEAD, text)
-    this.#report(visit, code, what, error)
+    traceError(context.exchange, error)
+    context.exchange.reply(500, ERROR_HEAD, text)
+    this.#report(context, code, what, error)
   }
 
   /**
-   * @param {Visit} visit
+   * @param {RequestContext} context
    * @param {`UNODE_${string}`} code
    * @param {string} what
    * @param {unknown} cause

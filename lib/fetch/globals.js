@@ -4,7 +4,7 @@
 
 const { RealRequest, RealResponse } = require('./builtins')
 const { dropHopByHop, isFetched, noteFetched } = require('./fetched')
-const { adopt, isStandIn, twinOf, visitOf } = require('./request')
+const { adopt, isStandIn, twinOf, contextOf } = require('./request')
 const { LightResponse } = require('./response')
 
 /**
@@ -15,7 +15,7 @@ const madeFrom = new WeakMap()
 let isInstalled = false
 
 /** @param {unknown} value */
-const isIncoming = (value) => value instanceof RealRequest && visitOf(value) !== undefined
+const isIncoming = (value) => value instanceof RealRequest && contextOf(value) !== undefined
 
 /** @type {typeof Request} */
 const AcceptingRequest = new Proxy(RealRequest, {

@@ -30,23 +30,23 @@ class Pump {
   #turnEnd
   /** @type {(() => void) | null} */
   #wake = null
-  #visit
+  #context
   #reader
   #status
   #head
 
   /**
-   * @param {import('./request-context').Visit} visit
+   * @param {import('./request-context').RequestContext} context
    * @param {ReadableStream} stream
    * @param {number} status
    * @param {string} head
    */
-  constructor(visit, stream, status, head) {
-    this.#visit = visit
+  constructor(context, stream, status, head) {
+    this.#context = context
     this.#reader = stream.getReader()
     this.#status = status
     this.#head = head
-    visit.pump = this
+    context.pump = this
   }
 
   /**
@@ -56,9 +56,9 @@ class Pump {
    * @param {(start: Uint8Array) => string} [chooseHead] for a byte stream whose head must wait for its first piece
    */
   async run(mayBeWhole, chooseHead) {
-    const { exchange } = this.#visit
+    const { exchange } = this.#context
     // The stream may be the request's own, which has only now got a reader.
-    this.#visit.keepBody()
+    this.#context.keepBody()
     try {
       const start = chooseHead && (await this.#reader.read()).value
       if (chooseHead && start) this.#head = chooseHead(start)
@@ -75,7 +75,7 @@ class Pump {
       }
     } catch (error) {
       this.#begin()
-      if (!exchange.ended) this.#visit.dispatcher.breakOff(this.#visit, error)
+      if (!exchange.ended) this.#context.dispatcher.breakOff(this.#context, error)
     }
   }
 
@@ -86,16 +86,16 @@ class Pump {
   /** @param {boolean} aborted */
   onClose(aborted) {
     this.#wake?.()
-    if (aborted || !hasLength(this.#head)) cancel(this.#reader, this.#visit)
+    if (aborted || !hasLength(this.#head)) cancel(this.#reader, this.#context)
     else this.#awaitClose()
   }
 
   /** The reply is whole at its last byte. Cancelling then would make the source's own `close()` throw. */
   async #awaitClose() {
-    const timer = setTimeout(cancel, CLOSE_PATIENCE, this.#reader, this.#visit).unref()
+    const timer = setTimeout(cancel, CLOSE_PATIENCE, this.#reader, this.#context).unref()
     await this.#reader.read().catch(() => {})
     clearTimeout(timer)
-    cancel(this.#reader, this.#visit)
+    cancel(this.#reader, this.#context)
   }
 
   /** @returns {Promise<void>} */
@@ -106,7 +106,7 @@ class Pump {
   }
 
   #begin() {
-    const { exchange } = this.#visit
+    const { exchange } = this.#context
     const pieces = this.#gathered ?? []
     this.#gathered = null
     clearImmediate(this.#turnEnd)
@@ -116,11 +116,11 @@ class Pump {
 
   /** @param {string | Uint8Array} piece */
   #write(piece) {
-    if (this.#gathered === null) return void this.#visit.exchange.write(piece)
+    if (this.#gathered === null) return void this.#context.exchange.write(piece)
     // The first piece may be any size, as it may be the whole body.
     if (this.#gatheredSize > MAX_GATHERED) {
       this.#begin()
-      return void this.#visit.exchange.write(piece)
+      return void this.#context.exchange.write(piece)
     }
     // A copy, since the stream may reuse its memory once the next piece is asked for.
     this.#gathered.push(Buffer.from(piece))
@@ -129,20 +129,20 @@ class Pump {
 
   #end() {
     const pieces = this.#gathered
-    this.#visit.pump = null
-    if (pieces === null) return this.#visit.exchange.end()
+    this.#context.pump = null
+    if (pieces === null) return this.#context.exchange.end()
     clearImmediate(this.#turnEnd)
-    this.#visit.exchange.reply(this.#status, this.#head, pieces.length === 1 ? pieces[0] : Buffer.concat(pieces))
+    this.#context.exchange.reply(this.#status, this.#head, pieces.length === 1 ? pieces[0] : Buffer.concat(pieces))
   }
 }
 
 /**
  * Tells the source that no more is wanted. What it says to that is no longer anyone's concern.
  * @param {{ cancel(reason?: unknown): Promise<void> }} stream
- * @param {import('./request-context').Visit} visit
+ * @param {import('./request-context').RequestContext} context
  */
-function cancel(stream, visit) {
-  stream.cancel(visit.exchange.abortReason ?? undefined).catch(() => {})
+function cancel(stream, context) {
+  stream.cancel(context.exchange.abortReason ?? undefined).catch(() => {})
 }
 
 module.exports = { Pump, cancel }

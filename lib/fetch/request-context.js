@@ -6,7 +6,7 @@ const { ArrivingBody } = require('./arriving-body')
 /** A handler that polls may copy its Request without end. */
 const MAX_HELD_COPIES = 64
 
-class Visit {
+class RequestContext {
   /** @type {ArrivingBody | null} */
   #arriving = null
   /** @type {AbortController | null} */
@@ -89,4 +89,4 @@ class Visit {
   }
 }
 
-module.exports = { Visit }
+module.exports = { RequestContext }

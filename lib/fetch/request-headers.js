@@ -39,13 +39,13 @@ class RequestHeaders {
   }
 
   /**
-   * @param {(value: string, name: string, headers: unknown) => void} visit
+   * @param {(value: string, name: string, headers: unknown) => void} callback
    * @param {unknown} [self]
    */
-  forEach(visit, self = undefined) {
+  forEach(callback, self = undefined) {
     // biome-ignore lint/complexity/noArguments: as above
-    if (typeof visit !== 'function') return realOf(this).forEach(...arguments)
-    for (const [name, value] of realOf(this)) visit.call(self, value, name, this)
+    if (typeof callback !== 'function') return realOf(this).forEach(...arguments)
+    for (const [name, value] of realOf(this)) callback.call(self, value, name, this)
   }
 
   static {

@@ -6,20 +6,20 @@ const { Body, bodyMethod } = require('./body')
 const { RealRequest, imitate } = require('./builtins')
 const { RequestHeaders } = require('./request-headers')
 
-/** @typedef {import('./request-context').Visit} Visit */
+/** @typedef {import('./request-context').RequestContext} RequestContext */
 
 /** Node refuses to make a Request with one of these, but a client can send it. */
 const FORBIDDEN_METHOD = /^(CONNECT|TRACE|TRACK)$/i
 const TWIN_METHODS = ['arrayBuffer', 'blob', 'bytes', 'clone', 'formData', 'json', 'text']
 /** Has what every incoming request has for `mode`, `cache` and the like. @type {any} */
 const ordinary = new RealRequest('http://localhost/')
-/** For real Requests that were made from an incoming one. @type {WeakMap<object, Visit>} */
-const visits = new WeakMap()
+/** For real Requests that were made from an incoming one. @type {WeakMap<object, RequestContext>} */
+const contexts = new WeakMap()
 
 /** @type {(value: unknown) => value is IncomingRequest} */
 let isStandIn
-/** The visit of an incoming Request, or of a copy of one. @type {(request: object) => Visit | undefined} */
-let visitOf
+/** The context of an incoming Request, or of a copy of one. @type {(request: object) => RequestContext | undefined} */
+let contextOf
 /** @type {(request: IncomingRequest) => Body | null} */
 let bodyToRead
 /** A real Request that shares the stand-in's body and follows its signal. @type {(request: IncomingRequest) => Request} */
@@ -31,7 +31,7 @@ imitate(Twin, RealRequest, (key, { value }) => {
   const methods = {
     [key]() {
       if (key === 'clone') return cloneTwin(/** @type {any} */ (this))
-      visits.get(this)?.capBody()
+      contexts.get(this)?.capBody()
       return value.call(this)
     },
   }
@@ -62,15 +62,15 @@ const withMethod = (twin, method) =>
  * @param {object} original
  */
 function adopt(copy, original) {
-  const visit = visitOf(original)
-  if (visit === undefined) return copy
-  visits.set(copy, visit)
-  visit.hold(copy)
+  const context = contextOf(original)
+  if (context === undefined) return copy
+  contexts.set(copy, context)
+  context.hold(copy)
   return copy
 }
 
 class IncomingRequest {
-  #visit
+  #context
   #url
   /** @type {RequestHeaders | undefined} */
   #headers
@@ -78,16 +78,16 @@ class IncomingRequest {
   #body
 
   /**
-   * @param {Visit} visit
+   * @param {RequestContext} context
    * @param {string} url
    */
-  constructor(visit, url) {
-    this.#visit = visit
+  constructor(context, url) {
+    this.#context = context
     this.#url = url
   }
 
   get method() {
-    return this.#visit.exchange.method
+    return this.#context.exchange.method
   }
 
   get url() {
@@ -95,12 +95,12 @@ class IncomingRequest {
   }
 
   get headers() {
-    this.#headers ??= new RequestHeaders(this.#visit.exchange)
+    this.#headers ??= new RequestHeaders(this.#context.exchange)
     return /** @type {Headers} */ (/** @type {unknown} */ (this.#headers))
   }
 
   get signal() {
-    return this.#visit.signal
+    return this.#context.signal
   }
 
   get body() {
@@ -127,7 +127,7 @@ class IncomingRequest {
 
   #content() {
     if (this.#body === undefined) {
-      const source = this.#visit.source()
+      const source = this.#context.source()
       this.#body = source === null ? null : new Body(source)
     }
     return this.#body
@@ -142,11 +142,12 @@ class IncomingRequest {
   }
 
   static {
-    isStandIn = (value) => typeof value === 'object' && value !== null && #visit in value
-    visitOf = (request) => (#visit in request ? /** @type {IncomingRequest} */ (request).#visit : visits.get(request))
+    isStandIn = (value) => typeof value === 'object' && value !== null && #context in value
+    contextOf = (request) =>
+      #context in request ? /** @type {IncomingRequest} */ (request).#context : contexts.get(request)
     bodyToRead = (request) => {
       const body = request.#content()
-      if (body?.isUsable) request.#visit.capBody()
+      if (body?.isUsable) request.#context.capBody()
       return body
     }
     twinOf = (request) => {
@@ -175,4 +176,4 @@ for (const key of Object.getOwnPropertySymbols(ordinary)) {
   })
 }
 
-module.exports = { IncomingRequest, adopt, isStandIn, twinOf, visitOf }
+module.exports = { IncomingRequest, adopt, isStandIn, twinOf, contextOf }

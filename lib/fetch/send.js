@@ -12,22 +12,22 @@ const { Pump, cancel } = require('./pump')
 const { LightResponse, contentOf, isLight, linesOf } = require('./response')
 const { doubtfulCoding, mayBeIn } = require('./stale-coding')
 
-/** @typedef {import('./request-context').Visit} Visit */
+/** @typedef {import('./request-context').RequestContext} RequestContext */
 
 /** @param {string} message */
 const invalidResponse = (message) => codedError('UNODE_INVALID_RESPONSE', message, { type: TypeError })
 
 /**
  * Throws, with nothing sent, if `response` cannot be.
- * @param {Visit} visit
+ * @param {RequestContext} context
  * @param {any} response
  */
-function send(visit, response) {
-  visit.keepBody()
-  if (!isLight(response)) return sendOther(visit, response)
+function send(context, response) {
+  context.keepBody()
+  if (!isLight(response)) return sendOther(context, response)
   const content = contentOf(response)
-  if (content instanceof Body) return sendBody(visit, response, content)
-  visit.exchange.reply(response.status, withReason(linesOf(response), response.statusText), content ?? '')
+  if (content instanceof Body) return sendBody(context, response, content)
+  context.exchange.reply(response.status, withReason(linesOf(response), response.statusText), content ?? '')
 }
 
 /**
@@ -38,22 +38,22 @@ const withReason = (lines, reason) => (reason === '' ? lines : `${lines}:${reaso
 
 /**
  * A real Response, or one from a library.
- * @param {Visit} visit
+ * @param {RequestContext} context
  * @param {any} response
  * @returns {void}
  */
-function sendOther(visit, response) {
+function sendOther(context, response) {
   if (response?.[Symbol.toStringTag] !== 'Response') {
     const shown = inspect(response, { depth: 0, maxStringLength: 80, maxArrayLength: 8, breakLength: Infinity })
     throw invalidResponse(`The handler returned ${shown}, which is not a Response`)
   }
   if (response.status < 200) throw invalidResponse('The handler returned Response.error()')
-  if (typeof response._toNodeResponse === 'function') return send(visit, fromSrvx(response))
+  if (typeof response._toNodeResponse === 'function') return send(context, fromSrvx(response))
   checkField('status', response.statusText)
   const { body } = response
-  if (body) return sendBody(visit, response, Body.around(body instanceof Readable ? Readable.toWeb(body) : body))
+  if (body) return sendBody(context, response, Body.around(body instanceof Readable ? Readable.toWeb(body) : body))
   const headers = isFetched(response) ? forwardedHeaders(response.headers, '') : response.headers
-  visit.exchange.reply(response.status, withReason(checkedLines(headers), response.statusText), '')
+  context.exchange.reply(response.status, withReason(checkedLines(headers), response.statusText), '')
 }
 
 /**
@@ -68,13 +68,13 @@ function fromSrvx(response) {
 }
 
 /**
- * @param {Visit} visit
+ * @param {RequestContext} context
  * @param {Response | LightResponse} response
  * @param {Body} body
  */
-function sendBody(visit, response, body) {
+function sendBody(context, response, body) {
   if (!body.isUsable) throw invalidResponse('The handler returned a Response whose body is already read or locked')
-  const { exchange } = visit
+  const { exchange } = context
   const { status } = response
   const source = body.replayable
   let head = withReason(linesFor(response, source === null ? body.stream : null), response.statusText)
@@ -84,10 +84,10 @@ function sendBody(visit, response, body) {
   const stream = source?.stream() ?? body.stream
   if (exchange.ended || exchange.method === 'HEAD') {
     exchange.reply(status, head, '')
-    return cancel(stream, visit)
+    return cancel(stream, context)
   }
   const coding = source === null ? doubtfulCoding(head, stream) : undefined
-  const pump = new Pump(visit, stream, status, head)
+  const pump = new Pump(context, stream, status, head)
   const mayBeWhole = !isLight(response) && !hasLength(head)
   if (coding === undefined) return void pump.run(mayBeWhole)
   const decodedHead = withReason(checkedLines(forwardedHeaders(response.headers, coding)), response.statusText)
@@ -110,12 +110,12 @@ function linesFor(response, stream) {
 
 /**
  * Lets go of the stream of a Response that could not be sent.
- * @param {Visit} visit
+ * @param {RequestContext} context
  * @param {any} response
  */
-function abandon(visit, response) {
+function abandon(context, response) {
   const body = response?.[Symbol.toStringTag] === 'Response' ? response.body : null
-  if (body instanceof ReadableStream && isUntouched(body)) cancel(body, visit)
+  if (body instanceof ReadableStream && isUntouched(body)) cancel(body, context)
 }
 
 module.exports = { send, abandon }

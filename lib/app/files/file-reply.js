@@ -9,29 +9,29 @@ const OVERRIDABLE = new Set(['content-type', 'cache-control', 'x-content-type-op
 
 /**
  * @typedef {import('../../core/content/files').FileAnswer} FileAnswer
- * @typedef {import('../request-context').Visit} Visit
+ * @typedef {import('../request-context').RequestContext} RequestContext
  */
 
 const fileNotFound = () => refusal(404, 'UNODE_FILE_NOT_FOUND', 'Not Found')
 
 /**
- * @param {Visit} visit
+ * @param {RequestContext} context
  * @param {import('../../core/content/files').Lookup<FileAnswer>} lookup
  * @param {(answer: FileAnswer | null) => void} use is not called if the reply has been given meanwhile
  */
-function whenLookedUp(visit, lookup, use) {
+function whenLookedUp(context, lookup, use) {
   if (!(lookup instanceof Promise)) return use(lookup)
-  visit.isPiping = true
+  context.isPiping = true
   lookup
     .then((answer) => {
-      visit.isPiping = false
-      if (!visit.exchange.started && !visit.exchange.ended) use(answer)
+      context.isPiping = false
+      if (!context.exchange.started && !context.exchange.ended) use(answer)
     })
-    .catch((error) => visit.fail(error?.code === 'UNODE_DISK_BUSY' ? refusal(503, error.code, error.message) : error))
+    .catch((error) => context.fail(error?.code === 'UNODE_DISK_BUSY' ? refusal(503, error.code, error.message) : error))
 }
 
 /**
- * @param {Visit} visit
+ * @param {RequestContext} context
  * @param {FileAnswer} answer
  * @param {number} [status]
  */

@@ -49,12 +49,12 @@ function attachment(name) {
 }
 
 /**
- * @param {import('../request-context').Visit} visit
+ * @param {import('../request-context').RequestContext} context
  * @param {string | URL} given
  * @param {import('../../../index').SendFileOptions} [options]
  * @param {import('../../core/content/files').FileRequest} [request]
  */
-function sendFile(visit, given, options = {}, request = visit.exchange) {
+function sendFile(context, given, options = {}, request = context.exchange) {
   if (typeof given !== 'string' && !(given instanceof URL)) {
     throw invalidArgument(`sendFile() needs a path or a file URL, not ${inspect(given)}`)
   }
@@ -62,13 +62,14 @@ function sendFile(visit, given, options = {}, request = visit.exchange) {
   const path = toPath(given)
   const root = options.root === undefined ? '' : resolve(toPath(options.root))
   const { download } = options
-  const { status } = visit.head
+  const { status } = context.head
   // An error page is not the resource that the request's conditions and ranges speak of.
   const asked = status === 200 ? request : { method: 'GET', header: () => undefined }
-  whenLookedUp(visit, siteFor(root, options).answerName(root === '' ? resolve(path) : path, asked), (answer) => {
-    if (answer === null) return visit.fail(fileNotFound())
-    if (download) visit.head.add('content-disposition', attachment(basename(download === true ? path : download)), true)
-    sendAnswer(visit, answer, status === 200 ? answer.status : status)
+  whenLookedUp(context, siteFor(root, options).answerName(root === '' ? resolve(path) : path, asked), (answer) => {
+    if (answer === null) return context.fail(fileNotFound())
+    if (download)
+      context.head.add('content-disposition', attachment(basename(download === true ? path : download)), true)
+    sendAnswer(context, answer, status === 200 ? answer.status : status)
   })
 }
 

@@ -9,7 +9,7 @@ const { boolean, checkOptions, either, location } = require('../../core/options'
 const { withDirectAnswer } = require('../routing/direct-routes')
 const { FILE_RULES, cacheControlOf, toPath } = require('./file-options')
 const { fileNotFound, sendAnswer, whenLookedUp } = require('./file-reply')
-const { kVisit } = require('../symbols')
+const { kContext } = require('../symbols')
 
 /** @typedef {import('../../core/options').Rule} Rule */
 
@@ -62,14 +62,14 @@ function serveStatic(folder, options = {}) {
 
   /** @type {import('../request-context').Handler} */
   const handler = (_req, res, next) => {
-    const visit = res[kVisit]
-    const { exchange } = visit
+    const context = res[kContext]
+    const { exchange } = context
     if (exchange.method !== 'GET' && exchange.method !== 'HEAD') {
       if (fallthrough) return next()
       return void res.status(405).header('allow', 'GET, HEAD').json({ error: 'Method Not Allowed' })
     }
-    whenLookedUp(visit, site.answerUrl(exchange.path, exchange), (answer) => {
-      if (answer !== null) sendAnswer(visit, answer)
+    whenLookedUp(context, site.answerUrl(exchange.path, exchange), (answer) => {
+      if (answer !== null) sendAnswer(context, answer)
       else next(fallthrough ? undefined : fileNotFound())
     })
   }

@@ -6,7 +6,7 @@ const { Writable } = require('node:stream')
 const { contentTypeOf } = require('../../core/content/files')
 const { fileNotFound } = require('./file-reply')
 const { sendFile: sendFileOn } = require('./send-file')
-const { kVisit } = require('../symbols')
+const { kContext } = require('../symbols')
 
 /** @typedef {import('../response/response').Response} Response */
 
@@ -34,7 +34,7 @@ function getFileStats(filePath) {
  */
 function streamFile(res, stats) {
   if (stats) res.sendFile(stats.filePath)
-  else res[kVisit].fail(fileNotFound())
+  else res[kContext].fail(fileNotFound())
 }
 
 /**
@@ -44,12 +44,12 @@ function streamFile(res, stats) {
  */
 function sendFile(ifModifiedSince, res, path) {
   if (typeof ifModifiedSince !== 'string' || res.headersSent) return void res.sendFile(path)
-  const visit = res[kVisit]
-  const { exchange } = visit
+  const context = res[kContext]
+  const { exchange } = context
   const date = ifModifiedSince.replace(/[^ -~]/g, '')
   /** @param {string} name */
   const header = (name) => (name === 'if-modified-since' ? date : exchange.header(name))
-  sendFileOn(visit, path, {}, { method: exchange.method, header })
+  sendFileOn(context, path, {}, { method: exchange.method, header })
 }
 
 /** The reply as a Node stream. It is destroyed when the client leaves, and destroying it aborts the reply. */
@@ -61,7 +61,7 @@ class uNodeWritable extends Writable {
     super()
     this.#res = res
     // `pipe()` returns its destination, which a handler may well return in turn.
-    res[kVisit].isPiping = true
+    res[kContext].isPiping = true
     res.onAborted(() => this.destroy())
     // `pipe()` leaves its source open, and a file's descriptor is never collected.
     this.on('unpipe', (source) => {
@@ -84,7 +84,7 @@ class uNodeWritable extends Writable {
 
   /** @type {Writable['_destroy']} */
   _destroy(error, done) {
-    if (error && !this.#res.done) this.#res[kVisit].fail(error)
+    if (error && !this.#res.done) this.#res[kContext].fail(error)
     else if (!this.#res.done) this.#res.close()
     done(error)
   }

@@ -2,7 +2,7 @@
 // A line for each request, written when its reply is over.
 
 const { callable, checkOptions } = require('../../core/options')
-const { kVisit } = require('../symbols')
+const { kContext } = require('../symbols')
 
 /** What could end a line, steer a terminal or imitate a field. */
 const UNSAFE = /[^\x21-\x7e]|["\\]/g
@@ -24,7 +24,7 @@ function formatLine({ time, ip, method, url, status, aborted, duration }) {
 function accessLog(options = {}) {
   checkOptions(options, { write: callable })
   return (req, res, next) => {
-    const { exchange, route, host } = req[kVisit]
+    const { exchange, route, app } = req[kContext]
     const { ip, method } = req
     const [time, began] = [new Date(), performance.now()]
     res.onFinish((aborted) => {
@@ -39,7 +39,7 @@ function accessLog(options = {}) {
         aborted,
         duration,
       }
-      return options.write ? options.write(formatLine(entry), entry) : host.inform(formatLine(entry))
+      return options.write ? options.write(formatLine(entry), entry) : app.inform(formatLine(entry))
     })
     return next()
   }

@@ -39,7 +39,7 @@ function parseJson(text) {
 }
 
 class Body {
-  #visit
+  #context
   #exchange
   #limit
   /** @type {Promise<Buffer> | null} */
@@ -49,11 +49,11 @@ class Body {
   /** @type {Readable | null} */
   #stream = null
 
-  /** @param {import('../request-context').Visit} visit */
-  constructor(visit) {
-    this.#visit = visit
-    this.#exchange = visit.exchange
-    this.#limit = visit.host.settings.bodyLimit
+  /** @param {import('../request-context').RequestContext} context */
+  constructor(context) {
+    this.#context = context
+    this.#exchange = context.exchange
+    this.#limit = context.app.settings.bodyLimit
   }
 
   bytes() {
@@ -83,7 +83,7 @@ class Body {
   #discardIfNeverRead(stream) {
     const exchange = this.#exchange
     const isUnread = () => exchange.isBodyArriving && stream.readableFlowing === null && !stream.readableDidRead
-    this.#visit.onFinish(() => {
+    this.#context.onFinish(() => {
       if (isUnread()) setTimeout(() => isUnread() && exchange.discardBody(), UNREAD_GRACE).unref()
     })
   }

@@ -16,27 +16,27 @@ const limit = either(integer(0, Number.MAX_SAFE_INTEGER), oneOf(Infinity))
 const RULES = { maxParts: limit, maxPartSize: limit }
 
 /**
- * @typedef {import('../request-context').Visit} Visit
+ * @typedef {import('../request-context').RequestContext} RequestContext
  * @typedef {import('./parts').PartLimits} PartLimits
  */
 
 /**
- * @param {Visit} visit
+ * @param {RequestContext} context
  * @param {import('../../../index').FormOptions} options
  * @returns {PartLimits}
  */
-function limitsOf(visit, options) {
+function limitsOf(context, options) {
   checkOptions(options, RULES)
   const { maxParts = 1000, maxPartSize = Infinity } = options
-  return { maxParts, maxPartSize, bodyLimit: visit.host.settings.bodyLimit }
+  return { maxParts, maxPartSize, bodyLimit: context.app.settings.bodyLimit }
 }
 
 /**
- * @param {Visit} visit
+ * @param {RequestContext} context
  * @param {string[]} accepted
  */
-function formType(visit, accepted) {
-  const { type, params } = parseHeaderParams(visit.exchange.header('content-type'))
+function formType(context, accepted) {
+  const { type, params } = parseHeaderParams(context.exchange.header('content-type'))
   if (accepted.includes(type)) return { type, boundary: params.get('boundary'), charset: params.get('charset') }
   const message = `The body must be ${accepted.join(' or ')}, not ${JSON.stringify(type)}`
   throw refusal(415, 'UNODE_UNSUPPORTED_TYPE', message)
@@ -76,12 +76,12 @@ function parseUrlEncoded(bytes, charset, { maxParts, maxPartSize }) {
 }
 
 /**
- * @param {Visit} visit
+ * @param {RequestContext} context
  * @param {PartLimits} limits
  */
-async function collectForm(visit, limits) {
-  const { type, boundary, charset } = formType(visit, [URL_ENCODED, MULTIPART])
-  const bytes = await visit.body().bytes()
+async function collectForm(context, limits) {
+  const { type, boundary, charset } = formType(context, [URL_ENCODED, MULTIPART])
+  const bytes = await context.body().bytes()
   if (type === URL_ENCODED) return parseUrlEncoded(bytes, charset, limits)
   const form = new FormData()
   for await (const part of readParts(Readable.from([bytes]), boundary, limits)) {
@@ -92,19 +92,19 @@ async function collectForm(visit, limits) {
 }
 
 /**
- * @param {Visit} visit
+ * @param {RequestContext} context
  * @param {import('../../../index').FormOptions} [options]
  */
-const formData = (visit, options = {}) => awaitedLater(collectForm(visit, limitsOf(visit, options)))
+const formData = (context, options = {}) => awaitedLater(collectForm(context, limitsOf(context, options)))
 
 /**
- * @param {Visit} visit
+ * @param {RequestContext} context
  * @param {import('../../../index').FormOptions} [options]
  */
-function parts(visit, options = {}) {
-  const limits = limitsOf(visit, options)
-  const { boundary } = formType(visit, [MULTIPART])
-  return readParts(visit.body().stream(), boundary, limits)
+function parts(context, options = {}) {
+  const limits = limitsOf(context, options)
+  const { boundary } = formType(context, [MULTIPART])
+  return readParts(context.body().stream(), boundary, limits)
 }
 
 module.exports = { formData, parts }

@@ -1,5 +1,5 @@
 'use strict'
-// `req`. Whatever reads the request goes through `visit.exchangeForReading()`, which holds the
+// `req`. Whatever reads the request goes through `context.exchangeForReading()`, which holds the
 // request-lifetime rule.
 
 const { inspect } = require('node:util')
@@ -8,7 +8,7 @@ const { separatorOf } = require('../../core/exchange/fields')
 const { clientAddress, clientProtocol } = require('../../core/exchange/proxy-trust')
 const { formData, parts } = require('./form')
 const { tlsSession } = require('../../core/tls/options')
-const { kVisit } = require('../symbols')
+const { kContext } = require('../symbols')
 const { parseQuery, searchParams, setOwn } = require('./url')
 
 class Request {
@@ -17,11 +17,11 @@ class Request {
   /** @type {Record<string, unknown> | null} */
   #locals = null
 
-  /** @param {import('../request-context').Visit} visit */
-  constructor(visit) {
+  /** @param {import('../request-context').RequestContext} context */
+  constructor(context) {
     /** @type {Record<string, string>} */
     this.params = {}
-    this[kVisit] = visit
+    this[kContext] = context
   }
 
   get locals() {
@@ -34,25 +34,25 @@ class Request {
   }
 
   get signal() {
-    return this[kVisit].ending().signal
+    return this[kContext].observer().signal
   }
 
   get method() {
-    return this[kVisit].exchangeForReading().method
+    return this[kContext].exchangeForReading().method
   }
 
   get path() {
-    return this[kVisit].exchangeForReading().path
+    return this[kContext].exchangeForReading().path
   }
 
   get ip() {
-    const visit = this[kVisit]
-    return clientAddress(visit.exchangeForReading(), visit.host.settings.trustProxy)
+    const context = this[kContext]
+    return clientAddress(context.exchangeForReading(), context.app.settings.trustProxy)
   }
 
   get protocol() {
-    const visit = this[kVisit]
-    return clientProtocol(visit.exchangeForReading(), visit.host.settings.trustProxy)
+    const context = this[kContext]
+    return clientProtocol(context.exchangeForReading(), context.app.settings.trustProxy)
   }
 
   get secure() {
@@ -60,15 +60,15 @@ class Request {
   }
 
   get tls() {
-    return tlsSession(this[kVisit].exchangeForReading())
+    return tlsSession(this[kContext].exchangeForReading())
   }
 
   get httpVersion() {
-    return this[kVisit].exchangeForReading().version
+    return this[kContext].exchangeForReading().version
   }
 
   get headers() {
-    const exchange = this[kVisit].exchangeForReading()
+    const exchange = this[kContext].exchangeForReading()
     if (this.#headers === null) {
       /** @type {Record<string, string>} */
       const headers = {}
@@ -82,7 +82,7 @@ class Request {
 
   /** @param {string} name */
   getHeader(name) {
-    return this[kVisit].exchangeForReading().header(name) ?? ''
+    return this[kContext].exchangeForReading().header(name) ?? ''
   }
 
   getUrl() {
@@ -99,64 +99,64 @@ class Request {
 
   /** @param {string} [name] */
   getQuery(name) {
-    const { query } = this[kVisit].exchangeForReading()
+    const { query } = this[kContext].exchangeForReading()
     return name === undefined ? query : (searchParams(query).get(name) ?? undefined)
   }
 
   getQueryParams() {
-    return parseQuery(this[kVisit].exchangeForReading().query)
+    return parseQuery(this[kContext].exchangeForReading().query)
   }
 
   /** @param {number | string} key a position or a name */
   getParameter(key) {
-    const visit = this[kVisit]
-    visit.exchangeForReading()
-    const name = typeof key === 'number' ? visit.route?.names[key] : key
+    const context = this[kContext]
+    context.exchangeForReading()
+    const name = typeof key === 'number' ? context.route?.names[key] : key
     return name !== undefined && Object.hasOwn(this.params, name) ? this.params[name] : undefined
   }
 
   /** @param {(name: string, value: string) => void} visitor */
   forEach(visitor) {
-    this[kVisit].exchangeForReading().forEachHeader(visitor)
+    this[kContext].exchangeForReading().forEachHeader(visitor)
   }
 
   /** @param {string} name */
   getCookie(name) {
-    const header = this[kVisit].exchangeForReading().header('cookie')
+    const header = this[kContext].exchangeForReading().header('cookie')
     return header === undefined ? undefined : findCookie(header, name)
   }
 
   body() {
-    return this[kVisit].bodyForReading().json()
+    return this[kContext].bodyForReading().json()
   }
 
   text() {
-    return this[kVisit].bodyForReading().text()
+    return this[kContext].bodyForReading().text()
   }
 
   bytes() {
-    return this[kVisit].bodyForReading().bytes()
+    return this[kContext].bodyForReading().bytes()
   }
 
   stream() {
-    return this[kVisit].bodyForReading().stream()
+    return this[kContext].bodyForReading().stream()
   }
 
   /** @param {import('../../../index').FormOptions} [options] */
   formData(options) {
-    this[kVisit].exchangeForReading()
-    return formData(this[kVisit], options)
+    this[kContext].exchangeForReading()
+    return formData(this[kContext], options)
   }
 
   /** @param {import('../../../index').FormOptions} [options] */
   parts(options) {
-    this[kVisit].exchangeForReading()
-    return parts(this[kVisit], options)
+    this[kContext].exchangeForReading()
+    return parts(this[kContext], options)
   }
 
   /** Logging a request is safe at any time, and shows nothing of the server. */
   [inspect.custom]() {
-    const { method, path } = this[kVisit].exchange
+    const { method, path } = this[kContext].exchange
     return { method, path, ...Object.fromEntries(Object.entries(this)), locals: this.locals }
   }
 }

@@ -31,17 +31,17 @@ class EventStream {
 
   /**
    * Sends the head at once.
-   * @param {import('../request-context').Visit} visit
+   * @param {import('../request-context').RequestContext} context
    * @param {import('../../../index').EventStreamOptions} [options]
    */
-  constructor(visit, options = {}) {
+  constructor(context, options = {}) {
     checkOptions(options, RULES)
     const { heartbeat = DEFAULT_HEARTBEAT, retry } = options
-    const { res, exchange, host } = visit
+    const { res, exchange, app } = context
     this.#res = res
     /** What a reconnecting client saw last. */
     this.lastEventId = exchange.header('last-event-id')
-    this.signal = visit.req.signal
+    this.signal = context.req.signal
 
     res.header('content-type', 'text/event-stream')
     if (res.getHeader('cache-control') === undefined) res.header('cache-control', 'no-cache')
@@ -50,7 +50,7 @@ class EventStream {
 
     const beat = () => exchange.needsDrain || res.write(':\n\n')
     const timer = heartbeat > 0 ? setInterval(beat, heartbeat).unref() : undefined
-    const forget = host.whenClosing(() => this.close())
+    const forget = app.whenClosing(() => this.close())
     res.onFinish(() => {
       clearInterval(timer)
       forget()

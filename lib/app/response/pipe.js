@@ -6,26 +6,26 @@ const { Readable } = require('node:stream')
 /**
  * Resolves when the source is used up or no longer wanted, and never rejects: a failure goes
  * to the error handler, which can still answer if nothing has been sent.
- * @param {import('../request-context').Visit} visit
+ * @param {import('../request-context').RequestContext} context
  * @param {AsyncIterable<unknown>} source
  */
-async function pipe(visit, source) {
-  const { res, exchange } = visit
+async function pipe(context, source) {
+  const { res, exchange } = context
   // Here, since loading it takes a tenth of the time that the whole package does.
   const { ReadableStream } = require('node:stream/web')
-  visit.isPiping = true
+  context.isPiping = true
   try {
     // A web stream's iterator cannot be cancelled while it waits for a piece.
     const pieces =
       source instanceof ReadableStream ? Readable.fromWeb(source, { objectMode: true, highWaterMark: 1 }) : source
-    if (pieces instanceof Readable) visit.ending().listen(() => pieces.destroy())
+    if (pieces instanceof Readable) context.observer().listen(() => pieces.destroy())
     for await (const piece of pieces) {
       if (!res.write(piece)) await res.drained()
       if (exchange.ended) return
     }
     res.end()
   } catch (error) {
-    if (!exchange.ended) visit.fail(error)
+    if (!exchange.ended) context.fail(error)
   }
 }
 

@@ -8,7 +8,7 @@ const { EventStream } = require('./event-stream')
 const { JSON_TYPE, isBytes, isStream, toPiece, typeOf } = require('./payload')
 const { pipe } = require('./pipe')
 const { sendFile } = require('../files/send-file')
-const { kVisit } = require('../symbols')
+const { kContext } = require('../symbols')
 const { encodeUrl } = require('../request/url')
 const { acceptUpgrade, isUpgrading } = require('../websocket')
 
@@ -21,21 +21,21 @@ function checkListener(listener) {
 }
 
 class Response {
-  /** @param {import('../request-context').Visit} visit */
-  constructor(visit) {
-    this[kVisit] = visit
+  /** @param {import('../request-context').RequestContext} context */
+  constructor(context) {
+    this[kContext] = context
   }
 
   get done() {
-    return this[kVisit].exchange.ended
+    return this[kContext].exchange.ended
   }
 
   get headersSent() {
-    return this[kVisit].exchange.started
+    return this[kContext].exchange.started
   }
 
   get statusCode() {
-    return this[kVisit].head.status
+    return this[kContext].head.status
   }
 
   set statusCode(status) {
@@ -59,7 +59,7 @@ class Response {
 
   /** @param {string} name */
   getHeader(name) {
-    return this[kVisit].head.get(name.toLowerCase())
+    return this[kContext].head.get(name.toLowerCase())
   }
 
   /** @param {string} name */
@@ -113,19 +113,19 @@ class Response {
 
   /** @param {unknown} data */
   write(data) {
-    const visit = this[kVisit]
-    const { exchange, head } = visit
+    const context = this[kContext]
+    const { exchange, head } = context
     if (exchange.ended) return false
     const piece = toPiece(data)
     if (!exchange.started) {
-      visit.ending().isWriting = true
+      context.observer().isWriting = true
       exchange.begin(head.status, head.serialize(typeOf(piece)))
     }
     return exchange.write(piece)
   }
 
   drained() {
-    return this[kVisit].ending().drained()
+    return this[kContext].observer().drained()
   }
 
   /** @param {unknown} [data] */
@@ -139,12 +139,12 @@ class Response {
   /** @param {AsyncIterable<unknown>} source */
   stream(source) {
     if (!isStream(source)) throw invalidArgument('res.stream() needs a readable stream or an async iterable')
-    return pipe(this[kVisit], source)
+    return pipe(this[kContext], source)
   }
 
   /** @param {import('../../../index').EventStreamOptions} [options] */
   sse(options) {
-    return new EventStream(this[kVisit], options)
+    return new EventStream(this[kContext], options)
   }
 
   /**
@@ -152,22 +152,22 @@ class Response {
    * @param {import('../../../index').SendFileOptions} [options]
    */
   sendFile(path, options) {
-    if (this.#openHead() !== null) sendFile(this[kVisit], path, options)
+    if (this.#openHead() !== null) sendFile(this[kContext], path, options)
     return this
   }
 
   /** @param {() => unknown} listener */
   onAborted(listener) {
     checkListener(listener)
-    const ending = this[kVisit].ending()
-    ending.listen(() => ending.reason !== null && listener())
+    const observer = this[kContext].observer()
+    observer.listen(() => observer.reason !== null && listener())
     return this
   }
 
   /** @param {(aborted: boolean) => unknown} listener */
   onFinish(listener) {
     checkListener(listener)
-    this[kVisit].onFinish(listener)
+    this[kContext].onFinish(listener)
     return this
   }
 
@@ -176,7 +176,7 @@ class Response {
   /** @param {string} line as in `404 Not Found` */
   writeStatus(line) {
     const [, status, reason] = /^(\d{3})(?: (.*))?$/s.exec(line) ?? []
-    if (status === '101' && isUpgrading(this[kVisit])) return this
+    if (status === '101' && isUpgrading(this[kContext])) return this
     this.#openHead()?.setStatus(Number(status), reason)
     return this
   }
@@ -197,7 +197,7 @@ class Response {
    * @param {unknown} [extensions]
    */
   upgrade(userData, _key, protocols, extensions) {
-    acceptUpgrade(this[kVisit], { userData, protocols, extensions })
+    acceptUpgrade(this[kContext], { userData, protocols, extensions })
   }
 
   /** @param {() => void} writes */
@@ -207,33 +207,33 @@ class Response {
   }
 
   close() {
-    this[kVisit].exchange.abort()
+    this[kContext].exchange.abort()
     return this
   }
 
   /** @param {(piece: ArrayBuffer, isLast: boolean) => unknown} listener */
   onData(listener) {
     checkListener(listener)
-    const visit = this[kVisit]
-    const source = visit.body().stream()
+    const context = this[kContext]
+    const source = context.body().stream()
     const relay = async () => {
       // With a known length the last piece is marked, as handlers that expect a single one need.
-      const { exchange } = visit
+      const { exchange } = context
       let left = exchange.header('content-encoding') ? Number.NaN : Number(exchange.header('content-length'))
       for await (const piece of source) {
         left -= piece.length
         const result = listener(toArrayBuffer(piece), left === 0)
-        if (result instanceof Promise) result.catch((error) => visit.fail(error))
+        if (result instanceof Promise) result.catch((error) => context.fail(error))
         if (left === 0) return
       }
       await listener(new ArrayBuffer(0), true)
     }
-    relay().catch((error) => visit.fail(error))
+    relay().catch((error) => context.fail(error))
     return this
   }
 
   getRemoteAddressAsText() {
-    return toArrayBuffer(Buffer.from(this[kVisit].exchange.peer?.address ?? ''))
+    return toArrayBuffer(Buffer.from(this[kContext].exchange.peer?.address ?? ''))
   }
 
   [inspect.custom]() {
@@ -242,7 +242,7 @@ class Response {
 
   /** `null` once the reply is done. */
   #openHead() {
-    const { exchange, head } = this[kVisit]
+    const { exchange, head } = this[kContext]
     if (exchange.ended) return null
     if (exchange.started) throw codedError('UNODE_HEADERS_SENT', 'The status and headers have already been sent')
     return head
@@ -253,9 +253,9 @@ class Response {
    * @param {string} typeLine
    */
   #finish(piece, typeLine) {
-    const { exchange, head } = this[kVisit]
+    const { exchange, head } = this[kContext]
     if (exchange.started) {
-      this[kVisit].ending().isWriting = false
+      this[kContext].observer().isWriting = false
       if (piece.length > 0) exchange.write(piece)
       exchange.end()
     } else exchange.reply(head.status, head.serialize(typeLine), piece)

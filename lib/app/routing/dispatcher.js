@@ -7,9 +7,9 @@ const { fromLatin1 } = require('../../core/exchange/text')
 const { isCorsPolicy } = require('../middleware/cors')
 const { refusal } = require('../http-error')
 const { Prefix } = require('./prefix')
-const { kVisit } = require('../symbols')
+const { kContext } = require('../symbols')
 const { decodeSegment } = require('../request/url')
-const { Visit } = require('../request-context')
+const { RequestContext } = require('../request-context')
 
 /**
  * @typedef {import('../request-context').Handler} Handler
@@ -23,7 +23,7 @@ const passOn = (_req, _res, next) => next()
 
 /** @type {Handler} */
 const refuseMethod = (req, res, next) => {
-  const allow = req[kVisit].exchange.fact('allow')
+  const allow = req[kContext].exchange.fact('allow')
   if (allow === undefined) return next()
   return res.status(405).header('allow', allow).json({ error: 'Method Not Allowed' })
 }
@@ -47,7 +47,7 @@ function middlewareFor(mounts, pattern, isWanted = () => true) {
       const prefix = new Prefix(mount.prefix + own)
       const covered = prefix.coversRoute(pattern)
       if (covered !== undefined) return covered ? [handler] : []
-      return [(req, res, next) => (prefix.covers(req[kVisit].exchange.path) ? handler(req, res, next) : next())]
+      return [(req, res, next) => (prefix.covers(req[kContext].exchange.path) ? handler(req, res, next) : next())]
     }),
   )
 }
@@ -102,15 +102,15 @@ class Dispatcher {
   /** @type {ReturnType<typeof fallbacksUnder> | null} */
   #fallbacks = null
   #scope
-  #host
+  #app
 
   /**
    * @param {import('./scope').Scope} scope
-   * @param {import('../request-context').Host} host
+   * @param {import('../request-context').AppState} app
    */
-  constructor(scope, host) {
+  constructor(scope, app) {
     this.#scope = scope
-    this.#host = host
+    this.#app = app
   }
 
   forgetChains() {
@@ -123,17 +123,20 @@ class Dispatcher {
     this.#scope.sockets.claim(exchange)
     const id = exchange.route
     if (id === NO_ROUTE) {
-      return new Visit(this.#host, exchange, undefined, this.#preflight(exchange) ?? this.#fallback(exchange.path)).run(
-        0,
-      )
+      return new RequestContext(
+        this.#app,
+        exchange,
+        undefined,
+        this.#preflight(exchange) ?? this.#fallback(exchange.path),
+      ).run(0)
     }
     const route = this.#scope.routes[id]
     this.#chains[id] ??= buildChain(route.mounts, route.pattern, route.handlers)
-    const visit = new Visit(this.#host, exchange, route, this.#chains[id])
-    if (decodeParams(visit.req.params, route.names, exchange.rawParams)) return visit.run(0)
+    const context = new RequestContext(this.#app, exchange, route, this.#chains[id])
+    if (decodeParams(context.req.params, route.names, exchange.rawParams)) return context.run(0)
     const outermost = route.mounts.slice(0, 1)
     const chain = { ...this.#chains[id], handlers: [...middlewareFor(outermost, route.pattern), refuseParams] }
-    new Visit(this.#host, exchange, route, chain).run(0)
+    new RequestContext(this.#app, exchange, route, chain).run(0)
   }
 
   /**

@@ -22,14 +22,14 @@ function findField(text, key, from) {
 /**
  * @param {string} text
  * @param {number} from
- * @param {(name: string, value: string) => void} visit
+ * @param {(name: string, value: string) => void} callback
  */
-function forEachField(text, from, visit) {
+function forEachField(text, from, callback) {
   for (let at = from; at < text.length; ) {
     const colon = text.indexOf(':', at)
     const next = text.indexOf('\n', colon)
     const end = next === -1 ? text.length : next
-    visit(text.slice(at + 1, colon), text.slice(colon + 1, end))
+    callback(text.slice(at + 1, colon), text.slice(colon + 1, end))
     at = end
   }
 }

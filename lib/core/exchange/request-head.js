@@ -126,9 +126,9 @@ class RequestHead extends AsyncResource {
     return values.join(separatorOf(wanted))
   }
 
-  /** @param {(name: string, value: string) => void} visit gets each line, with its name in lower case */
-  forEachHeader(visit) {
-    forEachField(this.#text, this.#headersStart, visit)
+  /** @param {(name: string, value: string) => void} callback gets each line, with its name in lower case */
+  forEachHeader(callback) {
+    forEachField(this.#text, this.#headersStart, callback)
   }
 }
 

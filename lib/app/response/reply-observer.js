@@ -6,7 +6,7 @@ const { codedError } = require('../../core/errors')
 
 /** @typedef {(aborted: boolean) => unknown} Listener */
 
-class Ending {
+class ReplyObserver {
   /** A handler has begun a streamed reply, and has not ended it. */
   isWriting = false
   /** Why the rest of the reply is not wanted. @type {Error | null} */
@@ -84,4 +84,4 @@ class Ending {
   }
 }
 
-module.exports = { Ending }
+module.exports = { ReplyObserver }
