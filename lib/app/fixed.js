@@ -5,7 +5,7 @@ const { invalidArgument } = require('../core/errors')
 const { checkOptions, integer } = require('../core/options')
 const { withDirectAnswer } = require('./routing/direct-routes')
 const { JSON_TYPE, isBytes, isStream, toPiece, typeOf } = require('./response/payload')
-const { ReplyHead } = require('./response/reply-head')
+const { ReplyHead } = require('../core/exchange/reply-head')
 const { kContext } = require('./symbols')
 
 /** @type {Record<string, import('../core/options').Rule>} */

@@ -4,10 +4,10 @@
 const { traceError } = require('../core/exchange/diagnostics')
 const { codedError } = require('../core/errors')
 const { Body } = require('./request/body')
-const { ReplyObserver } = require('./response/reply-observer')
+const { ReplyObserver } = require('../core/exchange/reply-observer')
 const { HttpError } = require('./http-error')
 const { isStream } = require('./response/payload')
-const { ReplyHead } = require('./response/reply-head')
+const { ReplyHead } = require('../core/exchange/reply-head')
 const { Request } = require('./request/request')
 const { Response } = require('./response/response')
 

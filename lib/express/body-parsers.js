@@ -6,7 +6,7 @@ const { createRequire } = require('node:module')
 const { arrivedBody, exchangeOf, readArrivedBody } = require('../http/internal')
 const { parsePlainForm } = require('./form')
 const { hasOnly } = require('./known-options')
-const { memoize } = require('./memo')
+const { memoize } = require('../core/memo')
 const { headerOf } = require('./request')
 
 const DEFAULT_LIMIT = 100 * 1024

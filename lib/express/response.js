@@ -4,7 +4,7 @@
 
 const { canEndInEngine, openTable } = require('../http/internal')
 const { entityTag } = require('./etag')
-const { memoize } = require('./memo')
+const { memoize } = require('../core/memo')
 const { headerOf } = require('./request')
 
 const HTML = 'text/html; charset=utf-8'

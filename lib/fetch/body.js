@@ -6,7 +6,7 @@
 const { isDisturbed } = /** @type {{ isDisturbed(stream: unknown): boolean }} */ (
   /** @type {unknown} */ (require('node:stream'))
 )
-const { RealResponse } = require('./builtins')
+const { RealResponse } = require('../core/web/builtins')
 
 /**
  * Bytes that are not in memory.

@@ -4,7 +4,7 @@
 const { invalidArgument } = require('../core/errors')
 const { clientAddress } = require('../core/exchange/proxy-trust')
 const { tlsSession } = require('../core/tls/options')
-const { RealRequest } = require('./builtins')
+const { RealRequest } = require('../core/web/builtins')
 const { contextOf } = require('./request')
 
 /**

@@ -2,8 +2,8 @@
 // Replacing the globals. `Response` becomes the light class. `Request` and `fetch` stay Node's, behind
 // a step that swaps an incoming Request for its real twin, since Node reads private fields of one.
 
-const { RealRequest, RealResponse } = require('./builtins')
-const { dropHopByHop, isFetched, noteFetched } = require('./fetched')
+const { RealRequest, RealResponse } = require('../core/web/builtins')
+const { dropHopByHop, isFetched, noteFetched } = require('../core/web/fetched')
 const { adopt, isStandIn, twinOf, contextOf } = require('./request')
 const { LightResponse } = require('./response')
 

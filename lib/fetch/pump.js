@@ -6,7 +6,7 @@ const { inspect } = require('node:util')
 const { isAnyArrayBuffer } = require('node:util/types')
 const { codedError } = require('../core/errors')
 const { isWhole } = require('./body')
-const { hasLength } = require('./head-lines')
+const { hasLength } = require('../core/web/head-lines')
 
 /** Past this, a stream that has not ended in its first turn is not waited for. */
 const MAX_GATHERED = 64 * 1024

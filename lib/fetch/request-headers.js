@@ -3,7 +3,7 @@
 // builds real Headers, which answer from then on.
 
 const { isFieldName } = require('../core/exchange/fields')
-const { RealHeaders, imitate } = require('./builtins')
+const { RealHeaders, imitate } = require('../core/web/builtins')
 
 /** @type {(headers: RequestHeaders) => any} */
 let realOf

@@ -3,7 +3,7 @@
 // only for the parts of Node that look inside one.
 
 const { Body, bodyMethod } = require('./body')
-const { RealRequest, imitate } = require('./builtins')
+const { RealRequest, imitate } = require('../core/web/builtins')
 const { RequestHeaders } = require('./request-headers')
 
 /** @typedef {import('./request-context').RequestContext} RequestContext */

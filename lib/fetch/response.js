@@ -4,9 +4,9 @@
 
 const { isArrayBuffer } = require('node:util/types')
 const { Body, bodyMethod, isUntouched, isWhole } = require('./body')
-const { RealHeaders, RealResponse, imitate } = require('./builtins')
-const { codingOf, isFetched, noteBranches, noteFetched } = require('./fetched')
-const { checkedLines, hasType, plainLines, toHeaders } = require('./head-lines')
+const { RealHeaders, RealResponse, imitate } = require('../core/web/builtins')
+const { codingOf, isFetched, noteBranches, noteFetched } = require('../core/web/fetched')
+const { checkedLines, hasType, plainLines, toHeaders } = require('../core/web/head-lines')
 
 const TEXT_TYPE = 'text/plain;charset=UTF-8'
 const TEXT_LINE = `content-type:${TEXT_TYPE}\n`

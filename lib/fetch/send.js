@@ -6,11 +6,11 @@ const { inspect } = require('node:util')
 const { codedError } = require('../core/errors')
 const { checkField } = require('../core/exchange/fields')
 const { Body, isUntouched, isWhole } = require('./body')
-const { codingOf, forwardedHeaders, isFetched } = require('./fetched')
-const { checkedLines, hasLength } = require('./head-lines')
+const { codingOf, forwardedHeaders, isFetched } = require('../core/web/fetched')
+const { checkedLines, hasLength } = require('../core/web/head-lines')
 const { Pump, cancel } = require('./pump')
 const { LightResponse, contentOf, isLight, linesOf } = require('./response')
-const { doubtfulCoding, mayBeIn } = require('./stale-coding')
+const { doubtfulCoding, mayBeIn } = require('../core/web/stale-coding')
 
 /** @typedef {import('./request-context').RequestContext} RequestContext */
 

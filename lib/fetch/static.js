@@ -9,7 +9,7 @@ const { FileSite, readFileBody } = require('../core/content/files')
 const { boolean, callable, either, integer, invalidOption, text } = require('../core/options')
 const { Body, closeBytes } = require('./body')
 const { requestOf } = require('./context')
-const { hasLength, toPairs } = require('./head-lines')
+const { hasLength, toPairs } = require('../core/web/head-lines')
 const { pickChecked } = require('./options')
 const { LightResponse } = require('./response')
 

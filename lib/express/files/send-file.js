@@ -6,7 +6,7 @@ const fs = require('node:fs')
 const path = require('node:path')
 const { canEndInEngine } = require('../../http/internal')
 const { hasOnly } = require('../known-options')
-const { memoize } = require('../memo')
+const { memoize } = require('../../core/memo')
 const { isOrdinaryName } = require('./names')
 const { HEADER_OPTIONS, lookUp, Transfers } = require('./transfer')
 

@@ -5,7 +5,7 @@
 const path = require('node:path')
 const { exchangeOf } = require('../../http/internal')
 const { hasOnly } = require('../known-options')
-const { memoize } = require('../memo')
+const { memoize } = require('../../core/memo')
 const { ordinaryNameOf } = require('./names')
 const { HEADER_OPTIONS, lookUp, Transfers } = require('./transfer')
 

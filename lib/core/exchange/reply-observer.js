@@ -2,7 +2,7 @@
 // Who waits for a reply to drain, finish or be aborted. Made only for a request that has any.
 
 const { setImmediate } = require('node:timers/promises')
-const { codedError } = require('../../core/errors')
+const { codedError } = require('../errors')
 
 /** @typedef {(aborted: boolean) => unknown} Listener */
 
@@ -21,7 +21,7 @@ class ReplyObserver {
   #report
 
   /**
-   * @param {import('../../core/exchange/exchange').Exchange} exchange
+   * @param {import('./exchange').Exchange} exchange
    * @param {(error: unknown) => void} report gets what a listener throws
    */
   constructor(exchange, report) {

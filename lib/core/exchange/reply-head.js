@@ -2,8 +2,8 @@
 // The status and headers of a reply, until its first byte.
 
 const { inspect } = require('node:util')
-const { codedError } = require('../../core/errors')
-const { checkField } = require('../../core/exchange/fields')
+const { codedError } = require('../errors')
+const { checkField } = require('./fields')
 
 /** They describe a body, so they do not fit the error that replaces it. */
 const ABOUT_BODY = /^(content-(?!security)|etag$|last-modified$|transfer-encoding$|cache-control$|expires$)/

@@ -1,7 +1,7 @@
 'use strict'
 // Response headers as the lines that cross to the engine, `name:value\n` each.
 
-const { checkField, isFieldName } = require('../core/exchange/fields')
+const { checkField, isFieldName } = require('../exchange/fields')
 const { RealHeaders } = require('./builtins')
 
 /** A value that Headers would keep as it is, and that can go on the wire. */
