@@ -5,9 +5,12 @@ const { codedError } = require('../core/errors')
 const { SocketRoutes } = require('../core/websocket/routes')
 const { countSubscribers, publish } = require('../core/websocket/topics')
 const { serveSockets } = require('../http/internal')
+const { requireEngine } = require('../http/step-aside')
 
 /** @type {WeakMap<object, (server: import('node:http').Server) => void>} */
 const attachers = new WeakMap()
+
+const NEED = 'app.websocket()'
 
 function refuseMounted() {
   throw codedError('UNODE_INVALID_ROUTE', 'WebSocket routes belong on the app that listens, not on a mounted one')
@@ -18,10 +21,21 @@ function addWebSockets(app) {
   const routes = new SocketRoutes((error) => console.error(error))
   /** @type {Set<import('../core/server').Server>} */
   const engines = new Set()
+  /** @type {Set<import('node:http').Server>} */
+  const servers = new Set()
+  let hasRoutes = false
   attachers.set(app, (server) => {
+    if (hasRoutes) requireEngine(server, NEED)
     const engine = serveSockets(server, routes)
-    engines.add(engine)
-    server.prependListener('listening', () => engines.add(engine)).on('close', () => engines.delete(engine))
+    const add = () => {
+      engines.add(engine)
+      servers.add(server)
+    }
+    add()
+    server.prependListener('listening', add).on('close', () => {
+      engines.delete(engine)
+      servers.delete(server)
+    })
   })
 
   /**
@@ -30,7 +44,9 @@ function addWebSockets(app) {
    */
   app.websocket = (path, behavior) => {
     if (app.parent) refuseMounted()
+    for (const server of servers) requireEngine(server, NEED)
     routes.add(path, behavior)
+    hasRoutes = true
     if (!app.listeners('mount').includes(refuseMounted)) app.on('mount', refuseMounted)
     return app
   }

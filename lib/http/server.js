@@ -8,6 +8,8 @@ const { Host } = require('./host')
 const { Link } = require('./link')
 const { toEndpoint } = require('./listen-arguments')
 const { nodeError } = require('./node-internals')
+const { watchSettings } = require('./node-settings')
+const { enrol, unlessLeft } = require('./step-aside')
 
 const kHost = Symbol('host')
 
@@ -130,11 +132,14 @@ function serverClass(Base, setUp) {
   function Server(options, listener) {
     if (!(this instanceof Server)) return new /** @type {any} */ (Server)(options, listener)
     Base.call(this, options, listener)
-    setUp(/** @type {any} */ (this), (typeof options === 'object' && options) || {})
+    const given = (typeof options === 'object' && options) || {}
+    enrol(this, given.engine, () => this[kHost]?.engine)
+    setUp(this, given)
+    watchSettings(this)
   }
   Object.setPrototypeOf(Server, Base)
   Object.setPrototypeOf(Server.prototype, Base.prototype)
-  Object.defineProperties(Server.prototype, Object.getOwnPropertyDescriptors(methodsOver(Base.prototype)))
+  Object.defineProperties(Server.prototype, unlessLeft(methodsOver(Base.prototype), Base.prototype))
   return Server
 }
 
