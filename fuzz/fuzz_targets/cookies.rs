@@ -1,7 +1,7 @@
 //! No part of a cookie adds an attribute or a line, and its value reads back.
 #![no_main]
 
-use unode_rs::engine::cookies::{Attributes, find, format};
+use unode_rs::engine::content::cookies::{Attributes, find, format};
 
 libfuzzer_sys::fuzz_target!(|input: (&str, &str, Option<String>, Option<i64>, Option<i64>)| {
     let (name, value, path, max_age, expires) = input;

@@ -2,7 +2,7 @@
 #![no_main]
 
 use bytes::Bytes;
-use unode_rs::engine::multipart::{Event, Parser};
+use unode_rs::engine::content::multipart::{Event, Parser};
 
 fn parts(body: &[u8], piece_size: usize) -> Option<Vec<Vec<u8>>> {
     let (mut parser, mut pieces, mut parts) = (Parser::new("b".into()), body.chunks(piece_size), Vec::<Vec<u8>>::new());

@@ -1,7 +1,7 @@
 //! A coding is chosen only if it is offered, and never once the client has refused it.
 #![no_main]
 
-use unode_rs::engine::compression::negotiation::{Accepted, Coding};
+use unode_rs::engine::content::compression::negotiation::{Accepted, Coding};
 
 libfuzzer_sys::fuzz_target!(|input: ([bool; 4], &[u8])| {
     let (is_offered, line) = input;

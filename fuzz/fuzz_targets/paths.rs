@@ -2,7 +2,7 @@
 #![no_main]
 
 use std::path::{Component, Path};
-use unode_rs::engine::files::path::{from_name, from_url};
+use unode_rs::engine::content::files::path::{from_name, from_url};
 
 libfuzzer_sys::fuzz_target!(|given: &[u8]| {
     for path in [from_url(given, false), from_name(&String::from_utf8_lossy(given), false)].into_iter().flatten() {

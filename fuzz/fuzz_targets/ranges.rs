@@ -1,8 +1,8 @@
 //! A selected range is never empty, and lies within the file.
 #![no_main]
 
-use unode_rs::engine::files::conditional::list_has;
-use unode_rs::engine::files::range::{Selection, select};
+use unode_rs::engine::content::files::conditional::list_has;
+use unode_rs::engine::content::files::range::{Selection, select};
 
 libfuzzer_sys::fuzz_target!(|input: (u64, &[u8])| {
     let (size, header) = input;

@@ -1,8 +1,8 @@
 //! A packed request holds its target, its headers and its body, each within its bounds.
 #![no_main]
 
-use unode_rs::engine::record::{Request, RequestBody, first_size};
-use unode_rs::engine::table::Handle;
+use unode_rs::engine::channel::record::{Request, RequestBody, first_size};
+use unode_rs::engine::runtime::table::Handle;
 
 type Field<'a> = (&'a [u8], &'a [u8]);
 

@@ -3,7 +3,7 @@
 
 use bytes::Bytes;
 use unode_rs::engine::exchange::parse_fields;
-use unode_rs::engine::http1::HeadText;
+use unode_rs::engine::proto::h1::HeadText;
 
 libfuzzer_sys::fuzz_target!(|lines: &[u8]| {
     let mut fields = http::HeaderMap::new();

@@ -2,7 +2,7 @@
 #![no_main]
 
 use http::Method;
-use unode_rs::engine::routing::{Lookup, Pattern, Routes};
+use unode_rs::engine::content::routing::{Lookup, Pattern, Routes};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut lines = text.split('\n');

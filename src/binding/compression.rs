@@ -1,6 +1,6 @@
 //! Compression's settings and terms, as they cross.
 
-use crate::engine::compression::{Coding, Settings, Terms};
+use crate::engine::content::compression::{Coding, Settings, Terms};
 use napi::{Error, Result};
 use napi_derive::napi;
 

@@ -1,6 +1,6 @@
 //! Cookies, for JavaScript.
 
-use crate::engine::cookies::{self, Attributes};
+use crate::engine::content::cookies::{self, Attributes};
 use napi::{Error, Result};
 use napi_derive::napi;
 

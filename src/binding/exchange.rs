@@ -3,8 +3,8 @@
 use super::plain::Plain;
 use super::seat::{on_exchange, post};
 use super::values::{Source, collect};
+use crate::engine::channel::mailbox::Command;
 use crate::engine::exchange::{Reply, ReplyOptions, parse_fields};
-use crate::engine::mailbox::Command;
 use napi::{Error, Result};
 use napi_derive::napi;
 

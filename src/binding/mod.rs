@@ -19,7 +19,7 @@ mod transports;
 mod uring;
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
 mod uring {
-    pub const OPEN: crate::engine::socket::OpenBatcher = || None;
+    pub const OPEN: crate::engine::net::socket::OpenBatcher = || None;
 }
 mod values;
 mod websocket;

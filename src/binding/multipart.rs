@@ -1,8 +1,8 @@
 //! The multipart parser, for JavaScript.
 
 use super::values::Source;
-use crate::engine::multipart::{Event, Parser};
-use crate::engine::record::push_field;
+use crate::engine::channel::record::push_field;
+use crate::engine::content::multipart::{Event, Parser};
 use bytes::Bytes;
 use napi::bindgen_prelude::{BufferSlice, Either3};
 use napi::{Env, Error, Result};

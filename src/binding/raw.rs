@@ -2,7 +2,7 @@
 
 use super::seat::{on_connection, on_exchange};
 use super::values::{Source, collect};
-use crate::engine::http1::End;
+use crate::engine::proto::h1::End;
 use napi::Result;
 use napi_derive::napi;
 

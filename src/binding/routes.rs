@@ -2,9 +2,9 @@
 
 use super::files::Site;
 use super::values::{Source, collect};
-use crate::engine::compression::Forms;
+use crate::engine::content::compression::Forms;
+use crate::engine::content::routing::{Direct, DirectReply, Lookup, Pattern, Routes};
 use crate::engine::exchange::parse_fields;
-use crate::engine::routing::{Direct, DirectReply, Lookup, Pattern, Routes};
 use http::{HeaderMap, StatusCode};
 use napi::{Error, Result};
 use napi_derive::napi;

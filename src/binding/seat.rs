@@ -4,13 +4,13 @@
 
 use super::server::{find_server, forget_server};
 use super::values::Source;
-use crate::engine::connection::Connection;
+use crate::engine::channel::lane::{Lane, Reader};
+use crate::engine::channel::mailbox::Command;
 use crate::engine::exchange::Exchange;
-use crate::engine::lane::{Lane, Reader};
-use crate::engine::mailbox::Command;
+use crate::engine::proto::connection::Connection;
+use crate::engine::proto::ws::Desk;
+use crate::engine::runtime::table::{Handle, Kind, Table};
 use crate::engine::server::Server;
-use crate::engine::table::{Handle, Kind, Table};
-use crate::engine::websocket::Desk;
 use napi::bindgen_prelude::{BufferSlice, Function};
 use napi::threadsafe_function::ThreadsafeFunctionCallMode::NonBlocking;
 use napi::{CleanupEnvHook, Env, Error, Result};

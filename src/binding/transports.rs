@@ -1,8 +1,8 @@
 //! TLS, HTTP/2 and HTTP/3 as JavaScript sets them up. It has read the files and decoded the PEM.
 
 use super::seat::with_seat;
-use crate::engine::tls::{ClientPolicy, Identity, Material, Offer, Tls};
-use crate::engine::transports::Transports;
+use crate::engine::net::tls::{ClientPolicy, Identity, Material, Offer, Tls};
+use crate::engine::proto::transports::Transports;
 use napi::bindgen_prelude::Uint8Array;
 use napi::{Error, Result};
 use napi_derive::napi;

@@ -3,7 +3,7 @@
 //! No call waits for its socket, so each is over when its batch returns, and the kernel never keeps
 //! a buffer. Readiness still comes from epoll.
 
-use crate::engine::socket::{Batcher, Call, MAX_BATCH, OpenBatcher};
+use crate::engine::net::socket::{Batcher, Call, MAX_BATCH, OpenBatcher};
 use io_uring::{EnterFlags, IoUring, opcode, squeue, types::Fd};
 use std::io;
 use std::os::fd::AsRawFd;

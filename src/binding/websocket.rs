@@ -2,8 +2,8 @@
 
 use super::seat::with_seat;
 use super::values::{Source, collect};
-use crate::engine::table::Handle;
-use crate::engine::websocket::{Desk, Message, Opcode, SendStatus, Settings};
+use crate::engine::proto::ws::{Desk, Message, Opcode, SendStatus, Settings};
+use crate::engine::runtime::table::Handle;
 use bytes::Bytes;
 use napi::bindgen_prelude::Buffer;
 use napi::{Error, Result};

@@ -3,11 +3,11 @@
 
 use super::upload::{self, UploadBody};
 use super::{Aborted, Exchange, Input, Progress, ReplyBody, Ticket, direct, head, plain_response};
-use crate::engine::compression::Terms;
-use crate::engine::connection::Connection;
-use crate::engine::lane::Pushed;
-use crate::engine::record::{self, NO_ROUTE, RequestBody};
-use crate::engine::routing::Lookup;
+use crate::engine::channel::lane::Pushed;
+use crate::engine::channel::record::{self, NO_ROUTE, RequestBody};
+use crate::engine::content::compression::Terms;
+use crate::engine::content::routing::Lookup;
+use crate::engine::proto::connection::Connection;
 use bytes::Bytes;
 use http::header::{ALT_SVC, CONNECTION, EXPECT, HOST};
 use http::{HeaderValue, Method, Request, Response, StatusCode, Version, request::Parts};

@@ -1,8 +1,8 @@
 //! A reply's body as hyper pulls it.
 
 use super::{Aborted, Exchange, Progress, Ticket};
-use crate::engine::compression::Forms;
-use crate::engine::record::Kind;
+use crate::engine::channel::record::Kind;
+use crate::engine::content::compression::Forms;
 use bytes::Bytes;
 use http::{Response, Version};
 use hyper::body::{Body, Frame, SizeHint};

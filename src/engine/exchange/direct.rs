@@ -2,10 +2,10 @@
 
 use super::arrival::hand_over;
 use super::{Content, Exchange, plain_response};
-use crate::engine::files::{Answer, Failure, Pace, Question, Site, Target};
-use crate::engine::offload;
-use crate::engine::record::RequestBody;
-use crate::engine::routing::{Direct, DirectReply};
+use crate::engine::channel::record::RequestBody;
+use crate::engine::content::files::{Answer, Failure, Pace, Question, Site, Target};
+use crate::engine::content::routing::{Direct, DirectReply};
+use crate::engine::runtime::offload;
 use http::header::UPGRADE;
 use http::{Method, Response, StatusCode, request::Parts};
 use std::rc::Rc;

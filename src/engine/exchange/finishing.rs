@@ -1,8 +1,8 @@
 //! What the engine adds to a reply that has been given: a file as its body, and compression.
 
 use super::{Aborted, Content, Exchange, Reply};
-use crate::engine::compression::{SITE_SETTINGS, Terms};
-use crate::engine::files::Excerpt;
+use crate::engine::content::compression::{SITE_SETTINGS, Terms};
+use crate::engine::content::files::Excerpt;
 use bytes::Bytes;
 use http::Response;
 use hyper::body::{Body, Frame};

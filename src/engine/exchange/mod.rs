@@ -9,18 +9,19 @@ mod body;
 mod direct;
 mod finishing;
 mod head;
+pub mod stats;
 mod upload;
 
 pub use arrival::{ReplyFuture, asks_to_continue, begin};
 pub use body::{BoxedBody, Content, ReplyBody};
 pub use head::{parse_fields, plain_response};
 
-use super::compression::Terms;
-use super::connection::Connection;
-use super::http1::{Rendered, STAND_IN, Takeover};
-use super::lane::Lane;
-use super::record::Kind;
-use super::table::Handle;
+use crate::engine::channel::lane::Lane;
+use crate::engine::channel::record::Kind;
+use crate::engine::content::compression::Terms;
+use crate::engine::proto::connection::Connection;
+use crate::engine::proto::h1::{Rendered, STAND_IN, Takeover};
+use crate::engine::runtime::table::Handle;
 use bytes::Bytes;
 use http::{HeaderMap, Response, StatusCode, Version};
 use std::cell::{Cell, RefCell};
@@ -239,11 +240,11 @@ impl Exchange {
     }
 
     /// Whether it waits for a JavaScript thread that has gone.
-    pub(super) fn is_orphan(&self) -> bool {
+    pub fn is_orphan(&self) -> bool {
         !self.lane.is_open() && (self.attended.get() || self.upload.is_delivering())
     }
 
-    pub(super) fn input_ended(&self) {
+    pub fn input_ended(&self) {
         if self.input.get() == Input::Open {
             self.input.set(Input::Ended);
             // A running upload reports it, after the last of the body.
@@ -307,7 +308,7 @@ impl Ticket {
         Self { exchange, finished: false }
     }
 
-    pub(super) fn finish(mut self) {
+    pub fn finish(mut self) {
         self.finished = true;
     }
 }

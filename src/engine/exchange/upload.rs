@@ -1,7 +1,7 @@
 //! The pump that carries a request body to JavaScript, no faster than JavaScript grants credit.
 
 use super::{AbortCause, Exchange, Input};
-use crate::engine::record::{Kind, push_field};
+use crate::engine::channel::record::{Kind, push_field};
 use bytes::Bytes;
 use http::StatusCode;
 use hyper::body::{Body, Frame};

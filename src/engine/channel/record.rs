@@ -1,0 +1,257 @@
+//! The packed format of everything that travels to JavaScript. `lib/core/records.js` reads it.
+//!
+//! A record starts on an 8-byte boundary with `[kind: u32, size: u32, handle: f64]`, in the
+//! machine's byte order. A request goes on with `connection: f64`, the words of [`Word`], two
+//! offsets per parameter, its text and its body. Any other record goes on with
+//! `[value: u32, payload length: u32]` and its payload.
+
+use crate::engine::proto::h1::SentHead;
+use crate::engine::runtime::table::Handle;
+use http::{Method, Version, request::Parts};
+use std::io::Write;
+use std::net::SocketAddr;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Request = 0,
+    /// A piece of a request body.
+    Data = 1,
+    /// The end of a request body; the payload holds its trailers.
+    DataEnd = 2,
+    /// `value` bytes of a streamed reply have left the engine's queue.
+    Written = 3,
+    /// The client sends no more, and may have left.
+    InputEnded = 4,
+    /// The operating system has the whole reply.
+    Finished = 5,
+    /// `value` is an [`AbortCause`](crate::engine::exchange::AbortCause).
+    Aborted = 6,
+    /// The payload holds the connection's facts.
+    ConnectionOpened = 7,
+    /// `value` is a [`CloseCause`](crate::engine::proto::connection::CloseCause).
+    ConnectionClosed = 8,
+    /// A closing server has no connection left.
+    Drained = 9,
+    /// `value` is an [`Opcode`](crate::engine::proto::ws::Opcode).
+    WebSocketMessage = 20,
+    /// A publication that a slow subscriber has missed; `value` is its opcode.
+    WebSocketDropped = 21,
+    /// The operating system has all that was sent.
+    WebSocketDrain = 22,
+    /// `value` is the close code, and the payload its reason.
+    WebSocketClosed = 23,
+    /// HTTP has ended on a connection; the payload is what had been read past the request.
+    TunnelOpened = 30,
+    TunnelData = 31,
+    TunnelInputEnded = 32,
+    /// `value` raw bytes have been written.
+    RawWritten = 33,
+    RawShutDown = 34,
+    /// A head was malformed or late. `value` is the cause for closing, and the payload hyper's reason.
+    HeadRefused = 35,
+    /// `value` is a [`Refusal`](crate::engine::proto::refusal::Refusal), and the payload holds facts. It has no handle.
+    ClientRefused = 36,
+}
+
+/// Set in the kind word when the payload travels beside the record.
+pub const ATTACHED: u32 = 1 << 8;
+/// The route word of a request that matched nothing.
+pub const NO_ROUTE: u32 = 0x3fff_ffff;
+
+const BODY_FOLLOWS: u32 = 1;
+const BODY_INLINE: u32 = 1 << 1;
+const BODY_ASCII: u32 = 1 << 2;
+const REPEATED_HEADERS: u32 = 1 << 3;
+const EXPECTS_CONTINUE: u32 = 1 << 4;
+const SECURE: u32 = 1 << 5;
+const VERSION_SHIFT: u32 = 8;
+const METHOD_SHIFT: u32 = 16;
+
+/// Positions, in words from the start of a request record. Offsets count from its text.
+enum Word {
+    Flags = 6,
+    Route,
+    PathStart,
+    PathEnd,
+    TargetEnd,
+    HeadersStart,
+    TextLength,
+    BodyLength,
+    /// A bit for the length of each header's name, modulo 32. It settles most searches for one that is absent.
+    NameLengths,
+    ParamCount,
+    Params,
+}
+
+pub enum RequestBody<'a> {
+    None,
+    Inline(&'a [u8]),
+    Follows { expects_continue: bool },
+}
+
+/// The text of a request is its target, then its facts, then its headers. Facts and headers are
+/// `\nname:value` each, which no valid field can imitate.
+pub struct Request<'a> {
+    pub handle: Handle,
+    pub connection: Handle,
+    pub secure: bool,
+    pub parts: &'a Parts,
+    pub route: u32,
+    /// Start and end of each parameter in the path.
+    pub params: &'a [(u32, u32)],
+    /// For a path that only other methods serve, those methods.
+    pub allow: &'a str,
+    pub connection_facts: &'a [u8],
+    pub sent_head: Option<SentHead>,
+    pub body: RequestBody<'a>,
+}
+
+impl Request<'_> {
+    pub fn pack(&self, out: &mut Vec<u8>) {
+        let Parts { method, uri, version, headers, .. } = self.parts;
+        let start = open(out, Kind::Request as u32, self.handle);
+        out.extend_from_slice(&self.connection.number().to_ne_bytes());
+        let text = start + 4 * Word::Params as usize + 8 * self.params.len();
+        out.resize(text, 0);
+        let offset = |out: &Vec<u8>| (out.len() - text) as u32;
+
+        // Only HTTP/1 has an absolute form; later versions carry the authority as the host.
+        let absolute = *version <= Version::HTTP_11 || uri.scheme().is_none();
+        if let Some(authority) = uri.authority().filter(|_| absolute) {
+            if let Some(scheme) = uri.scheme_str() {
+                out.extend_from_slice(scheme.as_bytes());
+                out.extend_from_slice(b"://");
+            }
+            out.extend_from_slice(authority.as_str().as_bytes());
+        }
+        let path_start = offset(out);
+        out.extend_from_slice(uri.path().as_bytes());
+        let path_end = offset(out);
+        if let Some(query) = uri.query() {
+            out.push(b'?');
+            out.extend_from_slice(query.as_bytes());
+        }
+        let target_end = offset(out);
+
+        if let Some(sent) = &self.sent_head {
+            sent.restore_target(&mut out[text..]);
+            sent.push_names(out);
+        }
+        out.extend_from_slice(self.connection_facts);
+        let method_code = method_code(method);
+        if method_code == 0 {
+            push_field(out, "method", method.as_str().as_bytes());
+        }
+        if !self.allow.is_empty() {
+            push_field(out, "allow", self.allow.as_bytes());
+        }
+        let headers_start = offset(out);
+        let mut name_lengths = 0;
+        for (name, value) in headers {
+            let name = name.as_str();
+            name_lengths |= 1 << (name.len() % 32);
+            push_field(out, name, value.as_bytes());
+        }
+        let text_length = offset(out);
+
+        let mut flags = version_code(*version) << VERSION_SHIFT | method_code << METHOD_SHIFT;
+        flags |= u32::from(headers.len() != headers.keys_len()) * REPEATED_HEADERS;
+        flags |= u32::from(self.secure) * SECURE;
+        flags |= match self.body {
+            RequestBody::None => 0,
+            RequestBody::Inline(body) => {
+                out.extend_from_slice(body);
+                BODY_INLINE | (u32::from(body.is_ascii()) * BODY_ASCII)
+            }
+            RequestBody::Follows { expects_continue } => {
+                BODY_FOLLOWS | (u32::from(expects_continue) * EXPECTS_CONTINUE)
+            }
+        };
+        let body_length = offset(out) - text_length;
+
+        let words = &mut out[start..text];
+        set_word(words, Word::Flags as usize, flags);
+        set_word(words, Word::Route as usize, self.route);
+        set_word(words, Word::PathStart as usize, path_start);
+        set_word(words, Word::PathEnd as usize, path_end);
+        set_word(words, Word::TargetEnd as usize, target_end);
+        set_word(words, Word::HeadersStart as usize, headers_start);
+        set_word(words, Word::TextLength as usize, text_length);
+        set_word(words, Word::BodyLength as usize, body_length);
+        set_word(words, Word::NameLengths as usize, name_lengths);
+        set_word(words, Word::ParamCount as usize, self.params.len() as u32);
+        for (index, (from, to)) in self.params.iter().enumerate() {
+            set_word(words, Word::Params as usize + 2 * index, path_start + from);
+            set_word(words, Word::Params as usize + 2 * index + 1, path_start + to);
+        }
+        close(out, start);
+    }
+}
+
+pub fn pack_event(out: &mut Vec<u8>, kind: u32, handle: Handle, value: u32, payload: &[u8]) {
+    let start = open(out, kind, handle);
+    out.extend_from_slice(&value.to_ne_bytes());
+    out.extend_from_slice(&(payload.len() as u32).to_ne_bytes());
+    out.extend_from_slice(payload);
+    close(out, start);
+}
+
+pub fn push_field(out: &mut Vec<u8>, name: &str, value: &[u8]) {
+    out.push(b'\n');
+    out.extend_from_slice(name.as_bytes());
+    out.push(b':');
+    out.extend_from_slice(value);
+}
+
+pub fn push_address(out: &mut Vec<u8>, name: &str, address: SocketAddr) {
+    push_field(out, name, b"");
+    _ = write!(out, "{} {}", address.ip().to_canonical(), address.port());
+}
+
+/// The size of the record that `records` starts with.
+pub fn first_size(records: &[u8]) -> usize {
+    u32::from_ne_bytes([records[4], records[5], records[6], records[7]]) as usize
+}
+
+fn open(out: &mut Vec<u8>, kind: u32, handle: Handle) -> usize {
+    let start = out.len();
+    let mut header = [0; 16];
+    header[..4].copy_from_slice(&kind.to_ne_bytes());
+    header[8..].copy_from_slice(&handle.number().to_ne_bytes());
+    out.extend_from_slice(&header);
+    start
+}
+
+fn close(out: &mut Vec<u8>, start: usize) {
+    let end = out.len().next_multiple_of(8);
+    out.extend_from_slice(&[0; 8]);
+    out.truncate(end);
+    set_word(&mut out[start..], 1, (end - start) as u32);
+}
+
+fn set_word(record: &mut [u8], index: usize, value: u32) {
+    record[4 * index..][..4].copy_from_slice(&value.to_ne_bytes());
+}
+
+/// Zero means that the name is among the facts.
+fn method_code(method: &Method) -> u32 {
+    match *method {
+        Method::GET => 1,
+        Method::POST => 2,
+        Method::PUT => 3,
+        Method::PATCH => 4,
+        Method::DELETE => 5,
+        Method::HEAD => 6,
+        Method::OPTIONS => 7,
+        _ => 0,
+    }
+}
+
+fn version_code(version: Version) -> u32 {
+    match version {
+        Version::HTTP_11 => 1,
+        Version::HTTP_2 => 2,
+        Version::HTTP_3 => 3,
+        _ => 0,
+    }
+}

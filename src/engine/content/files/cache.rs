@@ -1,0 +1,232 @@
+//! What the process knows of files, least recently used first out. It holds no file open.
+//!
+//! Knowledge is checked before it is used. Linux can do that from memory without ever blocking,
+//! so there a change shows in the next request; elsewhere a check takes a trip to another thread,
+//! and is made less often.
+
+use super::Failure;
+use super::disk::{self, Found, Stamp};
+use super::entry::{Entry, split_key};
+use crate::engine::content::compression::Forms;
+use lru::LruCache;
+use parking_lot::Mutex;
+use std::fs::File;
+use std::io::{self, Read};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+const CAPACITY: usize = 64 * 1024 * 1024;
+/// Of a larger file only the facts are kept.
+const MAX_CONTENT: u64 = 2 * 1024 * 1024;
+/// What a slot is taken to cost beside its key and its content.
+const SLOT_WEIGHT: usize = 1024;
+
+/// Requests that come together share one check.
+const CHECK_LASTS: Duration = Duration::from_micros(200);
+/// The same, where the kernel cannot be asked without blocking.
+const BLOCKING_CHECK_LASTS: Duration = Duration::from_millis(10);
+/// After this the path is resolved again, since a network file system's memory may be out of date.
+const RESOLUTION_LASTS: Duration = Duration::from_secs(2);
+
+static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(|| Mutex::new(Cache::new(CAPACITY)));
+
+/// Whether the calling thread may wait for the disk.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pace {
+    Now,
+    Blocking,
+}
+
+#[derive(Clone)]
+struct Slot {
+    /// `None` records that nothing is there.
+    entry: Option<Arc<Entry>>,
+    resolved: Instant,
+    checked: Instant,
+    /// False if the file was read so soon after a write that the stamp may not show the next.
+    is_settled: bool,
+}
+
+impl Slot {
+    fn stamp(&self) -> Option<Stamp> {
+        self.entry.as_ref().map(|entry| entry.stamp)
+    }
+}
+
+struct Cache {
+    /// Each with the weight at which it was counted.
+    slots: LruCache<Arc<str>, (Slot, usize)>,
+    weight: usize,
+    capacity: usize,
+}
+
+impl Cache {
+    fn new(capacity: usize) -> Self {
+        Self { slots: LruCache::unbounded(), weight: 0, capacity }
+    }
+
+    /// Gives the slot that it replaces.
+    fn put(&mut self, key: Arc<str>, slot: Slot) -> Option<Slot> {
+        let content = slot.entry.as_ref().and_then(|entry| entry.content.as_ref());
+        let weight = SLOT_WEIGHT + key.len() + content.map_or(0, |content| content.weight());
+        let replaced = self.slots.put(key, (slot, weight));
+        self.weight = self.weight + weight - replaced.as_ref().map_or(0, |(_, weight)| *weight);
+        while self.weight > self.capacity
+            && let Some((_, (_, weight))) = self.slots.pop_lru()
+        {
+            self.weight -= weight;
+        }
+        replaced.map(|(slot, _)| slot)
+    }
+
+    fn remove(&mut self, key: &str) {
+        self.weight -= self.slots.pop(key).map_or(0, |(_, weight)| weight);
+    }
+
+    fn weigh_again(&mut self, key: Arc<str>) {
+        if let Some((slot, _)) = self.slots.peek(&key) {
+            self.put(key, slot.clone());
+        }
+    }
+}
+
+/// One site's own limits on the bytes that it keeps in the cache.
+pub struct Allowance {
+    max_files: usize,
+    max_size: u64,
+    kept: Mutex<LruCache<Arc<str>, ()>>,
+}
+
+impl Allowance {
+    pub fn new(max_files: usize, max_size: u64) -> Self {
+        let max_size = if max_files == 0 { 0 } else { max_size.min(MAX_CONTENT) };
+        // The cache has no room for more, so this bounds the list whatever is asked for.
+        let max_files = max_files.min(CAPACITY / SLOT_WEIGHT);
+        Self { max_files, max_size, kept: Mutex::new(LruCache::unbounded()) }
+    }
+
+    pub fn look_up(&self, key: &str, pace: Pace) -> Result<Option<Arc<Entry>>, Failure> {
+        let found = look_up_within(key, pace, self.max_size)?;
+        // What is over `max_size` is kept for another site.
+        let is_ours = |entry: &&Arc<Entry>| entry.content.is_some() && (1..=self.max_size).contains(&entry.size);
+        if let Some(entry) = found.as_ref().filter(is_ours) {
+            let mut kept = self.kept.lock();
+            kept.put(entry.key.clone(), ());
+            if kept.len() > self.max_files
+                && let Some((oldest, ())) = kept.pop_lru()
+            {
+                CACHE.lock().remove(&oldest);
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// The file or folder as it is now, or `None` if there is none.
+pub fn look_up(key: &str, pace: Pace) -> Result<Option<Arc<Entry>>, Failure> {
+    look_up_within(key, pace, MAX_CONTENT)
+}
+
+fn look_up_within(key: &str, pace: Pace, max_content: u64) -> Result<Option<Arc<Entry>>, Failure> {
+    let now = Instant::now();
+    let known = CACHE.lock().slots.get(key).map(|(slot, _)| slot.clone()).filter(|slot| slot.is_settled);
+    match known {
+        Some(slot) if is_current(key, &slot, now) => Ok(slot.entry),
+        _ if pace == Pace::Now => Err(Failure::WouldBlock),
+        known => Ok(load(key.into(), known.and_then(|slot| slot.entry), max_content)?),
+    }
+}
+
+fn is_current(key: &str, slot: &Slot, now: Instant) -> bool {
+    if now - slot.checked < CHECK_LASTS {
+        return true;
+    }
+    if now - slot.resolved > RESOLUTION_LASTS {
+        return false;
+    }
+    let Some(stamp) = disk::stamp_now(split_key(key).1) else { return now - slot.resolved < BLOCKING_CHECK_LASTS };
+    if stamp != slot.stamp() {
+        return false;
+    }
+    if let Some((slot, _)) = CACHE.lock().slots.peek_mut(key).filter(|(slot, _)| slot.stamp() == stamp) {
+        slot.checked = now;
+    }
+    true
+}
+
+/// A version that was looked up a moment ago, even if the file has changed since.
+pub fn recall(key: &str, version: u64) -> Option<Arc<Entry>> {
+    let cache = CACHE.lock();
+    let find = |key: &str| cache.slots.peek(key)?.0.entry.clone().filter(|entry| entry.version == version);
+    find(key).or_else(|| find(&superseded_key(key, version)))
+}
+
+/// No path holds a NUL, so no lookup has such a key.
+fn superseded_key(key: &str, version: u64) -> String {
+    format!("\0\0{version}\0{key}")
+}
+
+fn load(key: Arc<str>, known: Option<Arc<Entry>>, max_content: u64) -> io::Result<Option<Arc<Entry>>> {
+    let now = Instant::now();
+    let (root, path) = split_key(&key);
+    if path.contains('\0') {
+        return Ok(None);
+    }
+    let (entry, is_settled) = match disk::open(root, path)? {
+        Found::Nothing => (None, true),
+        Found::File(_, stamp) if known.as_ref().is_some_and(|entry| entry.stamp == stamp) => (known, true),
+        Found::File(file, stamp) if stamp.size <= max_content => {
+            let is_settled = !stamp.may_hide_a_write();
+            let content = read_content(&key, file, stamp.size)?;
+            let entry = Entry::new(key.clone(), stamp, content);
+            // The stamp of a file that the system makes up, as under /proc, says nothing of its bytes.
+            let is_settled = is_settled && entry.size == stamp.size;
+            (Some(Arc::new(entry)), is_settled)
+        }
+        Found::File(_, stamp) | Found::Directory(stamp) => (Some(Arc::new(Entry::new(key.clone(), stamp, None))), true),
+    };
+    let mut cache = CACHE.lock();
+    // A head may already have been made for the version that this one replaces.
+    if let Some(old) = cache.put(key.clone(), Slot { entry: entry.clone(), resolved: now, checked: now, is_settled })
+        && let Some(version) = old.entry.as_ref().map(|old| old.version)
+        && entry.as_ref().is_none_or(|new| new.version != version)
+    {
+        cache.put(superseded_key(&key, version).into(), old);
+    }
+    Ok(entry)
+}
+
+/// `None` if the file has outgrown the cache since it was measured.
+fn read_content(key: &Arc<str>, file: File, size: u64) -> io::Result<Option<Arc<Forms>>> {
+    let mut content = Vec::with_capacity(size as usize);
+    let is_whole = file.take(MAX_CONTENT + 1).read_to_end(&mut content)? as u64 <= MAX_CONTENT;
+    let key = key.clone();
+    let on_growth = Box::new(move || CACHE.lock().weigh_again(key.clone()));
+    Ok(is_whole.then(|| Arc::new(Forms::new(content.into_boxed_slice().into(), Some(on_growth)))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_least_recently_used_go_once_the_capacity_is_passed() {
+        let stamp = Stamp::of(&std::env::temp_dir().metadata().unwrap());
+        let mut random = fastrand::Rng::with_seed(4);
+        let mut cache = Cache::new(40_000);
+        let mut by_age: Vec<(Arc<str>, usize)> = Vec::new();
+        for _ in 0..2000 {
+            let (key, size): (Arc<str>, _) = (random.u8(..30).to_string().into(), random.usize(..9000));
+            let entry = Entry::new(key.clone(), stamp, Some(Arc::new(Forms::new(vec![0; size].into(), None))));
+            let now = Instant::now();
+            cache
+                .put(key.clone(), Slot { entry: Some(Arc::new(entry)), resolved: now, checked: now, is_settled: true });
+            by_age.retain(|(other, _)| *other != key);
+            by_age.push((key.clone(), SLOT_WEIGHT + key.len() + size));
+            while by_age.iter().map(|(_, weight)| weight).sum::<usize>() > 40_000 {
+                by_age.remove(0);
+            }
+            assert!(cache.slots.iter().rev().map(|(key, _)| key).eq(by_age.iter().map(|(key, _)| key)));
+        }
+    }
+}

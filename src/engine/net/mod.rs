@@ -1,0 +1,5 @@
+//! Sockets and TLS.
+
+pub mod replayed;
+pub mod socket;
+pub mod tls;

@@ -1,0 +1,69 @@
+//! Keys, certificates and rules, made into what rustls needs for a handshake.
+
+use super::Offer;
+use super::clients::Clients;
+use super::names::Names;
+use crate::engine::proto::h3 as http3;
+use rustls::ServerConfig;
+use rustls::crypto::ring::{self, Ticketer};
+use rustls::version::{TLS12, TLS13};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// A key in PKCS #8 and its chain, leaf first, all in DER. The caller has checked that they match.
+pub struct Identity {
+    /// The host that it serves, in lower case, whose first label may be `*`. `None` for the default.
+    pub name: Option<String>,
+    pub key: Vec<u8>,
+    pub chain: Vec<Vec<u8>>,
+}
+
+/// How clients are asked for a certificate.
+pub struct ClientPolicy {
+    pub authorities: Vec<Vec<u8>>,
+    pub revocation_lists: Vec<Vec<u8>>,
+    /// Otherwise any client is let in, and its requests say whether it was verified.
+    pub required: bool,
+}
+
+pub struct Material {
+    pub identities: Vec<Identity>,
+    pub clients: Option<ClientPolicy>,
+    pub tls12: bool,
+    pub tls13: bool,
+    pub handshake_timeout: Option<Duration>,
+}
+
+pub struct Context {
+    pub config: Arc<ServerConfig>,
+    pub quic: Option<Arc<quinn::ServerConfig>>,
+    pub(super) clients: Option<Arc<Clients>>,
+    pub(super) handshake_timeout: Option<Duration>,
+}
+
+impl Context {
+    pub(super) fn new(material: Material, offer: Offer) -> Result<Self, String> {
+        let Material { identities, clients, tls12, tls13, handshake_timeout } = material;
+        if offer.http3 && !tls13 {
+            return Err("http3 needs TLSv1.3, which maxVersion rules out".into());
+        }
+        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds for every target")]
+        let provider = Arc::new(ring::default_provider());
+        let names = Names::new(identities, &provider)?;
+        let clients = clients.map(|policy| Clients::new(policy, &provider)).transpose()?.map(Arc::new);
+        let versions: Vec<_> = tls13.then_some(&TLS13).into_iter().chain(tls12.then_some(&TLS12)).collect();
+        let builder = ServerConfig::builder_with_provider(provider)
+            .with_protocol_versions(&versions)
+            .map_err(|_| "minVersion and maxVersion leave neither TLSv1.2 nor TLSv1.3")?;
+        let mut config = match &clients {
+            Some(clients) => builder.with_client_cert_verifier(clients.clone()),
+            None => builder.with_no_client_auth(),
+        }
+        .with_cert_resolver(Arc::new(names));
+        config.ticketer = Ticketer::new().map_err(|error| error.to_string())?;
+        config.alpn_protocols =
+            offer.http2.then_some("h2").into_iter().chain(["http/1.1", "http/1.0"]).map(Vec::from).collect();
+        let quic = offer.http3.then(|| http3::configure(&config)).transpose()?;
+        Ok(Self { config: Arc::new(config), quic, clients, handshake_timeout })
+    }
+}

@@ -1,0 +1,47 @@
+//! What a handshake settled, as the facts that `lib/core/tls-session.js` reads.
+
+use super::Context;
+use crate::engine::proto::connection::Connection;
+use rustls::pki_types::CertificateDer;
+use rustls::{CipherSuite, ProtocolVersion};
+
+pub struct Session<'a> {
+    pub version: ProtocolVersion,
+    pub cipher: Option<CipherSuite>,
+    pub protocol: Option<&'a [u8]>,
+    pub server_name: Option<&'a str>,
+    pub resumed: bool,
+    pub chain: &'a [CertificateDer<'static>],
+}
+
+impl Session<'_> {
+    /// Makes the connection a secure one. False if its client may not stay: a resumed session
+    /// skips the verifier, and its certificate may have expired since.
+    pub fn admit(&self, context: &Context, connection: &Connection) -> bool {
+        if let Some(clients) = &context.clients {
+            match clients.objection(self.chain) {
+                Some(_) if clients.required => return false,
+                objection => connection.add_fact("trust", objection.unwrap_or("OK").as_bytes()),
+            }
+        }
+        if let Some(leaf) = self.chain.first() {
+            let digits = leaf.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+            let hex: Vec<u8> = digits.map(|digit| b"0123456789abcdef"[usize::from(digit)]).collect();
+            connection.add_fact("cert", &hex);
+        }
+        // It crosses with every request, so it is short. The protocol is one of ours, and rustls
+        // has checked the name.
+        let summary = format!(
+            "{} {:x} {} {} {}",
+            if self.version == ProtocolVersion::TLSv1_2 { 2 } else { 3 },
+            self.cipher.map_or(0, u16::from),
+            u8::from(self.resumed),
+            String::from_utf8_lossy(self.protocol.unwrap_or_default()),
+            self.server_name.unwrap_or_default(),
+        );
+        connection.add_fact("tls", summary.as_bytes());
+        connection.secure.set(true);
+        connection.announce();
+        true
+    }
+}

@@ -1,0 +1,74 @@
+//! What HTTP/2 and HTTP/3 share: heads that look to a handler as they do over HTTP/1, and the
+//! limits of a connection with many streams.
+
+mod reply;
+mod request;
+
+pub use reply::{Undelivered, bare_head, finish_head, trailers_of};
+pub use request::{Fault, declared_length, normalise};
+
+use crate::engine::proto::connection::Connection;
+use crate::engine::server::config::Limit;
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+/// Requests at a time on one connection.
+pub const MAX_STREAMS: u32 = 128;
+/// How much of a request body a client may send before it is read.
+pub const STREAM_WINDOW: u32 = 256 * 1024;
+/// Enough for every stream, so that unread bodies never hold up another.
+pub const CONNECTION_WINDOW: u32 = MAX_STREAMS * STREAM_WINDOW;
+
+/// A cancelled request frees its stream while its handler runs on, so the limit on streams does
+/// not bound the work that a client can cause. This does.
+const MAX_RESETS: u32 = 1000;
+const RESET_PERIOD: Duration = Duration::from_secs(10);
+
+/// What the streams of one connection share.
+pub struct Shared {
+    pub connection: Rc<Connection>,
+    resets: Cell<u32>,
+    counted_since: Cell<Instant>,
+}
+
+impl Shared {
+    pub fn new(connection: Rc<Connection>) -> Rc<Self> {
+        connection.dismissed.set(Some(false));
+        Rc::new(Self { connection, resets: Cell::new(0), counted_since: Cell::new(Instant::now()) })
+    }
+
+    /// It is to take no more requests.
+    pub fn is_dismissed(&self) -> bool {
+        self.connection.local.server.is_closing() || self.connection.dismissed.get() == Some(true)
+    }
+
+    /// For a request that its client has cancelled.
+    pub fn count_reset(&self) {
+        if !self.has_excessive_resets() && self.counted_since.get().elapsed() > RESET_PERIOD {
+            self.counted_since.set(Instant::now());
+            self.resets.set(0);
+        }
+        self.resets.update(|count| count + 1);
+    }
+
+    pub fn has_excessive_resets(&self) -> bool {
+        self.resets.get() > MAX_RESETS
+    }
+}
+
+/// `None` if `work` takes longer than `limit`.
+pub async fn within<T>(limit: &Limit, work: impl Future<Output = T>) -> Option<T> {
+    match limit.duration() {
+        Some(patience) => tokio::time::timeout(patience, work).await.ok(),
+        None => Some(work.await),
+    }
+}
+
+/// Waits for a client to take more of a reply. `None` if it takes nothing for the stall timeout.
+pub fn unless_stalled<T>(
+    connection: &Connection,
+    progress: impl Future<Output = T>,
+) -> impl Future<Output = Option<T>> {
+    within(&connection.local.server.config.limits.stall_timeout, progress)
+}

@@ -1,0 +1,220 @@
+//! The sockets of one JavaScript thread, as that thread sees them. Every answer is given at once,
+//! from what the I/O threads have last said, and the work follows through their mailboxes.
+
+use super::codec::Farewell;
+use super::driver::{self, Lease};
+use super::pace::Pace;
+use super::session::Session;
+use super::{Message, Settings, code};
+use crate::engine::channel::lane::Lane;
+use crate::engine::channel::mailbox::Command;
+use crate::engine::channel::record;
+use crate::engine::runtime::table::{Handle, Kind};
+use crate::engine::server::Server;
+use crate::engine::server::io_thread::Local;
+use bytes::Bytes;
+use http::StatusCode;
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::Duration;
+
+/// How long a call waits for I/O threads that are far behind. Messages are then refused.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// The numbers are those that uWebSockets.js returns.
+#[derive(Clone, Copy)]
+pub enum SendStatus {
+    Backpressure = 0,
+    Success = 1,
+    Dropped = 2,
+}
+
+/// How far a socket is behind. Only its I/O thread writes this.
+#[derive(Default)]
+pub(super) struct Gauge {
+    /// The size of all the messages that have reached the I/O thread.
+    arrived: AtomicUsize,
+    backlog: AtomicUsize,
+    /// The operating system has refused part of the backlog, so it is the client that is slow.
+    blocked: AtomicBool,
+}
+
+impl Gauge {
+    pub fn count_arrival(&self, size: usize) {
+        self.arrived.store(self.arrived.load(Relaxed).wrapping_add(size), Release);
+    }
+
+    pub fn set_backlog(&self, backlog: usize, blocked: bool) {
+        self.backlog.store(backlog, Relaxed);
+        self.blocked.store(blocked, Relaxed);
+    }
+}
+
+struct Entry {
+    gauge: Arc<Gauge>,
+    sent: usize,
+    max_backpressure: usize,
+    topics: BTreeSet<Bytes>,
+}
+
+impl Entry {
+    fn buffered(&self) -> usize {
+        self.sent.wrapping_sub(self.gauge.arrived.load(Acquire)) + self.gauge.backlog.load(Relaxed)
+    }
+}
+
+pub struct Desk {
+    server: Arc<Server>,
+    lane: Arc<Lane>,
+    sockets: HashMap<Handle, Entry>,
+    pace: Pace,
+    /// The topics of refused publications, each with the number of subscriptions ever made by then.
+    evicted: HashMap<Bytes, usize>,
+}
+
+impl Desk {
+    pub fn new(server: Arc<Server>, lane: Arc<Lane>) -> Self {
+        Self { server, lane, sockets: HashMap::new(), pace: Pace::new(PATIENCE), evicted: HashMap::new() }
+    }
+
+    /// Answers an exchange with `handshake`, and gives the handle of the socket that it becomes.
+    /// If it is too late for that, the socket closes at once.
+    pub fn upgrade(&mut self, exchange: Handle, connection: Handle, handshake: Vec<u8>, settings: Settings) -> Handle {
+        let socket = connection.with_kind(Kind::WebSocket);
+        let (gauge, lane) = (Arc::new(Gauge::default()), self.lane.clone());
+        let max_backpressure = settings.max_backpressure;
+        self.sockets.insert(socket, Entry { gauge: gauge.clone(), sent: 0, max_backpressure, topics: BTreeSet::new() });
+        self.post(socket, 0, move |local| {
+            let opened = local.exchange(exchange).and_then(|exchange| {
+                let lease =
+                    Lease::new(Session::new(socket, exchange.connection.clone(), lane.clone(), gauge, settings)?);
+                let takeover = move |transport, unread| Box::pin(driver::run(lease, transport, unread, handshake)) as _;
+                Some(exchange.take_over(Box::new(takeover)))
+            });
+            match opened {
+                Some(true) => local.shared().counters.count_status(StatusCode::SWITCHING_PROTOCOLS),
+                // The lease has said so.
+                Some(false) => {}
+                None => local.emit(&lane, record::Kind::WebSocketClosed, socket, code::ABNORMAL.into(), Bytes::new()),
+            }
+        });
+        socket
+    }
+
+    pub fn send(&mut self, socket: Handle, message: Message) -> SendStatus {
+        let Some(entry) = self.sockets.get_mut(&socket) else { return SendStatus::Dropped };
+        let (buffered, blocked, size) = (entry.buffered(), entry.gauge.blocked.load(Relaxed), message.size());
+        if (blocked && buffered > entry.max_backpressure) || self.pace.is_overdue() {
+            return SendStatus::Dropped;
+        }
+        entry.sent = entry.sent.wrapping_add(size);
+        let should_wait = blocked || buffered + size > entry.max_backpressure;
+        self.on_session(socket, size, |session| session.send(message));
+        if should_wait { SendStatus::Backpressure } else { SendStatus::Success }
+    }
+
+    /// Bytes that the operating system has not yet taken.
+    pub fn buffered(&self, socket: Handle) -> usize {
+        self.sockets.get(&socket).map_or(0, Entry::buffered)
+    }
+
+    /// Asks for one event, once all that has been sent so far is written.
+    pub fn request_drain(&mut self, socket: Handle) {
+        self.on_session(socket, 0, Session::request_drain);
+    }
+
+    /// JavaScript has handled events of this size.
+    pub fn acknowledge(&mut self, socket: Handle, size: usize) {
+        self.on_session(socket, 0, move |session| session.acknowledge(size));
+    }
+
+    /// Closes with a close frame. It must also follow a close that the engine has reported.
+    pub fn end(&mut self, socket: Handle, code: u16, reason: Bytes) {
+        self.forget(socket);
+        self.on_session(socket, 0, move |session| session.end(Farewell { code, reason }));
+    }
+
+    pub fn terminate(&mut self, socket: Handle) {
+        self.forget(socket);
+        self.on_session(socket, 0, Session::terminate);
+    }
+
+    fn forget(&mut self, socket: Handle) {
+        for topic in self.sockets.remove(&socket).into_iter().flat_map(|entry| entry.topics) {
+            self.server.topics.remove(&topic);
+        }
+    }
+
+    /// Gives the topic's new count, unless nothing has changed.
+    pub fn subscribe(&mut self, socket: Handle, topic: Bytes) -> Option<u32> {
+        self.sockets.get_mut(&socket)?.topics.insert(topic.clone()).then_some(())?;
+        let own = topic.clone();
+        // First, so that a thread that sees the count publishes after the subscription.
+        self.post(socket, topic.len(), move |local| local.websockets.subscribe(socket, own));
+        Some(self.server.topics.add(topic))
+    }
+
+    /// Gives the topic's new count, unless nothing has changed.
+    pub fn unsubscribe(&mut self, socket: Handle, topic: &[u8]) -> Option<u32> {
+        let own = self.sockets.get_mut(&socket)?.topics.take(topic)?;
+        self.post(socket, topic.len(), move |local| local.websockets.unsubscribe(socket, &own));
+        Some(self.server.topics.remove(topic))
+    }
+
+    pub fn topics(&self, socket: Handle) -> Option<&BTreeSet<Bytes>> {
+        self.sockets.get(&socket).map(|entry| &entry.topics)
+    }
+
+    /// Sends to every subscriber but `sender`. False if the topic has no other, or it is refused.
+    pub fn publish(&mut self, topic: Bytes, message: Message, sender: Handle) -> bool {
+        let own = self.topics(sender).is_some_and(|topics| topics.contains(&topic));
+        if self.server.topics.get(&topic) <= own.into() {
+            return false;
+        }
+        if self.pace.is_overdue() {
+            self.evict(topic);
+            return false;
+        }
+        self.evicted.clear();
+        for thread in &self.server.io_threads {
+            let (topic, message) = (topic.clone(), message.clone());
+            thread.mailbox.post(Command::Run(Box::new(move |local| local.websockets.publish(&topic, message, sender))));
+        }
+        self.keep_pace(topic.len() + message.size());
+        true
+    }
+
+    /// Closes the subscribers that miss a publication. Once is enough, unless one may have joined.
+    fn evict(&mut self, topic: Bytes) {
+        let joins = self.server.topics.joins();
+        if self.evicted.insert(topic.clone(), joins) != Some(joins) {
+            self.server.on_every_thread(move |local| local.websockets.evict(&topic));
+        }
+    }
+
+    fn on_session(&mut self, socket: Handle, size: usize, action: impl FnOnce(&Session) + Send + 'static) {
+        self.post(socket, size, move |local| _ = local.websockets.get(socket).as_deref().map(action));
+    }
+
+    fn post(&mut self, socket: Handle, size: usize, job: impl FnOnce(&Rc<Local>) + Send + 'static) {
+        if let Some(thread) = self.server.io_threads.get(socket.thread()) {
+            thread.mailbox.post(Command::Run(Box::new(job)));
+            self.keep_pace(size);
+        }
+    }
+
+    fn keep_pace(&mut self, size: usize) {
+        self.pace.count(size, |marker| self.server.on_every_thread(move |_| drop(marker.clone())));
+    }
+}
+
+impl Drop for Desk {
+    fn drop(&mut self) {
+        for topic in self.sockets.values().flat_map(|entry| &entry.topics) {
+            self.server.topics.remove(topic);
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! One socket on its I/O thread: what it may send, what it tells JavaScript, and how it closes.
+
+use super::codec::{self, Codec, Farewell};
+use super::deflater::Deflater;
+use super::desk::Gauge;
+use super::topics::Publication;
+use super::wire::Wire;
+use super::{Message, Settings, code};
+use crate::engine::channel::lane::Lane;
+use crate::engine::channel::record::Kind;
+use crate::engine::proto::connection::Connection;
+use crate::engine::runtime::table::Handle;
+use bytes::Bytes;
+use std::cell::{Cell, RefCell, RefMut};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+use tokio::time::Instant;
+
+/// With this much waiting for JavaScript, the socket is read no further.
+const EVENT_WINDOW: usize = 128 * 1024;
+/// With this much, a drop is no longer reported, and closes the socket.
+const MAX_UNSEEN: usize = 1024 * 1024;
+/// What an event counts for beside its payload. `lib/core/websocket/channel.js` counts the same.
+const EVENT_OVERHEAD: usize = 64;
+/// An outbox is offered to the socket at this size, without waiting for the end of the turn.
+const OFFER_SIZE: usize = 64 * 1024;
+/// What may be queued before the handshake is written, when no socket can push back.
+const MAX_EARLY: usize = 16 * 1024 * 1024;
+
+const TOO_SLOW: Farewell = Farewell::new(code::TRY_AGAIN_LATER, "Backpressure limit exceeded");
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    Open,
+    /// JavaScript has been told of the close. Its answers to earlier messages are still sent.
+    Ending(Instant),
+    /// The close frame is queued.
+    Closing(Instant),
+    /// Nothing more is written.
+    Gone,
+}
+
+pub struct Session {
+    pub handle: Handle,
+    pub connection: Rc<Connection>,
+    pub settings: Settings,
+    pub wire: Rc<RefCell<Wire>>,
+    pub codec: RefCell<Codec>,
+    pub phase: Cell<Phase>,
+    /// The connection's task, once it runs the socket.
+    pub waker: RefCell<Waker>,
+    deflater: Option<RefCell<Deflater>>,
+    lane: Arc<Lane>,
+    gauge: Arc<Gauge>,
+    /// The close frame that is due in `Ending`.
+    farewell: Cell<Option<Farewell>>,
+    /// The size of the events that JavaScript has not acknowledged.
+    unseen: Cell<usize>,
+    blocked: Cell<bool>,
+    wants_drain: Cell<bool>,
+    /// It has missed a publication without a report, so it must get no later one.
+    has_gap: Cell<bool>,
+}
+
+impl Session {
+    pub fn new(
+        handle: Handle,
+        connection: Rc<Connection>,
+        lane: Arc<Lane>,
+        gauge: Arc<Gauge>,
+        settings: Settings,
+    ) -> Option<Self> {
+        let wire = Rc::new(RefCell::new(Wire::new()));
+        Some(Self {
+            handle,
+            connection,
+            codec: RefCell::new(Codec::new(wire.clone(), &settings)?),
+            deflater: settings.deflate.as_deref().map(|agreement| RefCell::new(Deflater::new(agreement))),
+            settings,
+            wire,
+            phase: Cell::new(Phase::Open),
+            waker: RefCell::new(Waker::noop().clone()),
+            lane,
+            gauge,
+            farewell: Cell::new(None),
+            unseen: Cell::new(0),
+            blocked: Cell::new(false),
+            wants_drain: Cell::new(false),
+            has_gap: Cell::new(false),
+        })
+    }
+
+    fn can_send(&self) -> bool {
+        matches!(self.phase.get(), Phase::Open | Phase::Ending(_))
+    }
+
+    fn backlog(&self) -> usize {
+        self.wire.borrow().outbox.len()
+    }
+
+    /// The socket's deflater, if the message is to be compressed.
+    fn deflater_for(&self, message: &Message) -> Option<RefMut<'_, Deflater>> {
+        self.deflater.as_ref().filter(|_| message.compress && !message.data.is_empty()).map(RefCell::borrow_mut)
+    }
+
+    /// Queues a message that the desk has accepted.
+    pub fn send(&self, message: Message) {
+        let size = message.size();
+        if self.can_send() {
+            let backlog = self.backlog();
+            if let Some(mut deflater) = self.deflater_for(&message) {
+                self.push(deflater.frame(&message).as_ref());
+            } else {
+                codec::encode(message, self.wire.borrow_mut().outbox.tail());
+            }
+            self.queued(backlog);
+        }
+        self.gauge.count_arrival(size);
+    }
+
+    pub fn deliver(&self, publication: &mut Publication) {
+        if !self.can_send() || self.has_gap.get() {
+            return;
+        }
+        let backlog = self.backlog();
+        if self.blocked.get() && backlog > self.settings.max_backpressure {
+            return self.miss(&publication.message);
+        }
+        if let Some(mut deflater) = self.deflater_for(&publication.message) {
+            self.push(publication.deflated_by(&mut deflater).as_ref());
+        } else {
+            self.push(Some(publication.plain()));
+        }
+        self.queued(backlog);
+    }
+
+    fn miss(&self, message: &Message) {
+        if self.settings.reports_drops && self.phase.get() == Phase::Open && self.unseen.get() < MAX_UNSEEN {
+            self.report(Kind::WebSocketDropped, message.opcode as u32, message.data.clone());
+        } else {
+            self.evict();
+        }
+    }
+
+    /// It has missed a publication that cannot be reported.
+    pub fn evict(&self) {
+        self.has_gap.set(true);
+        self.conclude(TOO_SLOW);
+    }
+
+    /// `None` stands for a frame that could not be made.
+    fn push(&self, frame: Option<&Bytes>) {
+        match frame {
+            Some(frame) => self.wire.borrow_mut().outbox.push(frame),
+            None => self.conclude(Farewell::new(code::INTERNAL_ERROR, "Compression failed")),
+        }
+    }
+
+    /// Follows a frame. The task writes all the frames of a turn at once, unless they are many.
+    fn queued(&self, earlier_backlog: usize) {
+        let waker = self.waker.borrow();
+        if earlier_backlog == 0 {
+            waker.wake_by_ref();
+        }
+        if !self.blocked.get() && self.backlog() > OFFER_SIZE.min(self.settings.max_backpressure) {
+            _ = self.poll_flush(&mut Context::from_waker(&waker));
+        } else {
+            self.gauge.set_backlog(self.backlog(), self.blocked.get());
+        }
+    }
+
+    /// Offers the outbox to the socket. Ready when nothing is left to write.
+    pub fn poll_flush(&self, cx: &mut Context) -> Poll<()> {
+        let flushed = self.wire.borrow_mut().poll_flush(cx);
+        let is_early = self.wire.borrow().transport.is_none() && self.backlog() <= MAX_EARLY;
+        self.blocked.set(flushed.is_pending() && !is_early);
+        self.gauge.set_backlog(self.backlog(), self.blocked.get());
+        match flushed {
+            Poll::Pending => self.wants_drain.update(|wanted| wanted || !is_early),
+            Poll::Ready(Err(_)) => self.lose(""),
+            Poll::Ready(Ok(())) if self.is_heeded() && self.wants_drain.take() => {
+                self.report(Kind::WebSocketDrain, 0, Bytes::new())
+            }
+            Poll::Ready(Ok(())) => {}
+        }
+        flushed.map(drop)
+    }
+
+    pub fn request_drain(&self) {
+        self.wants_drain.set(true);
+        self.connection.wake();
+    }
+
+    /// Whether JavaScript wants events, and is keeping up with them.
+    pub fn is_heeded(&self) -> bool {
+        self.phase.get() == Phase::Open && self.unseen.get() < EVENT_WINDOW
+    }
+
+    pub fn report(&self, kind: Kind, value: u32, payload: Bytes) {
+        self.unseen.update(|unseen| unseen + EVENT_OVERHEAD + payload.len());
+        self.connection.local.emit(&self.lane, kind, self.handle, value, payload);
+    }
+
+    pub fn acknowledge(&self, size: usize) {
+        if self.unseen.replace(self.unseen.get().saturating_sub(size)) >= EVENT_WINDOW {
+            self.connection.wake();
+        }
+    }
+
+    /// Begins a close that JavaScript has not asked for. It answers with `end`.
+    pub fn conclude(&self, farewell: Farewell) {
+        if self.phase.get() == Phase::Open {
+            self.report(Kind::WebSocketClosed, farewell.code.into(), farewell.reason.clone());
+            self.farewell.set(Some(farewell));
+            self.enter(Phase::Ending(Instant::now()));
+        }
+    }
+
+    /// Queues the close frame: that of a close already under way, or else `farewell`.
+    pub fn end(&self, farewell: Farewell) {
+        if self.can_send() {
+            self.farewell.take().unwrap_or(farewell).encode(self.wire.borrow_mut().outbox.tail());
+            self.enter(Phase::Closing(Instant::now()));
+        }
+    }
+
+    /// Gives the connection up without a close frame.
+    pub fn lose(&self, reason: &'static str) {
+        self.conclude(Farewell::new(code::ABNORMAL, reason));
+        self.enter(Phase::Gone);
+    }
+
+    /// The same, after one chance to write what is queued.
+    pub fn terminate(&self) {
+        if self.phase.get() != Phase::Gone && !self.blocked.get() {
+            _ = self.poll_flush(&mut Context::from_waker(Waker::noop()));
+        }
+        self.lose("");
+    }
+
+    fn enter(&self, phase: Phase) {
+        self.phase.set(phase);
+        self.connection.wake();
+    }
+}

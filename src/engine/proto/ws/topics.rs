@@ -1,0 +1,138 @@
+//! Who subscribes to what. Each I/O thread knows its own subscribers, and the server their number.
+
+use super::deflater::Deflater;
+use super::session::Session;
+use super::{Message, codec};
+use crate::engine::runtime::table::Handle;
+use bytes::{Bytes, BytesMut};
+use parking_lot::RwLock;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// Subscribers by topic, over all threads. It changes at once, ahead of the I/O threads.
+#[derive(Default)]
+pub struct TopicCounts {
+    counts: RwLock<HashMap<Bytes, u32>>,
+    joins: AtomicUsize,
+}
+
+impl TopicCounts {
+    pub fn get(&self, topic: &[u8]) -> u32 {
+        self.counts.read().get(topic).copied().unwrap_or(0)
+    }
+
+    /// How many subscriptions have ever been made.
+    pub(super) fn joins(&self) -> usize {
+        self.joins.load(Relaxed)
+    }
+
+    /// Gives the new count.
+    pub(super) fn add(&self, topic: Bytes) -> u32 {
+        self.joins.fetch_add(1, Relaxed);
+        *self.counts.write().entry(topic).and_modify(|count| *count += 1).or_insert(1)
+    }
+
+    /// Gives the new count.
+    pub(super) fn remove(&self, topic: &[u8]) -> u32 {
+        let mut counts = self.counts.write();
+        let Some(count) = counts.get_mut(topic) else { return 0 };
+        *count -= 1;
+        let left = *count;
+        if left == 0 {
+            counts.remove(topic);
+        }
+        left
+    }
+}
+
+/// The sockets of one I/O thread.
+#[derive(Default)]
+pub struct Registry {
+    sessions: RefCell<HashMap<Handle, Member>>,
+    subscribers: RefCell<HashMap<Bytes, HashMap<Handle, Rc<Session>>>>,
+}
+
+struct Member {
+    session: Rc<Session>,
+    topics: HashSet<Bytes>,
+}
+
+impl Registry {
+    pub(super) fn get(&self, socket: Handle) -> Option<Rc<Session>> {
+        self.sessions.borrow().get(&socket).map(|member| member.session.clone())
+    }
+
+    pub(super) fn insert(&self, session: Rc<Session>) {
+        self.sessions.borrow_mut().insert(session.handle, Member { session, topics: HashSet::new() });
+    }
+
+    pub(super) fn remove(&self, socket: Handle) {
+        let Some(member) = self.sessions.borrow_mut().remove(&socket) else { return };
+        member.topics.iter().for_each(|topic| self.unsubscribe(socket, topic));
+    }
+
+    pub(super) fn subscribe(&self, socket: Handle, topic: Bytes) {
+        if let Some(member) = self.sessions.borrow_mut().get_mut(&socket) {
+            member.topics.insert(topic.clone());
+            self.subscribers.borrow_mut().entry(topic).or_default().insert(socket, member.session.clone());
+        }
+    }
+
+    pub(super) fn unsubscribe(&self, socket: Handle, topic: &[u8]) {
+        if let Some(member) = self.sessions.borrow_mut().get_mut(&socket) {
+            member.topics.remove(topic);
+        }
+        let mut subscribers = self.subscribers.borrow_mut();
+        let Some(sockets) = subscribers.get_mut(topic) else { return };
+        sockets.remove(&socket);
+        if sockets.is_empty() {
+            subscribers.remove(topic);
+        } else if sockets.len() < sockets.capacity() / 8 {
+            // Fanning out takes as long as the table is large.
+            sockets.shrink_to_fit();
+        }
+    }
+
+    pub(super) fn evict(&self, topic: &[u8]) {
+        self.subscribers.borrow().get(topic).into_iter().flat_map(HashMap::values).for_each(|session| session.evict());
+    }
+
+    pub(super) fn publish(&self, topic: &[u8], message: Message, sender: Handle) {
+        let subscribers = self.subscribers.borrow();
+        let Some(sockets) = subscribers.get(topic) else { return };
+        let mut publication = Publication { message, plain: None, deflated: Vec::new() };
+        for session in sockets.values().filter(|session| session.handle != sender) {
+            session.deliver(&mut publication);
+        }
+    }
+}
+
+/// A message on its way to many sockets, framed once for all that can share a frame.
+pub(super) struct Publication {
+    pub message: Message,
+    plain: Option<Bytes>,
+    /// By the sharing key of the deflater.
+    deflated: Vec<(u8, Bytes)>,
+}
+
+impl Publication {
+    pub fn plain(&mut self) -> &Bytes {
+        self.plain.get_or_insert_with(|| {
+            let mut frame = BytesMut::new();
+            codec::encode(self.message.clone(), &mut frame);
+            frame.freeze()
+        })
+    }
+
+    pub fn deflated_by(&mut self, deflater: &mut Deflater) -> Option<Bytes> {
+        let key = deflater.sharing_key();
+        if let Some((_, frame)) = self.deflated.iter().find(|(known, _)| Some(*known) == key) {
+            return Some(frame.clone());
+        }
+        let frame = deflater.frame(&self.message)?;
+        self.deflated.extend(key.map(|key| (key, frame.clone())));
+        Some(frame)
+    }
+}

@@ -1,0 +1,107 @@
+//! The bytes of one socket, in both directions, and the view of them that the codec gets.
+
+use super::outbox::Outbox;
+use crate::engine::net::socket::Transport;
+use bytes::{Buf, Bytes};
+use std::cell::RefCell;
+use std::future::poll_fn;
+use std::io;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, ready};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::time::Instant;
+
+const READ_SIZE: usize = 64 * 1024;
+
+// One buffer for all the sockets of a thread lets each read much at once, and keep little.
+thread_local!(static SCRATCH: RefCell<Vec<u8>> = RefCell::new(vec![0; READ_SIZE]));
+
+pub struct Wire {
+    /// `None` until HTTP has let go of the connection and the handshake is written.
+    pub transport: Option<Box<dyn Transport>>,
+    /// Read from the transport, but not yet by the codec.
+    pub unread: Bytes,
+    pub outbox: Outbox,
+    pub heard_at: Instant,
+    /// A layer such as TLS may hold bytes that it has taken.
+    unflushed: bool,
+}
+
+impl Wire {
+    pub fn new() -> Self {
+        let outbox = Outbox::default();
+        Self { transport: None, unread: Bytes::new(), outbox, heard_at: Instant::now(), unflushed: true }
+    }
+
+    /// Ready once the operating system has everything.
+    pub fn poll_flush(&mut self, cx: &mut Context) -> Poll<io::Result<()>> {
+        let Some(transport) = &mut self.transport else { return Poll::Pending };
+        self.unflushed |= self.outbox.len() > 0;
+        if self.unflushed {
+            let flush = poll_fn(|cx| {
+                ready!(self.outbox.poll_write(Pin::new(transport), cx))?;
+                Pin::new(&mut *transport).poll_flush(cx)
+            });
+            // A task that has used up its budget would take the refusal for a full socket.
+            ready!(Pin::new(&mut tokio::task::unconstrained(flush)).poll(cx))?;
+            self.unflushed = false;
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    /// Throws input away. Ready at its end.
+    pub fn poll_discard(&mut self, cx: &mut Context) -> Poll<()> {
+        self.unread = Bytes::new();
+        while ready!(self.poll_input(cx, |input| !input.is_empty())).unwrap_or(false) {}
+        Poll::Ready(())
+    }
+
+    fn poll_input<T>(&mut self, cx: &mut Context, take: impl FnOnce(&[u8]) -> T) -> Poll<io::Result<T>> {
+        let Some(transport) = &mut self.transport else { return Poll::Pending };
+        SCRATCH.with_borrow_mut(|scratch| {
+            let mut input = ReadBuf::new(scratch);
+            ready!(Pin::new(transport).poll_read(cx, &mut input))?;
+            self.heard_at = Instant::now();
+            Poll::Ready(Ok(take(input.filled())))
+        })
+    }
+}
+
+/// The codec's socket. Writing goes to the outbox, so it never waits.
+pub struct Link(pub Rc<RefCell<Wire>>);
+
+impl AsyncRead for Link {
+    fn poll_read(self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
+        let wire = &mut *self.0.borrow_mut();
+        if wire.unread.is_empty() {
+            wire.unread = ready!(wire.poll_input(cx, |input| {
+                let (now, later) = input.split_at(input.len().min(buffer.remaining()));
+                buffer.put_slice(now);
+                Bytes::copy_from_slice(later)
+            }))?;
+        } else if wire.unread.len() <= buffer.remaining() {
+            buffer.put_slice(&std::mem::take(&mut wire.unread));
+        } else {
+            let room = buffer.remaining();
+            buffer.put_slice(&wire.unread[..room]);
+            wire.unread.advance(room);
+        }
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl AsyncWrite for Link {
+    fn poll_write(self: Pin<&mut Self>, _: &mut Context, data: &[u8]) -> Poll<io::Result<usize>> {
+        self.0.borrow_mut().outbox.tail().extend_from_slice(data);
+        Poll::Ready(Ok(data.len()))
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+}
