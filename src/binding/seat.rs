@@ -8,7 +8,7 @@ use crate::engine::channel::lane::{Lane, Reader};
 use crate::engine::channel::mailbox::Command;
 use crate::engine::exchange::Exchange;
 use crate::engine::proto::connection::Connection;
-use crate::engine::proto::ws::Desk;
+use crate::engine::proto::ws::WebSocketHandles;
 use crate::engine::runtime::table::{Handle, Kind, Table};
 use crate::engine::server::Server;
 use napi::bindgen_prelude::{BufferSlice, Function};
@@ -22,7 +22,7 @@ use std::sync::Arc;
 pub struct Seat {
     pub server: Arc<Server>,
     pub lane: Arc<Lane>,
-    pub websockets: RefCell<Desk>,
+    pub websockets: RefCell<WebSocketHandles>,
     handle: Handle,
     /// Set on the seat that owns the server, which ends with it.
     owned_server: Option<u32>,
@@ -63,7 +63,7 @@ pub fn join(env: Env, server_id: u32, is_owner: bool, on_ring: Function<(), ()>)
     let doorbell = on_ring.build_threadsafe_function::<()>().weak::<true>().build()?;
     let lane = server.open_lane(Box::new(move || _ = doorbell.call((), NonBlocking)));
     let owned_server = is_owner.then_some(server_id);
-    let websockets = RefCell::new(Desk::new(server.clone(), lane.clone()));
+    let websockets = RefCell::new(WebSocketHandles::new(server.clone(), lane.clone()));
     SEATS.with_borrow_mut(|seats| {
         let make = |handle| Seat {
             server,

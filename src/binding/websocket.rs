@@ -2,7 +2,7 @@
 
 use super::seat::with_seat;
 use super::values::{Source, collect};
-use crate::engine::proto::ws::{Desk, Message, Opcode, SendStatus, Settings};
+use crate::engine::proto::ws::{Message, Opcode, SendStatus, Settings, WebSocketHandles};
 use crate::engine::runtime::table::Handle;
 use bytes::Bytes;
 use napi::bindgen_prelude::Buffer;
@@ -26,7 +26,7 @@ pub struct WebSocketSettings {
     pub reports_drops: bool,
 }
 
-fn with_desk<T>(seat: f64, socket: f64, action: impl FnOnce(&mut Desk, Handle) -> T) -> Option<T> {
+fn with_handles<T>(seat: f64, socket: f64, action: impl FnOnce(&mut WebSocketHandles, Handle) -> T) -> Option<T> {
     with_seat(seat, |seat| action(&mut seat.websockets.borrow_mut(), Handle::from_number(socket)))
 }
 
@@ -62,8 +62,8 @@ pub fn websocket_upgrade(
         reports_drops: settings.reports_drops,
         deflate,
     };
-    with_desk(seat, connection, |desk, connection| {
-        desk.upgrade(Handle::from_number(exchange), connection, handshake, settings).number()
+    with_handles(seat, connection, |handles, connection| {
+        handles.upgrade(Handle::from_number(exchange), connection, handshake, settings).number()
     })
     .ok_or_else(|| Error::from_reason("the server has closed"))
 }
@@ -71,66 +71,69 @@ pub fn websocket_upgrade(
 #[napi(catch_unwind)]
 pub fn websocket_send(seat: f64, socket: f64, data: Source, flags: u32) -> Result<u32> {
     let message = message_of(data, flags)?;
-    Ok(with_desk(seat, socket, |desk, socket| desk.send(socket, message)).unwrap_or(SendStatus::Dropped) as u32)
+    Ok(with_handles(seat, socket, |handles, socket| handles.send(socket, message)).unwrap_or(SendStatus::Dropped)
+        as u32)
 }
 
 #[napi(catch_unwind)]
 pub fn websocket_buffered(seat: f64, socket: f64) -> f64 {
-    with_desk(seat, socket, |desk, socket| desk.buffered(socket)).unwrap_or(0) as f64
+    with_handles(seat, socket, |handles, socket| handles.buffered(socket)).unwrap_or(0) as f64
 }
 
 #[napi(catch_unwind)]
 pub fn websocket_request_drain(seat: f64, socket: f64) {
-    with_desk(seat, socket, Desk::request_drain);
+    with_handles(seat, socket, WebSocketHandles::request_drain);
 }
 
 #[napi(catch_unwind)]
 pub fn websocket_acknowledge(seat: f64, socket: f64, size: u32) {
-    with_desk(seat, socket, |desk, socket| desk.acknowledge(socket, size as usize));
+    with_handles(seat, socket, |handles, socket| handles.acknowledge(socket, size as usize));
 }
 
 #[napi(catch_unwind)]
 pub fn websocket_end(seat: f64, socket: f64, code: u16, reason: Source) -> Result<()> {
     let reason = bytes_of(reason)?;
-    with_desk(seat, socket, |desk, socket| desk.end(socket, code, reason));
+    with_handles(seat, socket, |handles, socket| handles.end(socket, code, reason));
     Ok(())
 }
 
 #[napi(catch_unwind)]
 pub fn websocket_terminate(seat: f64, socket: f64) {
-    with_desk(seat, socket, Desk::terminate);
+    with_handles(seat, socket, WebSocketHandles::terminate);
 }
 
 #[napi(catch_unwind)]
 pub fn websocket_subscribe(seat: f64, socket: f64, topic: Source) -> Result<Option<u32>> {
     let topic = bytes_of(topic)?;
-    Ok(with_desk(seat, socket, |desk, socket| desk.subscribe(socket, topic)).flatten())
+    Ok(with_handles(seat, socket, |handles, socket| handles.subscribe(socket, topic)).flatten())
 }
 
 #[napi(catch_unwind)]
 pub fn websocket_unsubscribe(seat: f64, socket: f64, topic: Source) -> Result<Option<u32>> {
     let topic = bytes_of(topic)?;
-    Ok(with_desk(seat, socket, |desk, socket| desk.unsubscribe(socket, &topic)).flatten())
+    Ok(with_handles(seat, socket, |handles, socket| handles.unsubscribe(socket, &topic)).flatten())
 }
 
 #[napi(catch_unwind)]
 pub fn websocket_is_subscribed(seat: f64, socket: f64, topic: Source) -> Result<bool> {
     let topic = bytes_of(topic)?;
-    Ok(with_desk(seat, socket, |desk, socket| Some(desk.topics(socket)?.contains(&topic))).flatten() == Some(true))
+    Ok(with_handles(seat, socket, |handles, socket| Some(handles.topics(socket)?.contains(&topic))).flatten()
+        == Some(true))
 }
 
 #[napi(catch_unwind)]
 pub fn websocket_topics(seat: f64, socket: f64) -> Vec<Buffer> {
-    let copies =
-        |desk: &mut Desk, socket| Some(desk.topics(socket)?.iter().map(|topic| topic.to_vec().into()).collect());
-    with_desk(seat, socket, copies).flatten().unwrap_or_default()
+    let copies = |handles: &mut WebSocketHandles, socket| {
+        Some(handles.topics(socket)?.iter().map(|topic| topic.to_vec().into()).collect())
+    };
+    with_handles(seat, socket, copies).flatten().unwrap_or_default()
 }
 
 /// `sender` is a socket that is left out, or zero.
 #[napi(catch_unwind)]
 pub fn websocket_publish(seat: f64, sender: f64, topic: Source, data: Source, flags: u32) -> Result<bool> {
     let (topic, message) = (bytes_of(topic)?, message_of(data, flags)?);
-    Ok(with_desk(seat, sender, |desk, sender| desk.publish(topic, message, sender)) == Some(true))
+    Ok(with_handles(seat, sender, |handles, sender| handles.publish(topic, message, sender)) == Some(true))
 }
 
 #[napi(catch_unwind)]

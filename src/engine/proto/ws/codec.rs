@@ -1,7 +1,7 @@
 //! Frames, by `yawc`: it joins fragments, checks UTF-8, answers pings and inflates.
 //! This is the only module that knows it.
 
-use super::wire::{Link, Wire};
+use super::wire::{CodecIo, Wire};
 use super::{Message, Opcode, Settings, code};
 use bytes::{Bytes, BytesMut};
 use futures_sink::Sink;
@@ -25,12 +25,12 @@ thread_local!(static POOL: DeflatePool = DeflatePool::new(2));
 
 /// The code and reason of a close.
 #[derive(Clone)]
-pub struct Farewell {
+pub struct CloseFrame {
     pub code: u16,
     pub reason: Bytes,
 }
 
-impl Farewell {
+impl CloseFrame {
     pub const fn new(code: u16, reason: &'static str) -> Self {
         Self { code, reason: Bytes::from_static(reason.as_bytes()) }
     }
@@ -44,19 +44,19 @@ impl Farewell {
     }
 }
 
-const TOO_BIG: Farewell = Farewell::new(code::TOO_BIG, "Message too big");
-const PROTOCOL_ERROR: Farewell = Farewell::new(code::PROTOCOL_ERROR, "Protocol error");
+const TOO_BIG: CloseFrame = CloseFrame::new(code::TOO_BIG, "Message too big");
+const PROTOCOL_ERROR: CloseFrame = CloseFrame::new(code::PROTOCOL_ERROR, "Protocol error");
 
 pub enum Input {
     Message(Opcode, Bytes),
     /// The client has closed, or has broken the protocol. This is the close frame to answer with.
-    Close(Farewell),
+    Close(CloseFrame),
     /// The connection has ended without a close frame.
     Lost,
 }
 
 pub struct Codec {
-    socket: WebSocket<Link>,
+    socket: WebSocket<CodecIo>,
     max_payload: usize,
 }
 
@@ -75,7 +75,7 @@ impl Codec {
             .as_ref()
             .map(|_| DeflateOptions { pool: Some(POOL.with(DeflatePool::clone)), ..DeflateOptions::default() });
         let socket =
-            WebSocket::from_stream_with_extensions(Link(wire), Role::Server, settings.deflate.as_deref(), options);
+            WebSocket::from_stream_with_extensions(CodecIo(wire), Role::Server, settings.deflate.as_deref(), options);
         Some(Self { socket: socket.ok()?, max_payload: settings.max_payload })
     }
 
@@ -88,8 +88,8 @@ impl Codec {
         Poll::Ready(match opcode {
             _ if opcode.is_control() && payload.len() > MAX_CONTROL_PAYLOAD => Input::Close(PROTOCOL_ERROR),
             OpCode::Close => Input::Close(match payload[..] {
-                [high, low, ..] => Farewell { code: u16::from_be_bytes([high, low]), reason: payload.slice(2..) },
-                _ => Farewell::new(code::NO_STATUS, ""),
+                [high, low, ..] => CloseFrame { code: u16::from_be_bytes([high, low]), reason: payload.slice(2..) },
+                _ => CloseFrame::new(code::NO_STATUS, ""),
             }),
             OpCode::Ping => {
                 // This writes the pong, ahead of whatever later frames may cause.
@@ -107,9 +107,9 @@ impl Codec {
 fn failure(error: &WebSocketError) -> Input {
     match error {
         WebSocketError::FrameTooLarge => Input::Close(TOO_BIG),
-        WebSocketError::InvalidUTF8 => Input::Close(Farewell::new(code::INVALID_DATA, "Invalid UTF-8")),
+        WebSocketError::InvalidUTF8 => Input::Close(CloseFrame::new(code::INVALID_DATA, "Invalid UTF-8")),
         WebSocketError::IoError(error) if error.kind() == ErrorKind::InvalidInput => {
-            Input::Close(Farewell::new(code::INVALID_DATA, "Invalid compressed data"))
+            Input::Close(CloseFrame::new(code::INVALID_DATA, "Invalid compressed data"))
         }
         WebSocketError::IoError(_) | WebSocketError::ConnectionClosed => Input::Lost,
         _ => Input::Close(PROTOCOL_ERROR),

@@ -1,6 +1,6 @@
 //! The task of one socket, from the handshake's reply to the end of the connection.
 
-use super::codec::{self, Farewell, Input};
+use super::codec::{self, CloseFrame, Input};
 use super::session::{Phase, Session};
 use super::{Message, Opcode, code};
 use crate::engine::channel::record::Kind;
@@ -22,12 +22,12 @@ const MAX_PING_LEAD: Duration = Duration::from_secs(16);
 /// A client that has not read this many pongs is read no further.
 const MAX_UNSENT_PONGS: u32 = 1024;
 
-const GOING_AWAY: Farewell = Farewell::new(code::GOING_AWAY, "Server is going away");
+const GOING_AWAY: CloseFrame = CloseFrame::new(code::GOING_AWAY, "Server is going away");
 
 /// Keeps a session registered. However its task ends, both JavaScript and the client hear of it.
-pub struct Lease(Rc<Session>);
+pub struct SessionGuard(Rc<Session>);
 
-impl Lease {
+impl SessionGuard {
     pub fn new(session: Session) -> Self {
         let session = Rc::new(session);
         session.connection.local.websockets.insert(session.clone());
@@ -35,21 +35,21 @@ impl Lease {
     }
 }
 
-impl Drop for Lease {
+impl Drop for SessionGuard {
     fn drop(&mut self) {
         let session = &self.0;
         session.connection.local.websockets.remove(session.handle);
         if std::thread::panicking() || session.wire.borrow().transport.is_none() {
-            return session.lose("");
+            return session.abort("");
         }
-        session.conclude(GOING_AWAY);
+        session.begin_close(GOING_AWAY);
         session.end(GOING_AWAY);
         session.terminate();
     }
 }
 
-pub async fn run(lease: Lease, mut transport: Box<dyn Transport>, unread: Bytes, handshake: Vec<u8>) {
-    let session = &*lease.0;
+pub async fn run(guard: SessionGuard, mut transport: Box<dyn Transport>, unread: Bytes, handshake: Vec<u8>) {
+    let session = &*guard.0;
     // A copy, which lets go of the buffer of HTTP.
     session.wire.borrow_mut().unread = Bytes::copy_from_slice(&{ unread });
     if transport.write_all(&{ handshake }).await.is_err() {
@@ -72,11 +72,11 @@ pub async fn run(lease: Lease, mut transport: Box<dyn Transport>, unread: Bytes,
 }
 
 #[derive(Clone, Copy)]
-enum Alarm {
+enum Timeout {
     Ping,
     Idle,
     Lifetime,
-    CloseTimeout,
+    Close,
 }
 
 struct Driver<'a> {
@@ -93,7 +93,7 @@ impl Driver<'_> {
     fn poll(&mut self, cx: &mut Context) -> Poll<()> {
         let session = self.session;
         if session.connection.local.server.is_closing() {
-            session.conclude(GOING_AWAY);
+            session.begin_close(GOING_AWAY);
         }
         self.read(cx);
         match session.phase.get() {
@@ -110,8 +110,8 @@ impl Driver<'_> {
                 cx.waker().wake_by_ref();
             }
         }
-        if let Poll::Ready(alarm) = self.poll_alarm(cx) {
-            self.ring(alarm);
+        if let Poll::Ready(kind) = self.poll_timeout(cx) {
+            self.on_timeout(kind);
             cx.waker().wake_by_ref();
         }
         Poll::Pending
@@ -119,7 +119,7 @@ impl Driver<'_> {
 
     fn read(&mut self, cx: &mut Context) {
         let session = self.session;
-        while session.is_heeded() && self.unsent_pongs < MAX_UNSENT_PONGS {
+        while session.accepts_events() && self.unsent_pongs < MAX_UNSENT_PONGS {
             let Poll::Ready(input) = session.codec.borrow_mut().poll_input(cx) else { return };
             match input {
                 Input::Message(opcode, payload) => {
@@ -133,58 +133,60 @@ impl Driver<'_> {
                         session.report(Kind::WebSocketMessage, opcode as u32, payload);
                     }
                 }
-                Input::Close(farewell) => session.conclude(farewell),
-                Input::Lost => session.lose(""),
+                Input::Close(close_frame) => session.begin_close(close_frame),
+                Input::Lost => session.abort(""),
             }
         }
     }
 
-    fn next_alarm(&self) -> Option<(Instant, Alarm)> {
+    fn next_timeout(&self) -> Option<(Instant, Timeout)> {
         let Session { settings, phase, wire, .. } = self.session;
         if let Phase::Ending(since) | Phase::Closing(since) = phase.get() {
-            return Some((since + CLOSE_TIMEOUT, Alarm::CloseTimeout));
+            return Some((since + CLOSE_TIMEOUT, Timeout::Close));
         }
-        let heard_at = wire.borrow().heard_at;
+        let last_read_at = wire.borrow().last_read_at;
         let idle = settings.idle_timeout.map(|timeout| {
-            if settings.sends_pings && self.pinged_at.is_none_or(|pinged_at| pinged_at < heard_at) {
-                (heard_at + timeout - MAX_PING_LEAD.min(timeout / 2), Alarm::Ping)
+            if settings.sends_pings && self.pinged_at.is_none_or(|pinged_at| pinged_at < last_read_at) {
+                (last_read_at + timeout - MAX_PING_LEAD.min(timeout / 2), Timeout::Ping)
             } else {
-                (heard_at + timeout, Alarm::Idle)
+                (last_read_at + timeout, Timeout::Idle)
             }
         });
-        let lifetime = settings.lifetime.map(|lifetime| (self.opened_at + lifetime, Alarm::Lifetime));
+        let lifetime = settings.lifetime.map(|lifetime| (self.opened_at + lifetime, Timeout::Lifetime));
         idle.into_iter().chain(lifetime).min_by_key(|(due, _)| *due)
     }
 
-    /// The timer is moved only when it has fired or the alarm comes nearer, so traffic costs no move.
-    fn poll_alarm(&mut self, cx: &mut Context) -> Poll<Alarm> {
-        let Some((due, alarm)) = self.next_alarm() else { return Poll::Pending };
+    /// The timer is moved only when it has fired or the deadline comes nearer, so traffic costs no move.
+    fn poll_timeout(&mut self, cx: &mut Context) -> Poll<Timeout> {
+        let Some((due, kind)) = self.next_timeout() else { return Poll::Pending };
         if self.is_armed && !self.timer.is_elapsed() && self.timer.deadline() <= due {
             return Poll::Pending;
         }
         if due <= Instant::now() {
-            return Poll::Ready(alarm);
+            return Poll::Ready(kind);
         }
         self.is_armed = true;
         self.timer.as_mut().reset(due);
         // Outside the task's budget, or the waker might not be stored.
-        Pin::new(&mut tokio::task::unconstrained(&mut self.timer)).poll(cx).map(|()| alarm)
+        Pin::new(&mut tokio::task::unconstrained(&mut self.timer)).poll(cx).map(|()| kind)
     }
 
-    fn ring(&mut self, alarm: Alarm) {
+    fn on_timeout(&mut self, kind: Timeout) {
         let session = self.session;
-        match alarm {
+        match kind {
             // It is not the client that is silent, but JavaScript that is not listening.
-            Alarm::Ping | Alarm::Idle if !session.is_heeded() => session.wire.borrow_mut().heard_at = Instant::now(),
-            Alarm::Ping => {
+            Timeout::Ping | Timeout::Idle if !session.accepts_events() => {
+                session.wire.borrow_mut().last_read_at = Instant::now()
+            }
+            Timeout::Ping => {
                 self.pinged_at = Some(Instant::now());
                 let ping = Message { opcode: Opcode::Ping, compress: false, data: Bytes::new() };
                 codec::encode(ping, session.wire.borrow_mut().outbox.tail());
             }
-            Alarm::Idle => session.lose("WebSocket timed out from inactivity"),
-            Alarm::Lifetime => session.conclude(Farewell::new(code::NORMAL, "please reconnect")),
-            Alarm::CloseTimeout if matches!(session.phase.get(), Phase::Ending(_)) => session.end(GOING_AWAY),
-            Alarm::CloseTimeout => session.lose(""),
+            Timeout::Idle => session.abort("WebSocket timed out from inactivity"),
+            Timeout::Lifetime => session.begin_close(CloseFrame::new(code::NORMAL, "please reconnect")),
+            Timeout::Close if matches!(session.phase.get(), Phase::Ending(_)) => session.end(GOING_AWAY),
+            Timeout::Close => session.abort(""),
         }
     }
 }

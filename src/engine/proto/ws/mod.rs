@@ -1,21 +1,21 @@
 //! WebSockets: the frames of one connection, and the fan-out of topics.
 //!
-//! A JavaScript thread speaks through its [`Desk`]. Each socket is a `Session` on the I/O thread
-//! that has its connection, and `yawc` reads and writes its frames. A message that the desk
+//! A JavaScript thread speaks through its [`WebSocketHandles`]. Each socket is a `Session` on the I/O thread
+//! that has its connection, and `yawc` reads and writes its frames. A message that the handles
 //! accepts is never dropped later, and a publication that a subscriber cannot take is either
 //! reported or closes that subscriber.
 
 mod codec;
 mod deflater;
-mod desk;
 mod driver;
+mod handles;
 mod outbox;
-mod pace;
 mod session;
+mod throttle;
 mod topics;
 mod wire;
 
-pub use desk::{Desk, SendStatus};
+pub use handles::{SendStatus, WebSocketHandles};
 pub use topics::{Registry, TopicCounts};
 
 use bytes::Bytes;

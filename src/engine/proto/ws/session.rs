@@ -1,8 +1,8 @@
 //! One socket on its I/O thread: what it may send, what it tells JavaScript, and how it closes.
 
-use super::codec::{self, Codec, Farewell};
+use super::codec::{self, CloseFrame, Codec};
 use super::deflater::Deflater;
-use super::desk::Gauge;
+use super::handles::SendBacklog;
 use super::topics::Publication;
 use super::wire::Wire;
 use super::{Message, Settings, code};
@@ -20,7 +20,7 @@ use tokio::time::Instant;
 /// With this much waiting for JavaScript, the socket is read no further.
 const EVENT_WINDOW: usize = 128 * 1024;
 /// With this much, a drop is no longer reported, and closes the socket.
-const MAX_UNSEEN: usize = 1024 * 1024;
+const MAX_UNACKNOWLEDGED: usize = 1024 * 1024;
 /// What an event counts for beside its payload. `lib/core/websocket/channel.js` counts the same.
 const EVENT_OVERHEAD: usize = 64;
 /// An outbox is offered to the socket at this size, without waiting for the end of the turn.
@@ -28,7 +28,7 @@ const OFFER_SIZE: usize = 64 * 1024;
 /// What may be queued before the handshake is written, when no socket can push back.
 const MAX_EARLY: usize = 16 * 1024 * 1024;
 
-const TOO_SLOW: Farewell = Farewell::new(code::TRY_AGAIN_LATER, "Backpressure limit exceeded");
+const TOO_SLOW: CloseFrame = CloseFrame::new(code::TRY_AGAIN_LATER, "Backpressure limit exceeded");
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
@@ -52,11 +52,11 @@ pub struct Session {
     pub waker: RefCell<Waker>,
     deflater: Option<RefCell<Deflater>>,
     lane: Arc<Lane>,
-    gauge: Arc<Gauge>,
+    send_backlog: Arc<SendBacklog>,
     /// The close frame that is due in `Ending`.
-    farewell: Cell<Option<Farewell>>,
+    close_frame: Cell<Option<CloseFrame>>,
     /// The size of the events that JavaScript has not acknowledged.
-    unseen: Cell<usize>,
+    unacknowledged: Cell<usize>,
     blocked: Cell<bool>,
     wants_drain: Cell<bool>,
     /// It has missed a publication without a report, so it must get no later one.
@@ -68,7 +68,7 @@ impl Session {
         handle: Handle,
         connection: Rc<Connection>,
         lane: Arc<Lane>,
-        gauge: Arc<Gauge>,
+        send_backlog: Arc<SendBacklog>,
         settings: Settings,
     ) -> Option<Self> {
         let wire = Rc::new(RefCell::new(Wire::new()));
@@ -82,9 +82,9 @@ impl Session {
             phase: Cell::new(Phase::Open),
             waker: RefCell::new(Waker::noop().clone()),
             lane,
-            gauge,
-            farewell: Cell::new(None),
-            unseen: Cell::new(0),
+            send_backlog,
+            close_frame: Cell::new(None),
+            unacknowledged: Cell::new(0),
             blocked: Cell::new(false),
             wants_drain: Cell::new(false),
             has_gap: Cell::new(false),
@@ -104,7 +104,7 @@ impl Session {
         self.deflater.as_ref().filter(|_| message.compress && !message.data.is_empty()).map(RefCell::borrow_mut)
     }
 
-    /// Queues a message that the desk has accepted.
+    /// Queues a message that `WebSocketHandles` has accepted.
     pub fn send(&self, message: Message) {
         let size = message.size();
         if self.can_send() {
@@ -116,7 +116,7 @@ impl Session {
             }
             self.queued(backlog);
         }
-        self.gauge.count_arrival(size);
+        self.send_backlog.count_arrival(size);
     }
 
     pub fn deliver(&self, publication: &mut Publication) {
@@ -136,7 +136,10 @@ impl Session {
     }
 
     fn miss(&self, message: &Message) {
-        if self.settings.reports_drops && self.phase.get() == Phase::Open && self.unseen.get() < MAX_UNSEEN {
+        if self.settings.reports_drops
+            && self.phase.get() == Phase::Open
+            && self.unacknowledged.get() < MAX_UNACKNOWLEDGED
+        {
             self.report(Kind::WebSocketDropped, message.opcode as u32, message.data.clone());
         } else {
             self.evict();
@@ -146,14 +149,14 @@ impl Session {
     /// It has missed a publication that cannot be reported.
     pub fn evict(&self) {
         self.has_gap.set(true);
-        self.conclude(TOO_SLOW);
+        self.begin_close(TOO_SLOW);
     }
 
     /// `None` stands for a frame that could not be made.
     fn push(&self, frame: Option<&Bytes>) {
         match frame {
             Some(frame) => self.wire.borrow_mut().outbox.push(frame),
-            None => self.conclude(Farewell::new(code::INTERNAL_ERROR, "Compression failed")),
+            None => self.begin_close(CloseFrame::new(code::INTERNAL_ERROR, "Compression failed")),
         }
     }
 
@@ -166,7 +169,7 @@ impl Session {
         if !self.blocked.get() && self.backlog() > OFFER_SIZE.min(self.settings.max_backpressure) {
             _ = self.poll_flush(&mut Context::from_waker(&waker));
         } else {
-            self.gauge.set_backlog(self.backlog(), self.blocked.get());
+            self.send_backlog.set_backlog(self.backlog(), self.blocked.get());
         }
     }
 
@@ -175,11 +178,11 @@ impl Session {
         let flushed = self.wire.borrow_mut().poll_flush(cx);
         let is_early = self.wire.borrow().transport.is_none() && self.backlog() <= MAX_EARLY;
         self.blocked.set(flushed.is_pending() && !is_early);
-        self.gauge.set_backlog(self.backlog(), self.blocked.get());
+        self.send_backlog.set_backlog(self.backlog(), self.blocked.get());
         match flushed {
             Poll::Pending => self.wants_drain.update(|wanted| wanted || !is_early),
-            Poll::Ready(Err(_)) => self.lose(""),
-            Poll::Ready(Ok(())) if self.is_heeded() && self.wants_drain.take() => {
+            Poll::Ready(Err(_)) => self.abort(""),
+            Poll::Ready(Ok(())) if self.accepts_events() && self.wants_drain.take() => {
                 self.report(Kind::WebSocketDrain, 0, Bytes::new())
             }
             Poll::Ready(Ok(())) => {}
@@ -193,41 +196,41 @@ impl Session {
     }
 
     /// Whether JavaScript wants events, and is keeping up with them.
-    pub fn is_heeded(&self) -> bool {
-        self.phase.get() == Phase::Open && self.unseen.get() < EVENT_WINDOW
+    pub fn accepts_events(&self) -> bool {
+        self.phase.get() == Phase::Open && self.unacknowledged.get() < EVENT_WINDOW
     }
 
     pub fn report(&self, kind: Kind, value: u32, payload: Bytes) {
-        self.unseen.update(|unseen| unseen + EVENT_OVERHEAD + payload.len());
+        self.unacknowledged.update(|unacknowledged| unacknowledged + EVENT_OVERHEAD + payload.len());
         self.connection.local.emit(&self.lane, kind, self.handle, value, payload);
     }
 
     pub fn acknowledge(&self, size: usize) {
-        if self.unseen.replace(self.unseen.get().saturating_sub(size)) >= EVENT_WINDOW {
+        if self.unacknowledged.replace(self.unacknowledged.get().saturating_sub(size)) >= EVENT_WINDOW {
             self.connection.wake();
         }
     }
 
     /// Begins a close that JavaScript has not asked for. It answers with `end`.
-    pub fn conclude(&self, farewell: Farewell) {
+    pub fn begin_close(&self, close_frame: CloseFrame) {
         if self.phase.get() == Phase::Open {
-            self.report(Kind::WebSocketClosed, farewell.code.into(), farewell.reason.clone());
-            self.farewell.set(Some(farewell));
+            self.report(Kind::WebSocketClosed, close_frame.code.into(), close_frame.reason.clone());
+            self.close_frame.set(Some(close_frame));
             self.enter(Phase::Ending(Instant::now()));
         }
     }
 
-    /// Queues the close frame: that of a close already under way, or else `farewell`.
-    pub fn end(&self, farewell: Farewell) {
+    /// Queues the close frame: that of a close already under way, or else `close_frame`.
+    pub fn end(&self, close_frame: CloseFrame) {
         if self.can_send() {
-            self.farewell.take().unwrap_or(farewell).encode(self.wire.borrow_mut().outbox.tail());
+            self.close_frame.take().unwrap_or(close_frame).encode(self.wire.borrow_mut().outbox.tail());
             self.enter(Phase::Closing(Instant::now()));
         }
     }
 
     /// Gives the connection up without a close frame.
-    pub fn lose(&self, reason: &'static str) {
-        self.conclude(Farewell::new(code::ABNORMAL, reason));
+    pub fn abort(&self, reason: &'static str) {
+        self.begin_close(CloseFrame::new(code::ABNORMAL, reason));
         self.enter(Phase::Gone);
     }
 
@@ -236,7 +239,7 @@ impl Session {
         if self.phase.get() != Phase::Gone && !self.blocked.get() {
             _ = self.poll_flush(&mut Context::from_waker(Waker::noop()));
         }
-        self.lose("");
+        self.abort("");
     }
 
     fn enter(&self, phase: Phase) {

@@ -50,39 +50,39 @@ impl TopicCounts {
 /// The sockets of one I/O thread.
 #[derive(Default)]
 pub struct Registry {
-    sessions: RefCell<HashMap<Handle, Member>>,
+    sessions: RefCell<HashMap<Handle, Registration>>,
     subscribers: RefCell<HashMap<Bytes, HashMap<Handle, Rc<Session>>>>,
 }
 
-struct Member {
+struct Registration {
     session: Rc<Session>,
     topics: HashSet<Bytes>,
 }
 
 impl Registry {
     pub(super) fn get(&self, socket: Handle) -> Option<Rc<Session>> {
-        self.sessions.borrow().get(&socket).map(|member| member.session.clone())
+        self.sessions.borrow().get(&socket).map(|entry| entry.session.clone())
     }
 
     pub(super) fn insert(&self, session: Rc<Session>) {
-        self.sessions.borrow_mut().insert(session.handle, Member { session, topics: HashSet::new() });
+        self.sessions.borrow_mut().insert(session.handle, Registration { session, topics: HashSet::new() });
     }
 
     pub(super) fn remove(&self, socket: Handle) {
-        let Some(member) = self.sessions.borrow_mut().remove(&socket) else { return };
-        member.topics.iter().for_each(|topic| self.unsubscribe(socket, topic));
+        let Some(entry) = self.sessions.borrow_mut().remove(&socket) else { return };
+        entry.topics.iter().for_each(|topic| self.unsubscribe(socket, topic));
     }
 
     pub(super) fn subscribe(&self, socket: Handle, topic: Bytes) {
-        if let Some(member) = self.sessions.borrow_mut().get_mut(&socket) {
-            member.topics.insert(topic.clone());
-            self.subscribers.borrow_mut().entry(topic).or_default().insert(socket, member.session.clone());
+        if let Some(entry) = self.sessions.borrow_mut().get_mut(&socket) {
+            entry.topics.insert(topic.clone());
+            self.subscribers.borrow_mut().entry(topic).or_default().insert(socket, entry.session.clone());
         }
     }
 
     pub(super) fn unsubscribe(&self, socket: Handle, topic: &[u8]) {
-        if let Some(member) = self.sessions.borrow_mut().get_mut(&socket) {
-            member.topics.remove(topic);
+        if let Some(entry) = self.sessions.borrow_mut().get_mut(&socket) {
+            entry.topics.remove(topic);
         }
         let mut subscribers = self.subscribers.borrow_mut();
         let Some(sockets) = subscribers.get_mut(topic) else { return };

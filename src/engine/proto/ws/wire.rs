@@ -23,7 +23,7 @@ pub struct Wire {
     /// Read from the transport, but not yet by the codec.
     pub unread: Bytes,
     pub outbox: Outbox,
-    pub heard_at: Instant,
+    pub last_read_at: Instant,
     /// A layer such as TLS may hold bytes that it has taken.
     unflushed: bool,
 }
@@ -31,7 +31,7 @@ pub struct Wire {
 impl Wire {
     pub fn new() -> Self {
         let outbox = Outbox::default();
-        Self { transport: None, unread: Bytes::new(), outbox, heard_at: Instant::now(), unflushed: true }
+        Self { transport: None, unread: Bytes::new(), outbox, last_read_at: Instant::now(), unflushed: true }
     }
 
     /// Ready once the operating system has everything.
@@ -62,16 +62,16 @@ impl Wire {
         SCRATCH.with_borrow_mut(|scratch| {
             let mut input = ReadBuf::new(scratch);
             ready!(Pin::new(transport).poll_read(cx, &mut input))?;
-            self.heard_at = Instant::now();
+            self.last_read_at = Instant::now();
             Poll::Ready(Ok(take(input.filled())))
         })
     }
 }
 
 /// The codec's socket. Writing goes to the outbox, so it never waits.
-pub struct Link(pub Rc<RefCell<Wire>>);
+pub struct CodecIo(pub Rc<RefCell<Wire>>);
 
-impl AsyncRead for Link {
+impl AsyncRead for CodecIo {
     fn poll_read(self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         let wire = &mut *self.0.borrow_mut();
         if wire.unread.is_empty() {
@@ -91,7 +91,7 @@ impl AsyncRead for Link {
     }
 }
 
-impl AsyncWrite for Link {
+impl AsyncWrite for CodecIo {
     fn poll_write(self: Pin<&mut Self>, _: &mut Context, data: &[u8]) -> Poll<io::Result<usize>> {
         self.0.borrow_mut().outbox.tail().extend_from_slice(data);
         Poll::Ready(Ok(data.len()))

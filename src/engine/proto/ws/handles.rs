@@ -1,10 +1,10 @@
 //! The sockets of one JavaScript thread, as that thread sees them. Every answer is given at once,
 //! from what the I/O threads have last said, and the work follows through their mailboxes.
 
-use super::codec::Farewell;
-use super::driver::{self, Lease};
-use super::pace::Pace;
+use super::codec::CloseFrame;
+use super::driver::{self, SessionGuard};
 use super::session::Session;
+use super::throttle::SendThrottle;
 use super::{Message, Settings, code};
 use crate::engine::channel::lane::Lane;
 use crate::engine::channel::mailbox::Command;
@@ -34,7 +34,7 @@ pub enum SendStatus {
 
 /// How far a socket is behind. Only its I/O thread writes this.
 #[derive(Default)]
-pub(super) struct Gauge {
+pub(super) struct SendBacklog {
     /// The size of all the messages that have reached the I/O thread.
     arrived: AtomicUsize,
     backlog: AtomicUsize,
@@ -42,7 +42,7 @@ pub(super) struct Gauge {
     blocked: AtomicBool,
 }
 
-impl Gauge {
+impl SendBacklog {
     pub fn count_arrival(&self, size: usize) {
         self.arrived.store(self.arrived.load(Relaxed).wrapping_add(size), Release);
     }
@@ -54,7 +54,7 @@ impl Gauge {
 }
 
 struct Entry {
-    gauge: Arc<Gauge>,
+    send_backlog: Arc<SendBacklog>,
     sent: usize,
     max_backpressure: usize,
     topics: BTreeSet<Bytes>,
@@ -62,41 +62,49 @@ struct Entry {
 
 impl Entry {
     fn buffered(&self) -> usize {
-        self.sent.wrapping_sub(self.gauge.arrived.load(Acquire)) + self.gauge.backlog.load(Relaxed)
+        self.sent.wrapping_sub(self.send_backlog.arrived.load(Acquire)) + self.send_backlog.backlog.load(Relaxed)
     }
 }
 
-pub struct Desk {
+pub struct WebSocketHandles {
     server: Arc<Server>,
     lane: Arc<Lane>,
     sockets: HashMap<Handle, Entry>,
-    pace: Pace,
+    throttle: SendThrottle,
     /// The topics of refused publications, each with the number of subscriptions ever made by then.
     evicted: HashMap<Bytes, usize>,
 }
 
-impl Desk {
+impl WebSocketHandles {
     pub fn new(server: Arc<Server>, lane: Arc<Lane>) -> Self {
-        Self { server, lane, sockets: HashMap::new(), pace: Pace::new(PATIENCE), evicted: HashMap::new() }
+        Self { server, lane, sockets: HashMap::new(), throttle: SendThrottle::new(PATIENCE), evicted: HashMap::new() }
     }
 
     /// Answers an exchange with `handshake`, and gives the handle of the socket that it becomes.
     /// If it is too late for that, the socket closes at once.
     pub fn upgrade(&mut self, exchange: Handle, connection: Handle, handshake: Vec<u8>, settings: Settings) -> Handle {
         let socket = connection.with_kind(Kind::WebSocket);
-        let (gauge, lane) = (Arc::new(Gauge::default()), self.lane.clone());
+        let (send_backlog, lane) = (Arc::new(SendBacklog::default()), self.lane.clone());
         let max_backpressure = settings.max_backpressure;
-        self.sockets.insert(socket, Entry { gauge: gauge.clone(), sent: 0, max_backpressure, topics: BTreeSet::new() });
+        self.sockets.insert(
+            socket,
+            Entry { send_backlog: send_backlog.clone(), sent: 0, max_backpressure, topics: BTreeSet::new() },
+        );
         self.post(socket, 0, move |local| {
             let opened = local.exchange(exchange).and_then(|exchange| {
-                let lease =
-                    Lease::new(Session::new(socket, exchange.connection.clone(), lane.clone(), gauge, settings)?);
-                let takeover = move |transport, unread| Box::pin(driver::run(lease, transport, unread, handshake)) as _;
+                let guard = SessionGuard::new(Session::new(
+                    socket,
+                    exchange.connection.clone(),
+                    lane.clone(),
+                    send_backlog,
+                    settings,
+                )?);
+                let takeover = move |transport, unread| Box::pin(driver::run(guard, transport, unread, handshake)) as _;
                 Some(exchange.take_over(Box::new(takeover)))
             });
             match opened {
                 Some(true) => local.shared().counters.count_status(StatusCode::SWITCHING_PROTOCOLS),
-                // The lease has said so.
+                // The guard has said so.
                 Some(false) => {}
                 None => local.emit(&lane, record::Kind::WebSocketClosed, socket, code::ABNORMAL.into(), Bytes::new()),
             }
@@ -106,8 +114,8 @@ impl Desk {
 
     pub fn send(&mut self, socket: Handle, message: Message) -> SendStatus {
         let Some(entry) = self.sockets.get_mut(&socket) else { return SendStatus::Dropped };
-        let (buffered, blocked, size) = (entry.buffered(), entry.gauge.blocked.load(Relaxed), message.size());
-        if (blocked && buffered > entry.max_backpressure) || self.pace.is_overdue() {
+        let (buffered, blocked, size) = (entry.buffered(), entry.send_backlog.blocked.load(Relaxed), message.size());
+        if (blocked && buffered > entry.max_backpressure) || self.throttle.is_overdue() {
             return SendStatus::Dropped;
         }
         entry.sent = entry.sent.wrapping_add(size);
@@ -134,7 +142,7 @@ impl Desk {
     /// Closes with a close frame. It must also follow a close that the engine has reported.
     pub fn end(&mut self, socket: Handle, code: u16, reason: Bytes) {
         self.forget(socket);
-        self.on_session(socket, 0, move |session| session.end(Farewell { code, reason }));
+        self.on_session(socket, 0, move |session| session.end(CloseFrame { code, reason }));
     }
 
     pub fn terminate(&mut self, socket: Handle) {
@@ -174,7 +182,7 @@ impl Desk {
         if self.server.topics.get(&topic) <= own.into() {
             return false;
         }
-        if self.pace.is_overdue() {
+        if self.throttle.is_overdue() {
             self.evict(topic);
             return false;
         }
@@ -183,7 +191,7 @@ impl Desk {
             let (topic, message) = (topic.clone(), message.clone());
             thread.mailbox.post(Command::Run(Box::new(move |local| local.websockets.publish(&topic, message, sender))));
         }
-        self.keep_pace(topic.len() + message.size());
+        self.count_posted(topic.len() + message.size());
         true
     }
 
@@ -202,16 +210,16 @@ impl Desk {
     fn post(&mut self, socket: Handle, size: usize, job: impl FnOnce(&Rc<Local>) + Send + 'static) {
         if let Some(thread) = self.server.io_threads.get(socket.thread()) {
             thread.mailbox.post(Command::Run(Box::new(job)));
-            self.keep_pace(size);
+            self.count_posted(size);
         }
     }
 
-    fn keep_pace(&mut self, size: usize) {
-        self.pace.count(size, |marker| self.server.on_every_thread(move |_| drop(marker.clone())));
+    fn count_posted(&mut self, size: usize) {
+        self.throttle.count(size, |marker| self.server.on_every_thread(move |_| drop(marker.clone())));
     }
 }
 
-impl Drop for Desk {
+impl Drop for WebSocketHandles {
     fn drop(&mut self) {
         for topic in self.sockets.values().flat_map(|entry| &entry.topics) {
             self.server.topics.remove(topic);

@@ -7,7 +7,7 @@ const STRIDE: usize = 4 * 1024 * 1024;
 /// What a command counts for beside its data.
 const COMMAND_OVERHEAD: usize = 256;
 
-pub struct Pace {
+pub struct SendThrottle {
     patience: Duration,
     /// What has been posted in this stride.
     posted: usize,
@@ -17,7 +17,7 @@ pub struct Pace {
     overdue: Option<Receiver<()>>,
 }
 
-impl Pace {
+impl SendThrottle {
     pub fn new(patience: Duration) -> Self {
         Self { patience, posted: 0, earlier_stride: None, overdue: None }
     }
@@ -49,29 +49,29 @@ mod tests {
 
     #[test]
     fn a_wait_is_given_up_once_and_is_overdue_until_its_stride_is_obeyed() {
-        let (mut pace, mut markers) = (Pace::new(Duration::from_millis(10)), Vec::new());
-        pace.count(STRIDE, |marker| markers.push(marker));
-        assert!(!pace.is_overdue());
+        let (mut throttle, mut markers) = (SendThrottle::new(Duration::from_millis(10)), Vec::new());
+        throttle.count(STRIDE, |marker| markers.push(marker));
+        assert!(!throttle.is_overdue());
         for _ in 0..3 {
-            pace.count(STRIDE, |marker| markers.push(marker));
-            assert!(pace.is_overdue());
+            throttle.count(STRIDE, |marker| markers.push(marker));
+            assert!(throttle.is_overdue());
         }
         assert_eq!(markers.len(), 2);
         markers.remove(0);
-        assert!(!pace.is_overdue());
+        assert!(!throttle.is_overdue());
     }
 
     #[test]
     fn a_wait_ends_when_its_stride_is_obeyed() {
-        let mut pace = Pace::new(Duration::from_secs(60));
+        let mut throttle = SendThrottle::new(Duration::from_secs(60));
         for _ in 0..3 {
-            pace.count(STRIDE, |marker| {
+            throttle.count(STRIDE, |marker| {
                 std::thread::spawn(move || {
                     std::thread::sleep(Duration::from_millis(10));
                     drop(marker);
                 });
             });
-            assert!(!pace.is_overdue());
+            assert!(!throttle.is_overdue());
         }
     }
 }
