@@ -185,3 +185,24 @@ test('while JavaScript is busy a socket is read no further, and nothing is lost'
   await until(() => heard === FLOOD)
   assert.ok(sentMeanwhile > 0 && sentMeanwhile < FLOOD / 2, `${sentMeanwhile} messages were taken`)
 })
+
+test('a message in 200,000 empty and tiny fragments arrives whole', async (t) => {
+  const lengths = []
+  const { port } = await serveSocket(t, { message: (_ws, data) => lengths.push(data.byteLength) })
+  const pieces = Array.from({ length: 200_000 }, (_, number) => frame(0x00, number % 20 ? '' : 'x'))
+  ;(await dialRaw(t, port)).send(Buffer.concat([frame(0x01), ...pieces, frame(0x80)]))
+  assert.deepEqual(await until(() => lengths.length > 0 && lengths), [10_000])
+})
+
+test('empty messages count against the limit of what waits for JavaScript', async (t) => {
+  let heard = 0
+  const message = () => {
+    if (heard++ > 0) return
+    // Whatever the engine has read by the end of this wait comes ahead of the close that maxLifetime brings.
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 900)
+  }
+  const { port, closed } = await serveSocket(t, { message, maxLifetime: 0.004 })
+  ;(await dialRaw(t, port)).send(Buffer.concat(Array(10_000).fill(frame(0x82))))
+  await closed()
+  assert.ok(heard <= 2048, `${heard} messages waited`)
+})

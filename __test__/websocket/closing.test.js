@@ -85,6 +85,10 @@ for (const [what, code, bytes] of [
   ['a fragmented ping', 1002, frame(0x09)],
   ['a pong of 126 bytes', 1002, frame(0x8a, 'x'.repeat(126))],
   ['a close code that is reserved', 1002, frame(0x88, [3, 237])],
+  ['a close code above the registered ones', 1002, frame(0x88, [3, 247])],
+  ['a close of 126 bytes', 1002, frame(0x88, [3, 232, ...Array(124).fill(97)])],
+  ['a pong that announces 60 kB', 1002, Buffer.from([0x8a, 0xfe, 0xf0, 0, 0, 0, 0, 0])],
+  ['a ping with RSV1', 1002, frame(0xc9)],
   ['a length of 2^63', 1009, Buffer.from([0x82, 0xff, 0x80, ...Array(11).fill(0)])],
 ]) {
   test(`${what} closes with ${code}`, async (t) => {
@@ -93,6 +97,15 @@ for (const [what, code, bytes] of [
     assert.equal((await closed())[0][0], code)
   })
 }
+
+test('1014 is a close code in both directions', async (t) => {
+  const { dial, sockets, closes } = await serveSocket(t, {})
+  const [first, second] = [await dial(), await dial()]
+  first.close(1014, 'from the client')
+  assert.deepEqual(await first.closed, [1014, 'from the client'])
+  sockets[1].end(1014, 'from the server')
+  assert.deepEqual(closes, [await first.closed, await second.closed])
+})
 
 test('a silent client is pinged, and dropped unless it answers', async (t) => {
   const { port, dial, closes } = await serveSocket(t, { ...echo, idleTimeout: 2 })

@@ -1,11 +1,12 @@
 'use strict'
 
 const assert = require('node:assert/strict')
+const { randomBytes } = require('node:crypto')
 const { test } = require('node:test')
 const zlib = require('node:zlib')
 const unode = require('unode-rs')
 const { seeded } = require('../support/random')
-const { dialRaw, frame, serveSocket } = require('../support/websocket')
+const { dialRaw, echo, frame, serveSocket } = require('../support/websocket')
 
 const { DEDICATED_COMPRESSOR, DEDICATED_DECOMPRESSOR, SHARED_COMPRESSOR } = unode
 const DEDICATED = DEDICATED_COMPRESSOR | DEDICATED_DECOMPRESSOR
@@ -119,4 +120,64 @@ test('incompressible data that holds the marker of a flush is not cut there', as
   sockets[0].end(1000)
   assert.equal((await client.closed)[0], 1000)
   assert.ok(sent.every((noise, index) => noise.equals(client.inbox[index])))
+})
+
+for (const [what, bytes] of Object.entries({
+  ping: frame(0xc9),
+  pong: frame(0xca),
+  close: frame(0xc8, [3, 232]),
+  continuation: Buffer.concat([frame(0x41), frame(0xc0, [0])]),
+})) {
+  test(`RSV1 on a ${what} frame closes with 1002, after the messages before it`, async (t) => {
+    const { port, closed } = await serveSocket(t, { ...echo, compression: DEDICATED })
+    const wire = (await dialRaw(t, port, OFFER)).send(Buffer.concat([frame(0x81, 'a'), bytes, frame(0x81, 'b')]))
+    assert.equal(await wire.ended(), '\x81\x01a\x88\x10\x03\xeaProtocol error')
+    assert.equal((await closed())[0][0], 1002)
+  })
+}
+
+for (const [name, compression] of Object.entries({ SHARED_COMPRESSOR, DEDICATED })) {
+  test(`${name}: what is compressed off the event loop keeps its order, and the close comes last`, async (t) => {
+    const behavior = { compression, maxBackpressure: 0, open: (ws) => ws.subscribe('news') }
+    const { app, dial, sockets } = await serveSocket(t, behavior)
+    const clients = [await dial(), await dial(), await dial({ perMessageDeflate: false })]
+    const random = seeded(4)
+    const sent = Array.from({ length: 200 }, (_, number) => `${number} `.repeat([0, 1, 900, 20_000][random.below(4)]))
+    for (const message of sent) {
+      const compress = random.below(4) > 0
+      if (random.below(2)) app.publish('news', message, false, compress)
+      else for (const ws of sockets) ws.send(message, false, compress)
+    }
+    for (const ws of sockets) ws.end(1000)
+    for (const client of clients) {
+      assert.equal((await client.closed)[0], 1000)
+      assert.ok(client.inbox.length === sent.length && sent.every((message, index) => message === client.inbox[index]))
+    }
+    assert.ok(clients[0].wire.bytesRead < clients[2].wire.bytesRead / 2)
+  })
+}
+
+test('another socket is served while a large publication is being compressed', async (t) => {
+  const { app, dial, sockets } = await serveSocket(t, { ...echo, compression: DEDICATED, maxBackpressure: 0 })
+  const [subscriber, other] = [await dial(), await dial()]
+  sockets[0].subscribe('news')
+  const news = randomBytes(4 << 20).toString('hex')
+  for (let count = 0; count < 6; count++) assert.ok(app.publish('news', news, false, true))
+  subscriber.pause()
+  other.send('here')
+  await other.received(1)
+  // Compression halves this text, so most of it is still as it was given.
+  assert.ok(sockets[0].getBufferedAmount() > 4 * news.length)
+})
+
+test('a subscriber that falls behind while publications wait for compression is closed without a gap', async (t) => {
+  const { app, dial, closed } = await serveSocket(t, { compression: DEDICATED, open: (ws) => ws.subscribe('news') })
+  const client = await dial()
+  client.pause()
+  const noise = randomBytes(128 << 10)
+  for (let number = 0; number < 250; number++) app.publish('news', noise.fill(number, 0, 1), true, true)
+  assert.equal((await closed())[0][0], 1013)
+  client.resume()
+  assert.equal((await client.closed)[0], 1013)
+  assert.ok(client.inbox.length < 250 && client.inbox.every((message, number) => message[0] === number))
 })

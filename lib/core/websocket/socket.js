@@ -19,7 +19,7 @@ const MAX_REASON = 123
  */
 const isCloseCode = (code) =>
   Number.isInteger(code) &&
-  (code === 0 || (code >= 1000 && code <= 1013 && code !== 1004) || (code >= 3000 && code <= 4999))
+  (code === 0 || (code >= 1000 && code <= 1014 && code !== 1004) || (code >= 3000 && code <= 4999))
 
 /**
  * As much of a reason as a close frame holds, cut between two characters.
@@ -75,7 +75,7 @@ class WebSocket {
    */
   end(code = 0, reason = '') {
     if (!isCloseCode(code)) {
-      const message = `A close code is from 1000 to 1013 (but not 1004) or from 3000 to 4999, not ${inspect(code)}`
+      const message = `A close code is from 1000 to 1014 (but not 1004) or from 3000 to 4999, not ${inspect(code)}`
       throw codedError('UNODE_INVALID_CLOSE_CODE', message, { type: RangeError })
     }
     this.#channel.end(code, fitReason(toData(reason, 'A reason')))

@@ -1,6 +1,7 @@
 //! Frames, by `yawc`: it joins fragments, checks UTF-8, answers pings and inflates.
 //! This is the only module that knows it.
 
+use super::frame_heads::{MAX_CONTROL_PAYLOAD, RSV1};
 use super::wire::{CodecIo, Wire};
 use super::{Message, Opcode, Settings, code};
 use bytes::{Bytes, BytesMut};
@@ -16,9 +17,6 @@ use yawc::{DeflateOptions, DeflatePool, Frame, OpCode, Options, Role, WebSocket,
 
 /// What an idle socket keeps for reading.
 const READ_BUFFER: usize = 512;
-const MAX_CONTROL_PAYLOAD: usize = 125;
-/// In the first byte of a frame.
-const COMPRESSED: u8 = 0x40;
 
 // Sockets that keep no context between messages borrow an inflater from here.
 thread_local!(static POOL: DeflatePool = DeflatePool::new(2));
@@ -33,6 +31,13 @@ pub struct CloseFrame {
 impl CloseFrame {
     pub const fn new(code: u16, reason: &'static str) -> Self {
         Self { code, reason: Bytes::from_static(reason.as_bytes()) }
+    }
+
+    fn decode(payload: Bytes) -> Self {
+        match payload[..] {
+            [high, low, ..] => Self { code: u16::from_be_bytes([high, low]), reason: payload.slice(2..) },
+            _ => Self::new(code::NO_STATUS, ""),
+        }
     }
 
     pub fn encode(&self, out: &mut BytesMut) {
@@ -57,6 +62,7 @@ pub enum Input {
 
 pub struct Codec {
     socket: WebSocket<CodecIo>,
+    wire: Rc<RefCell<Wire>>,
     max_payload: usize,
 }
 
@@ -74,23 +80,24 @@ impl Codec {
             .deflate
             .as_ref()
             .map(|_| DeflateOptions { pool: Some(POOL.with(DeflatePool::clone)), ..DeflateOptions::default() });
-        let socket =
-            WebSocket::from_stream_with_extensions(CodecIo(wire), Role::Server, settings.deflate.as_deref(), options);
-        Some(Self { socket: socket.ok()?, max_payload: settings.max_payload })
+        let socket = WebSocket::from_stream_with_extensions(
+            CodecIo(wire.clone()),
+            Role::Server,
+            settings.deflate.as_deref(),
+            options,
+        );
+        Some(Self { socket: socket.ok()?, wire, max_payload: settings.max_payload })
     }
 
     /// After `Close` or `Lost` it must not be polled again, or it would write a close frame itself.
     pub fn poll_input(&mut self, cx: &mut Context) -> Poll<Input> {
         let (opcode, _, payload) = match ready!(self.socket.poll_next_frame(cx)) {
             Ok(frame) => frame.into_parts(),
+            Err(WebSocketError::InvalidCloseCode) => return Poll::Ready(Input::Close(self.refused_close())),
             Err(error) => return Poll::Ready(failure(&error)),
         };
         Poll::Ready(match opcode {
-            _ if opcode.is_control() && payload.len() > MAX_CONTROL_PAYLOAD => Input::Close(PROTOCOL_ERROR),
-            OpCode::Close => Input::Close(match payload[..] {
-                [high, low, ..] => CloseFrame { code: u16::from_be_bytes([high, low]), reason: payload.slice(2..) },
-                _ => CloseFrame::new(code::NO_STATUS, ""),
-            }),
+            OpCode::Close => Input::Close(CloseFrame::decode(payload)),
             OpCode::Ping => {
                 // This writes the pong, ahead of whatever later frames may cause.
                 _ = Pin::new(&mut self.socket).poll_ready(cx);
@@ -101,6 +108,12 @@ impl Codec {
             OpCode::Text => Input::Message(Opcode::Text, payload),
             OpCode::Binary | OpCode::Continuation => Input::Message(Opcode::Binary, payload),
         })
+    }
+
+    /// yawc does not know 1014, which was registered after RFC 6455. It has checked the reason.
+    fn refused_close(&self) -> CloseFrame {
+        let frame = CloseFrame::decode(self.wire.borrow().heads.close_payload().into());
+        if frame.code == code::BAD_GATEWAY { frame } else { PROTOCOL_ERROR }
     }
 }
 
@@ -134,7 +147,7 @@ pub fn encode(message: Message, out: &mut BytesMut) {
 pub fn deflated_frame(message: Message) -> Bytes {
     let mut frame = BytesMut::new();
     encode(message, &mut frame);
-    frame[0] |= COMPRESSED;
+    frame[0] |= RSV1;
     frame.freeze()
 }
 

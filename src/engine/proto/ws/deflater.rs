@@ -9,8 +9,11 @@ use flate2::{Compress, Compression, FlushCompress};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-/// It runs on the I/O thread, so it must be quick.
+/// Small messages are compressed on the event loop, so it must be quick.
 const LEVEL: Compression = Compression::new(3);
+const MIN_WINDOW_BITS: u8 = 9;
+const MAX_WINDOW_BITS: u8 = 15;
+pub const WINDOW_SIZES: usize = (MAX_WINDOW_BITS - MIN_WINDOW_BITS + 1) as usize;
 /// How a flush ends. The receiver puts it back.
 const FLUSH_MARKER: [u8; 4] = [0, 0, 0xff, 0xff];
 
@@ -30,12 +33,16 @@ impl Deflater {
         let mut terms = agreement.split(';').map(str::trim);
         let window_bits = terms.clone().find_map(|term| term.strip_prefix("server_max_window_bits=")?.parse().ok());
         let keeps_context = terms.all(|term| term != "server_no_context_takeover");
-        Self { window_bits: window_bits.unwrap_or(15u8).clamp(9, 15), keeps_context, context: None }
+        Self {
+            window_bits: window_bits.unwrap_or(MAX_WINDOW_BITS).clamp(MIN_WINDOW_BITS, MAX_WINDOW_BITS),
+            keeps_context,
+            context: None,
+        }
     }
 
-    /// Deflaters with the same key give the same output for a message.
-    pub fn sharing_key(&self) -> Option<u8> {
-        (!self.keeps_context).then_some(self.window_bits)
+    /// Deflaters with the same key give the same output for a message. It is below `WINDOW_SIZES`.
+    pub fn sharing_key(&self) -> Option<usize> {
+        (!self.keeps_context).then_some((self.window_bits - MIN_WINDOW_BITS).into())
     }
 
     /// The message must not be empty.

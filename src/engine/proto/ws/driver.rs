@@ -24,7 +24,7 @@ const MAX_UNSENT_PONGS: u32 = 1024;
 
 const GOING_AWAY: CloseFrame = CloseFrame::new(code::GOING_AWAY, "Server is going away");
 
-/// Keeps a session registered. However its task ends, both JavaScript and the client hear of it.
+/// Keeps a session registered. However its task ends, both JavaScript and the client are told.
 pub struct SessionGuard(Rc<Session>);
 
 impl SessionGuard {
@@ -96,6 +96,7 @@ impl Driver<'_> {
             session.begin_close(GOING_AWAY);
         }
         self.read(cx);
+        session.poll_deflate(cx);
         match session.phase.get() {
             Phase::Open => {}
             Phase::Gone => return Poll::Ready(()),
@@ -103,7 +104,7 @@ impl Driver<'_> {
             Phase::Ending(_) | Phase::Closing(_) => _ = session.wire.borrow_mut().poll_discard(cx),
         }
         if session.poll_flush(cx).is_ready() {
-            if matches!(session.phase.get(), Phase::Closing(_) | Phase::Gone) {
+            if session.is_finished() {
                 return Poll::Ready(());
             }
             if std::mem::take(&mut self.unsent_pongs) >= MAX_UNSENT_PONGS {

@@ -1,8 +1,11 @@
 //! The sockets of one JavaScript thread, as that thread sees them. Every answer is given at once,
-//! from what the I/O threads have last said, and the work follows through their mailboxes.
+//! from what the I/O threads have last said, and the work follows through their command queues.
+//! Nothing here may wait for them: past a limit, a message is refused.
 
 use super::codec::CloseFrame;
+use super::deflate_queue::MAX_QUEUED;
 use super::driver::{self, SessionGuard};
+use super::outgoing::Outgoing;
 use super::session::Session;
 use super::throttle::SendThrottle;
 use super::{Message, Settings, code};
@@ -19,10 +22,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::time::Duration;
 
-/// How long a call waits for I/O threads that are far behind. Messages are then refused.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// What may be on its way to a socket that has not yet refused data, unless `max_backpressure` is more.
+const MAX_BURST: usize = 8 * 1024 * 1024;
 
 /// The numbers are those that uWebSockets.js returns.
 #[derive(Clone, Copy)]
@@ -77,7 +79,7 @@ pub struct WebSocketHandles {
 
 impl WebSocketHandles {
     pub fn new(server: Arc<Server>, lane: Arc<Lane>) -> Self {
-        Self { server, lane, sockets: HashMap::new(), throttle: SendThrottle::new(PATIENCE), evicted: HashMap::new() }
+        Self { server, lane, sockets: HashMap::new(), throttle: SendThrottle::default(), evicted: HashMap::new() }
     }
 
     /// Answers an exchange with `handshake`, and gives the handle of the socket that it becomes.
@@ -104,7 +106,7 @@ impl WebSocketHandles {
             });
             match opened {
                 Some(true) => local.shared().counters.count_status(StatusCode::SWITCHING_PROTOCOLS),
-                // The guard has said so.
+                // Dropping the guard has reported the close.
                 Some(false) => {}
                 None => local.emit(&lane, record::Kind::WebSocketClosed, socket, code::ABNORMAL.into(), Bytes::new()),
             }
@@ -115,7 +117,9 @@ impl WebSocketHandles {
     pub fn send(&mut self, socket: Handle, message: Message) -> SendStatus {
         let Some(entry) = self.sockets.get_mut(&socket) else { return SendStatus::Dropped };
         let (buffered, blocked, size) = (entry.buffered(), entry.send_backlog.blocked.load(Relaxed), message.size());
-        if (blocked && buffered > entry.max_backpressure) || self.throttle.is_overdue() {
+        // A burst that is still to be compressed may well fit into the socket afterwards.
+        let max_burst = if message.compress { MAX_QUEUED } else { MAX_BURST };
+        if (buffered > entry.max_backpressure && (blocked || buffered > max_burst)) || self.throttle.is_full() {
             return SendStatus::Dropped;
         }
         entry.sent = entry.sent.wrapping_add(size);
@@ -182,16 +186,18 @@ impl WebSocketHandles {
         if self.server.topics.get(&topic) <= own.into() {
             return false;
         }
-        if self.throttle.is_overdue() {
+        if self.throttle.is_full() {
             self.evict(topic);
             return false;
         }
         self.evicted.clear();
+        let (size, publication) = (topic.len() + message.size(), Outgoing::new(message, true));
         for thread in &self.server.io_threads {
-            let (topic, message) = (topic.clone(), message.clone());
-            thread.mailbox.post(Command::Run(Box::new(move |local| local.websockets.publish(&topic, message, sender))));
+            let (topic, publication) = (topic.clone(), publication.clone());
+            let job = move |local: &Rc<Local>| local.websockets.publish(&topic, &publication, sender);
+            thread.mailbox.post(Command::Run(Box::new(job)));
         }
-        self.count_posted(topic.len() + message.size());
+        self.count_posted(size);
         true
     }
 
@@ -215,7 +221,9 @@ impl WebSocketHandles {
     }
 
     fn count_posted(&mut self, size: usize) {
-        self.throttle.count(size, |marker| self.server.on_every_thread(move |_| drop(marker.clone())));
+        if let Some(marker) = self.throttle.count(size) {
+            self.server.on_every_thread(move |_| drop(marker.clone()));
+        }
     }
 }
 

@@ -1,15 +1,18 @@
 //! WebSockets: the frames of one connection, and the fan-out of topics.
 //!
-//! A JavaScript thread speaks through its [`WebSocketHandles`]. Each socket is a `Session` on the I/O thread
-//! that has its connection, and `yawc` reads and writes its frames. A message that the handles
-//! accepts is never dropped later, and a publication that a subscriber cannot take is either
-//! reported or closes that subscriber.
+//! A JavaScript thread acts on sockets through its [`WebSocketHandles`], and never waits. Each
+//! socket is a `Session` on the I/O thread that has its connection, and `yawc` reads and writes its
+//! frames. A message that `send` accepts is never skipped later, and a publication that a subscriber
+//! cannot take is either reported or closes that subscriber.
 
 mod codec;
+mod deflate_queue;
 mod deflater;
 mod driver;
+mod frame_heads;
 mod handles;
 mod outbox;
+mod outgoing;
 mod session;
 mod throttle;
 mod topics;
@@ -21,7 +24,7 @@ pub use topics::{Registry, TopicCounts};
 use bytes::Bytes;
 use std::time::Duration;
 
-/// The close codes of RFC 6455 that the engine gives by itself.
+/// The close codes of RFC 6455 that the engine names.
 mod code {
     pub const NORMAL: u16 = 1000;
     pub const GOING_AWAY: u16 = 1001;
@@ -32,6 +35,7 @@ mod code {
     pub const TOO_BIG: u16 = 1009;
     pub const INTERNAL_ERROR: u16 = 1011;
     pub const TRY_AGAIN_LATER: u16 = 1013;
+    pub const BAD_GATEWAY: u16 = 1014;
 }
 
 /// How one socket behaves. Defaults and validation belong to the caller.
@@ -67,6 +71,10 @@ pub struct Message {
 }
 
 impl Message {
+    fn is_compressible(&self) -> bool {
+        self.compress && !self.data.is_empty()
+    }
+
     /// The most that it takes on the wire.
     fn size(&self) -> usize {
         const LONGEST_HEAD: usize = 10;

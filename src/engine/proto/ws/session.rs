@@ -1,9 +1,10 @@
 //! One socket on its I/O thread: what it may send, what it tells JavaScript, and how it closes.
 
 use super::codec::{self, CloseFrame, Codec};
+use super::deflate_queue::{DeflateQueue, MAX_QUEUED};
 use super::deflater::Deflater;
 use super::handles::SendBacklog;
-use super::topics::Publication;
+use super::outgoing::Outgoing;
 use super::wire::Wire;
 use super::{Message, Settings, code};
 use crate::engine::channel::lane::Lane;
@@ -11,7 +12,7 @@ use crate::engine::channel::record::Kind;
 use crate::engine::proto::connection::Connection;
 use crate::engine::runtime::table::Handle;
 use bytes::Bytes;
-use std::cell::{Cell, RefCell, RefMut};
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
@@ -35,7 +36,7 @@ pub enum Phase {
     Open,
     /// JavaScript has been told of the close. Its answers to earlier messages are still sent.
     Ending(Instant),
-    /// The close frame is queued.
+    /// The close frame is queued, or will be once the deflate queue is empty.
     Closing(Instant),
     /// Nothing more is written.
     Gone,
@@ -50,10 +51,11 @@ pub struct Session {
     pub phase: Cell<Phase>,
     /// The connection's task, once it runs the socket.
     pub waker: RefCell<Waker>,
-    deflater: Option<RefCell<Deflater>>,
+    /// Present if the socket has agreed to compression.
+    deflate_queue: Option<Box<RefCell<DeflateQueue>>>,
     lane: Arc<Lane>,
     send_backlog: Arc<SendBacklog>,
-    /// The close frame that is due in `Ending`.
+    /// The close frame that is due and not yet in the outbox.
     close_frame: Cell<Option<CloseFrame>>,
     /// The size of the events that JavaScript has not acknowledged.
     unacknowledged: Cell<usize>,
@@ -76,7 +78,10 @@ impl Session {
             handle,
             connection,
             codec: RefCell::new(Codec::new(wire.clone(), &settings)?),
-            deflater: settings.deflate.as_deref().map(|agreement| RefCell::new(Deflater::new(agreement))),
+            deflate_queue: settings
+                .deflate
+                .as_deref()
+                .map(|agreement| Box::new(RefCell::new(DeflateQueue::new(Deflater::new(agreement))))),
             settings,
             wire,
             phase: Cell::new(Phase::Open),
@@ -99,40 +104,95 @@ impl Session {
         self.wire.borrow().outbox.len()
     }
 
-    /// The socket's deflater, if the message is to be compressed.
-    fn deflater_for(&self, message: &Message) -> Option<RefMut<'_, Deflater>> {
-        self.deflater.as_ref().filter(|_| message.compress && !message.data.is_empty()).map(RefCell::borrow_mut)
+    fn awaiting_deflate(&self) -> usize {
+        self.deflate_queue.as_ref().map_or(0, |queue| queue.borrow().size())
+    }
+
+    fn update_send_backlog(&self) {
+        self.send_backlog.set_backlog(self.backlog() + self.awaiting_deflate(), self.blocked.get());
+    }
+
+    /// The deflate queue, if the message is to be compressed or must stay behind one that is.
+    fn queue_for(&self, message: &Message) -> Option<&RefCell<DeflateQueue>> {
+        self.deflate_queue.as_deref().filter(|queue| message.is_compressible() || queue.borrow().size() > 0)
     }
 
     /// Queues a message that `WebSocketHandles` has accepted.
     pub fn send(&self, message: Message) {
         let size = message.size();
         if self.can_send() {
-            let backlog = self.backlog();
-            if let Some(mut deflater) = self.deflater_for(&message) {
-                self.push(deflater.frame(&message).as_ref());
+            if let Some(queue) = self.queue_for(&message) {
+                self.deflate(queue, &Outgoing::new(message, false));
             } else {
+                let backlog = self.backlog();
                 codec::encode(message, self.wire.borrow_mut().outbox.tail());
+                self.queued(backlog);
             }
-            self.queued(backlog);
         }
         self.send_backlog.count_arrival(size);
     }
 
-    pub fn deliver(&self, publication: &mut Publication) {
-        if !self.can_send() || self.has_gap.get() {
+    pub fn deliver(&self, publication: &Arc<Outgoing>) {
+        if !self.can_send() || !self.admits(publication) {
             return;
         }
-        let backlog = self.backlog();
-        if self.blocked.get() && backlog > self.settings.max_backpressure {
-            return self.miss(&publication.message);
+        match self.queue_for(&publication.message) {
+            Some(_) if self.awaiting_deflate() > MAX_QUEUED => self.miss(&publication.message),
+            Some(queue) => self.deflate(queue, publication),
+            None => self.push(publication.plain()),
         }
-        if let Some(mut deflater) = self.deflater_for(&publication.message) {
-            self.push(publication.deflated_by(&mut deflater).as_ref());
-        } else {
-            self.push(Some(publication.plain()));
+    }
+
+    /// Whether the client can take a publication. If not, the miss is dealt with.
+    fn admits(&self, publication: &Outgoing) -> bool {
+        if self.has_gap.get() {
+            return false;
         }
-        self.queued(backlog);
+        let is_slow = self.blocked.get() && self.backlog() > self.settings.max_backpressure;
+        if is_slow {
+            self.miss(&publication.message);
+        }
+        !is_slow
+    }
+
+    /// Frames a message now if that is cheap, and otherwise leaves it to `poll_deflate`.
+    fn deflate(&self, queue: &RefCell<DeflateQueue>, outgoing: &Arc<Outgoing>) {
+        let budget = &self.connection.local.websockets.inline_budget;
+        let framed = queue
+            .borrow_mut()
+            .idle_deflater()
+            .filter(|deflater| outgoing.is_framed_for(deflater) || budget.spend(outgoing.message.data.len()))
+            .map(|deflater| outgoing.frame_for(deflater));
+        match framed {
+            Some(Some(frame)) => self.push(&frame),
+            Some(None) => self.fail_deflate(),
+            None => {
+                if self.awaiting_deflate() == 0 {
+                    self.waker.borrow().wake_by_ref();
+                }
+                queue.borrow_mut().push(outgoing.clone());
+                self.update_send_backlog();
+            }
+        }
+    }
+
+    /// Moves finished frames from the deflate queue to the outbox, and starts the next batch.
+    pub fn poll_deflate(&self, cx: &mut Context) {
+        let Some(queue) = &self.deflate_queue else { return };
+        while self.awaiting_deflate() > 0 && self.phase.get() != Phase::Gone {
+            // The client may have fallen behind while a publication waited.
+            queue.borrow_mut().start(|outgoing| !outgoing.is_publication || self.admits(outgoing));
+            let Poll::Ready(frames) = queue.borrow_mut().poll_frames(cx) else { break };
+            let Some(frames) = frames else { return self.fail_deflate() };
+            frames.iter().for_each(|frame| self.push(frame));
+        }
+        self.queue_close_frame();
+    }
+
+    /// Later frames could not be inflated, so none may follow.
+    fn fail_deflate(&self) {
+        self.begin_close(CloseFrame::new(code::INTERNAL_ERROR, "Compression failed"));
+        self.abort("");
     }
 
     fn miss(&self, message: &Message) {
@@ -152,12 +212,10 @@ impl Session {
         self.begin_close(TOO_SLOW);
     }
 
-    /// `None` stands for a frame that could not be made.
-    fn push(&self, frame: Option<&Bytes>) {
-        match frame {
-            Some(frame) => self.wire.borrow_mut().outbox.push(frame),
-            None => self.begin_close(CloseFrame::new(code::INTERNAL_ERROR, "Compression failed")),
-        }
+    fn push(&self, frame: &Bytes) {
+        let backlog = self.backlog();
+        self.wire.borrow_mut().outbox.push(frame);
+        self.queued(backlog);
     }
 
     /// Follows a frame. The task writes all the frames of a turn at once, unless they are many.
@@ -169,7 +227,7 @@ impl Session {
         if !self.blocked.get() && self.backlog() > OFFER_SIZE.min(self.settings.max_backpressure) {
             _ = self.poll_flush(&mut Context::from_waker(&waker));
         } else {
-            self.send_backlog.set_backlog(self.backlog(), self.blocked.get());
+            self.update_send_backlog();
         }
     }
 
@@ -178,11 +236,11 @@ impl Session {
         let flushed = self.wire.borrow_mut().poll_flush(cx);
         let is_early = self.wire.borrow().transport.is_none() && self.backlog() <= MAX_EARLY;
         self.blocked.set(flushed.is_pending() && !is_early);
-        self.send_backlog.set_backlog(self.backlog(), self.blocked.get());
+        self.update_send_backlog();
         match flushed {
             Poll::Pending => self.wants_drain.update(|wanted| wanted || !is_early),
             Poll::Ready(Err(_)) => self.abort(""),
-            Poll::Ready(Ok(())) if self.accepts_events() && self.wants_drain.take() => {
+            Poll::Ready(Ok(())) if self.accepts_events() && self.awaiting_deflate() == 0 && self.wants_drain.take() => {
                 self.report(Kind::WebSocketDrain, 0, Bytes::new())
             }
             Poll::Ready(Ok(())) => {}
@@ -223,8 +281,27 @@ impl Session {
     /// Queues the close frame: that of a close already under way, or else `close_frame`.
     pub fn end(&self, close_frame: CloseFrame) {
         if self.can_send() {
-            self.close_frame.take().unwrap_or(close_frame).encode(self.wire.borrow_mut().outbox.tail());
+            self.close_frame.set(Some(self.close_frame.take().unwrap_or(close_frame)));
             self.enter(Phase::Closing(Instant::now()));
+            self.queue_close_frame();
+        }
+    }
+
+    fn queue_close_frame(&self) {
+        if matches!(self.phase.get(), Phase::Closing(_))
+            && self.awaiting_deflate() == 0
+            && let Some(frame) = self.close_frame.take()
+        {
+            frame.encode(self.wire.borrow_mut().outbox.tail());
+        }
+    }
+
+    /// Whether nothing will be written beyond what the outbox holds.
+    pub fn is_finished(&self) -> bool {
+        match self.phase.get() {
+            Phase::Open | Phase::Ending(_) => false,
+            Phase::Closing(_) => self.awaiting_deflate() == 0,
+            Phase::Gone => true,
         }
     }
 

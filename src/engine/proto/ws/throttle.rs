@@ -1,45 +1,49 @@
-//! Keeps a JavaScript thread within two strides of the I/O threads, which bounds their mailboxes.
+//! Bounds what one JavaScript thread has posted and the I/O threads have not yet taken.
+//!
+//! It never waits, because the calling thread may be the one that runs the connections. Past the
+//! limit, its owner refuses messages.
 
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, TryRecvError, channel};
-use std::time::Duration;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-const STRIDE: usize = 4 * 1024 * 1024;
-/// What a command counts for beside its data.
+const MAX_IN_TRANSIT: usize = 128 * 1024 * 1024;
+/// Commands are accounted for in steps of this size, so that most of them touch nothing shared.
+const STEP: usize = 1024 * 1024;
+/// What a command counts for beside its data, which bounds the number of empty messages too.
 const COMMAND_OVERHEAD: usize = 256;
 
+#[derive(Default)]
 pub struct SendThrottle {
-    patience: Duration,
-    /// What has been posted in this stride.
+    /// Posted since the last marker.
     posted: usize,
-    /// Disconnects once the I/O threads have obeyed the stride before this one.
-    earlier_stride: Option<Receiver<()>>,
-    /// The stride for which a wait was given up.
-    overdue: Option<Receiver<()>>,
+    in_transit: Arc<AtomicUsize>,
+}
+
+/// Stands in a command queue behind the commands that it accounts for.
+pub struct Marker {
+    size: usize,
+    in_transit: Arc<AtomicUsize>,
+}
+
+impl Drop for Marker {
+    fn drop(&mut self) {
+        self.in_transit.fetch_sub(self.size, Relaxed);
+    }
 }
 
 impl SendThrottle {
-    pub fn new(patience: Duration) -> Self {
-        Self { patience, posted: 0, earlier_stride: None, overdue: None }
-    }
-
-    /// Follows a command. At the end of a stride, `mark` must have each I/O thread drop a clone of
-    /// the marker when it gets that far.
-    pub fn count(&mut self, size: usize, mark: impl FnOnce(Sender<()>)) {
+    /// Follows a command. Each I/O thread must drop a clone of the marker when it gets that far.
+    pub fn count(&mut self, size: usize) -> Option<Arc<Marker>> {
         self.posted += COMMAND_OVERHEAD + size;
-        if self.posted < STRIDE || self.is_overdue() {
-            return;
-        }
-        self.posted = 0;
-        let (marker, reached) = channel();
-        mark(marker);
-        let earlier = self.earlier_stride.replace(reached);
-        self.overdue = earlier.filter(|stride| stride.recv_timeout(self.patience) == Err(RecvTimeoutError::Timeout));
+        (self.posted >= STEP).then(|| {
+            let size = std::mem::take(&mut self.posted);
+            self.in_transit.fetch_add(size, Relaxed);
+            Arc::new(Marker { size, in_transit: self.in_transit.clone() })
+        })
     }
 
-    /// While this holds nothing waits, so no more messages may be posted.
-    pub fn is_overdue(&mut self) -> bool {
-        self.overdue.take_if(|stride| stride.try_recv() == Err(TryRecvError::Disconnected));
-        self.overdue.is_some()
+    pub fn is_full(&self) -> bool {
+        self.in_transit.load(Relaxed) >= MAX_IN_TRANSIT
     }
 }
 
@@ -48,30 +52,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_wait_is_given_up_once_and_is_overdue_until_its_stride_is_obeyed() {
-        let (mut throttle, mut markers) = (SendThrottle::new(Duration::from_millis(10)), Vec::new());
-        throttle.count(STRIDE, |marker| markers.push(marker));
-        assert!(!throttle.is_overdue());
-        for _ in 0..3 {
-            throttle.count(STRIDE, |marker| markers.push(marker));
-            assert!(throttle.is_overdue());
-        }
-        assert_eq!(markers.len(), 2);
+    fn empty_messages_fill_it_and_it_has_room_once_every_thread_has_passed_a_marker() {
+        let mut throttle = SendThrottle::default();
+        let mut markers: Vec<_> = (1..MAX_IN_TRANSIT / COMMAND_OVERHEAD).filter_map(|_| throttle.count(0)).collect();
+        assert!(!throttle.is_full());
+        markers.extend(throttle.count(0));
+        let of_another_thread = markers[0].clone();
         markers.remove(0);
-        assert!(!throttle.is_overdue());
-    }
-
-    #[test]
-    fn a_wait_ends_when_its_stride_is_obeyed() {
-        let mut throttle = SendThrottle::new(Duration::from_secs(60));
-        for _ in 0..3 {
-            throttle.count(STRIDE, |marker| {
-                std::thread::spawn(move || {
-                    std::thread::sleep(Duration::from_millis(10));
-                    drop(marker);
-                });
-            });
-            assert!(!throttle.is_overdue());
-        }
+        assert!(throttle.is_full());
+        drop(of_another_thread);
+        assert!(!throttle.is_full());
     }
 }

@@ -1,14 +1,15 @@
 //! Who subscribes to what. Each I/O thread knows its own subscribers, and the server their number.
 
-use super::deflater::Deflater;
+use super::deflate_queue::InlineBudget;
+use super::outgoing::Outgoing;
 use super::session::Session;
-use super::{Message, codec};
 use crate::engine::runtime::table::Handle;
-use bytes::{Bytes, BytesMut};
+use bytes::Bytes;
 use parking_lot::RwLock;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Subscribers by topic, over all threads. It changes at once, ahead of the I/O threads.
@@ -52,6 +53,7 @@ impl TopicCounts {
 pub struct Registry {
     sessions: RefCell<HashMap<Handle, Registration>>,
     subscribers: RefCell<HashMap<Bytes, HashMap<Handle, Rc<Session>>>>,
+    pub(super) inline_budget: InlineBudget,
 }
 
 struct Registration {
@@ -99,40 +101,11 @@ impl Registry {
         self.subscribers.borrow().get(topic).into_iter().flat_map(HashMap::values).for_each(|session| session.evict());
     }
 
-    pub(super) fn publish(&self, topic: &[u8], message: Message, sender: Handle) {
+    pub(super) fn publish(&self, topic: &[u8], publication: &Arc<Outgoing>, sender: Handle) {
         let subscribers = self.subscribers.borrow();
         let Some(sockets) = subscribers.get(topic) else { return };
-        let mut publication = Publication { message, plain: None, deflated: Vec::new() };
         for session in sockets.values().filter(|session| session.handle != sender) {
-            session.deliver(&mut publication);
+            session.deliver(publication);
         }
-    }
-}
-
-/// A message on its way to many sockets, framed once for all that can share a frame.
-pub(super) struct Publication {
-    pub message: Message,
-    plain: Option<Bytes>,
-    /// By the sharing key of the deflater.
-    deflated: Vec<(u8, Bytes)>,
-}
-
-impl Publication {
-    pub fn plain(&mut self) -> &Bytes {
-        self.plain.get_or_insert_with(|| {
-            let mut frame = BytesMut::new();
-            codec::encode(self.message.clone(), &mut frame);
-            frame.freeze()
-        })
-    }
-
-    pub fn deflated_by(&mut self, deflater: &mut Deflater) -> Option<Bytes> {
-        let key = deflater.sharing_key();
-        if let Some((_, frame)) = self.deflated.iter().find(|(known, _)| Some(*known) == key) {
-            return Some(frame.clone());
-        }
-        let frame = deflater.frame(&self.message)?;
-        self.deflated.extend(key.map(|key| (key, frame.clone())));
-        Some(frame)
     }
 }

@@ -1,5 +1,6 @@
 //! The bytes of one socket, in both directions, and the view of them that the codec gets.
 
+use super::frame_heads::FrameHeads;
 use super::outbox::Outbox;
 use crate::engine::net::socket::Transport;
 use bytes::{Buf, Bytes};
@@ -13,6 +14,9 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::time::Instant;
 
 const READ_SIZE: usize = 64 * 1024;
+/// After this much input the task yields. Empty fragments and unreported pongs fill no window, so
+/// nothing else would end a turn that a client keeps supplying with them.
+const MAX_READ_IN_A_ROW: usize = 4 * READ_SIZE;
 
 // One buffer for all the sockets of a thread lets each read much at once, and keep little.
 thread_local!(static SCRATCH: RefCell<Vec<u8>> = RefCell::new(vec![0; READ_SIZE]));
@@ -22,7 +26,9 @@ pub struct Wire {
     pub transport: Option<Box<dyn Transport>>,
     /// Read from the transport, but not yet by the codec.
     pub unread: Bytes,
+    pub heads: FrameHeads,
     pub outbox: Outbox,
+    read_in_a_row: usize,
     pub last_read_at: Instant,
     /// A layer such as TLS may hold bytes that it has taken.
     unflushed: bool,
@@ -31,7 +37,15 @@ pub struct Wire {
 impl Wire {
     pub fn new() -> Self {
         let outbox = Outbox::default();
-        Self { transport: None, unread: Bytes::new(), outbox, last_read_at: Instant::now(), unflushed: true }
+        Self {
+            transport: None,
+            unread: Bytes::new(),
+            heads: FrameHeads::default(),
+            outbox,
+            read_in_a_row: 0,
+            last_read_at: Instant::now(),
+            unflushed: true,
+        }
     }
 
     /// Ready once the operating system has everything.
@@ -59,9 +73,15 @@ impl Wire {
 
     fn poll_input<T>(&mut self, cx: &mut Context, take: impl FnOnce(&[u8]) -> T) -> Poll<io::Result<T>> {
         let Some(transport) = &mut self.transport else { return Poll::Pending };
+        let read_before = std::mem::take(&mut self.read_in_a_row);
+        if read_before >= MAX_READ_IN_A_ROW {
+            cx.waker().wake_by_ref();
+            return Poll::Pending;
+        }
         SCRATCH.with_borrow_mut(|scratch| {
             let mut input = ReadBuf::new(scratch);
             ready!(Pin::new(transport).poll_read(cx, &mut input))?;
+            self.read_in_a_row = read_before + input.filled().len();
             self.last_read_at = Instant::now();
             Poll::Ready(Ok(take(input.filled())))
         })
@@ -74,6 +94,7 @@ pub struct CodecIo(pub Rc<RefCell<Wire>>);
 impl AsyncRead for CodecIo {
     fn poll_read(self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         let wire = &mut *self.0.borrow_mut();
+        let start = buffer.filled().len();
         if wire.unread.is_empty() {
             wire.unread = ready!(wire.poll_input(cx, |input| {
                 let (now, later) = input.split_at(input.len().min(buffer.remaining()));
@@ -87,6 +108,7 @@ impl AsyncRead for CodecIo {
             buffer.put_slice(&wire.unread[..room]);
             wire.unread.advance(room);
         }
+        wire.heads.inspect(&mut buffer.filled_mut()[start..]);
         Poll::Ready(Ok(()))
     }
 }
