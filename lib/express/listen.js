@@ -2,7 +2,7 @@
 // `app.listen`: a server on the engine, whose requests and responses are born with the app's prototypes.
 
 const { IncomingMessage, ServerResponse } = require('node:http')
-const { bornWith } = require('../http/internal')
+const { classWithPrototype } = require('../http/internal')
 const { attachWebSockets } = require('./websockets')
 
 const ENGINE_OPTIONS = Symbol('engine options')
@@ -14,8 +14,8 @@ const ENGINE_OPTIONS = Symbol('engine options')
  */
 function listen(app, args, { reportsErrors }) {
   const classes = {
-    IncomingMessage: bornWith(IncomingMessage, app.request),
-    ServerResponse: bornWith(ServerResponse, app.response),
+    IncomingMessage: classWithPrototype(IncomingMessage, app.request),
+    ServerResponse: classWithPrototype(ServerResponse, app.response),
   }
   const engine = app[ENGINE_OPTIONS]
   const { createServer } = engine.tls ? require('../https') : require('../http')

@@ -36,15 +36,15 @@ function parseError(cause, reason) {
 }
 
 /**
- * @param {import('./link').Link} link
+ * @param {import('./connection').HttpConnection} connection
  * @param {Error & { code: string }} error
  */
-function reportClientError(link, error) {
-  const { socket } = link
-  link.hasFailed = true
+function reportClientError(connection, error) {
+  const { socket } = connection
+  connection.hasFailed = true
   const deadline = setTimeout(() => socket.destroy(), PATIENCE).unref()
   socket.once('close', () => clearTimeout(deadline))
-  if (link.host.server.emit('clientError', error, socket)) return
+  if (connection.state.server.emit('clientError', error, socket)) return
   if (socket.writable && !socket._httpMessage?._headerSent) {
     const status = STATUS_BY_CODE[error.code] ?? 400
     socket.write(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`)

@@ -7,7 +7,7 @@ const { clearTimeout, setTimeout } = require('node:timers')
 const { CloseCause } = require('../core/exchange/records')
 const { LONGEST_TIMER } = require('../core/server/run')
 const { parseError, reportClientError } = require('./client-error')
-const { attachRequest, destroyAlone, feed, kFed } = require('./request')
+const { attachRequest, destroyRequestOnly, startBody, kBodyStarted } = require('./request')
 const { attachResponse } = require('./response')
 const { CLOSE } = require('./response-head')
 
@@ -22,59 +22,60 @@ const startChannel = channel('http.server.request.start')
 
 /**
  * @typedef {import('../core/exchange/exchange').Exchange} Exchange
- * @typedef {import('./link').Link} Link
+ * @typedef {import('./connection').HttpConnection} HttpConnection
  * @typedef {import('./node-internals').Request} Request
  * @typedef {import('./node-internals').Response} Response
  */
 
 /**
- * @param {import('./host').Host} host
+ * @param {import('./server-state').ServerState} state
  * @param {Exchange} exchange
  */
-function dispatch(host, exchange) {
-  const link = /** @type {Link | undefined} */ (exchange.lane.watcher(exchange.connectionHandle))
-  if (link === undefined || link.socket.destroyed) return exchange.abort()
-  const { server } = host
-  const { socket } = link
+function dispatch(state, exchange) {
+  const connection = /** @type {HttpConnection | undefined} */ (exchange.lane.watcher(exchange.connectionHandle))
+  if (connection === undefined || connection.socket.destroyed) return exchange.abort()
+  const { server } = state
+  const { socket } = connection
   // A native WebSocket has timeouts of its own, and none of its traffic shows on the socket.
-  if (host.socketRoutes?.serve(exchange)) return void socket.setTimeout(0)
-  const req = new host.IncomingMessage(socket)
+  if (state.socketRoutes?.serve(exchange)) return void socket.setTimeout(0)
+  const req = new state.IncomingMessage(socket)
   attachRequest(req, exchange)
-  if (host.joinsDuplicates) req.joinDuplicateHeaders = true
-  link.noteRead(exchange.headLength)
+  if (state.joinsDuplicates) req.joinDuplicateHeaders = true
+  connection.noteRead(exchange.headLength)
 
   const { method } = req
-  const connection = exchange.header('connection')
-  if (req.httpVersionMajor > 1) req._destroy = destroyAlone
+  const connectionHeader = exchange.header('connection')
+  if (req.httpVersionMajor > 1) req._destroy = destroyRequestOnly
   else if (method !== 'GET' && !KNOWN_METHODS.has(method ?? '')) {
-    return reportClientError(link, parseError(CloseCause.MALFORMED, 'invalid HTTP method parsed'))
-  } else if (method === 'CONNECT') return leaveHttp('connect', req, exchange, link)
-  else if (connection !== undefined && wantsUpgrade(server, req, exchange, connection)) {
-    return leaveHttp('upgrade', req, exchange, link)
+    return reportClientError(connection, parseError(CloseCause.MALFORMED, 'invalid HTTP method parsed'))
+  } else if (method === 'CONNECT') return upgradeConnection('connect', req, exchange, connection)
+  else if (connectionHeader !== undefined && wantsUpgrade(server, req, exchange, connectionHeader)) {
+    return upgradeConnection('upgrade', req, exchange, connection)
   }
 
-  const res = new host.ServerResponse(req, host.responseOptions)
-  link.adopt(attachResponse(res, req, exchange, link))
-  res._keepAliveTimeout = host.keepAliveTimeout
+  const res = new state.ServerResponse(req, state.responseOptions)
+  connection.adopt(attachResponse(res, req, exchange, connection))
+  res._keepAliveTimeout = state.keepAliveTimeout
   res._maxRequestsPerSocket = server.maxRequestsPerSocket
   const isOld = req.httpVersion === '1.0'
   if (req.httpVersionMajor > 1) res.shouldKeepAlive = res.useChunkedEncodingByDefault = true
-  else if (connection !== undefined)
-    res.shouldKeepAlive = isOld ? KEEP_ALIVE.test(connection) : !asksToClose(connection)
-  if (server.maxRequestsPerSocket) res.maxRequestsOnConnectionReached = link.requests >= server.maxRequestsPerSocket
+  else if (connectionHeader !== undefined)
+    res.shouldKeepAlive = isOld ? KEEP_ALIVE.test(connectionHeader) : !asksToClose(connectionHeader)
+  if (server.maxRequestsPerSocket)
+    res.maxRequestsOnConnectionReached = connection.requests >= server.maxRequestsPerSocket
   if (startChannel.hasSubscribers) startChannel.publish({ request: req, response: res, socket, server })
 
   const expectation = isOld ? undefined : exchange.header('expect')
   if (!req.complete) {
-    limitArrival(req, exchange, link)
-    if (!exchange.expectsContinue) feed(req)
+    startRequestTimeout(req, exchange, connection)
+    if (!exchange.expectsContinue) startBody(req)
   }
   if (expectation === undefined) server.emit('request', req, res)
-  else meet(expectation, server, req, res)
+  else handleExpectation(expectation, server, req, res)
 }
 
-/** @param {string} connection */
-const asksToClose = (connection) => connection !== 'keep-alive' && CLOSE.test(connection)
+/** @param {string} connectionHeader */
+const asksToClose = (connectionHeader) => connectionHeader !== 'keep-alive' && CLOSE.test(connectionHeader)
 
 /**
  * @param {string} expectation
@@ -82,7 +83,7 @@ const asksToClose = (connection) => connection !== 'keep-alive' && CLOSE.test(co
  * @param {Request} req
  * @param {Response} res
  */
-function meet(expectation, server, req, res) {
+function handleExpectation(expectation, server, req, res) {
   if (!CONTINUE.test(expectation)) {
     if (!server.emit('checkExpectation', req, res)) res.writeHead(417).end()
     return
@@ -97,15 +98,15 @@ function meet(expectation, server, req, res) {
  * `requestTimeout`, for a body that did not come with its head.
  * @param {Request} req
  * @param {Exchange} exchange
- * @param {Link} link
+ * @param {HttpConnection} connection
  */
-function limitArrival(req, exchange, link) {
-  const { requestTimeout } = link.host.server
+function startRequestTimeout(req, exchange, connection) {
+  const { requestTimeout } = connection.state.server
   if (!(requestTimeout > 0)) return
   const expire = () => {
     if (!exchange.isBodyArriving) return
     if (req.httpVersionMajor > 1) exchange.abort()
-    else reportClientError(link, parseError(CloseCause.HEAD_TIMEOUT, ''))
+    else reportClientError(connection, parseError(CloseCause.HEAD_TIMEOUT, ''))
   }
   const timer = setTimeout(expire, Math.min(requestTimeout, LONGEST_TIMER)).unref()
   req.once('close', () => clearTimeout(timer))
@@ -115,10 +116,10 @@ function limitArrival(req, exchange, link) {
  * @param {import('node:http').Server & { shouldUpgradeCallback?: (req: Request) => boolean }} server
  * @param {Request} req
  * @param {Exchange} exchange
- * @param {string} connection
+ * @param {string} connectionHeader
  */
-function wantsUpgrade(server, req, exchange, connection) {
-  if (connection === 'keep-alive' || !UPGRADE.test(connection) || !exchange.header('upgrade')) return false
+function wantsUpgrade(server, req, exchange, connectionHeader) {
+  if (connectionHeader === 'keep-alive' || !UPGRADE.test(connectionHeader) || !exchange.header('upgrade')) return false
   if (!req.complete && !(Number(exchange.header('content-length')) <= MAX_UPGRADE_BODY)) return false
   return server.shouldUpgradeCallback ? server.shouldUpgradeCallback(req) : server.listenerCount('upgrade') > 0
 }
@@ -127,15 +128,15 @@ function wantsUpgrade(server, req, exchange, connection) {
  * @param {'upgrade' | 'connect'} event
  * @param {Request} req
  * @param {Exchange} exchange
- * @param {Link} link
+ * @param {HttpConnection} connection
  */
-function leaveHttp(event, req, exchange, link) {
-  const { socket } = link
-  const { server } = link.host
+function upgradeConnection(event, req, exchange, connection) {
+  const { socket } = connection
+  const { server } = connection.state
   const isTooLong = !req.complete && !(Number(exchange.header('content-length')) <= MAX_UPGRADE_BODY)
   if (server.listenerCount(event) === 0 || isTooLong) return void socket.destroy()
-  req.upgrade = req[kFed] = true
-  if (!req.complete) limitArrival(req, exchange, link)
+  req.upgrade = req[kBodyStarted] = true
+  if (!req.complete) startRequestTimeout(req, exchange, connection)
   /** @type {Buffer[]} */
   const body = []
   exchange.readBody({
@@ -143,7 +144,7 @@ function leaveHttp(event, req, exchange, link) {
     end() {
       req.complete = true
       req.push(null)
-      link.upgrade(exchange, (rest) => {
+      connection.upgrade(exchange, (rest) => {
         if (!server.emit(event, req, socket, Buffer.concat([...body, rest]))) socket.destroy()
       })
     },

@@ -3,11 +3,11 @@
 // takes objects that Node's own server made, and then says that it cannot help.
 
 const { openTable } = require('./header-table')
-const { bornWith } = require('./messages')
+const { classWithPrototype } = require('./messages')
 const { writesDirectly } = require('./quick-end')
 const { kReply } = require('./reply')
-const { kFed, kExchange } = require('./request')
-const { kHost } = require('./server')
+const { kBodyStarted, kExchange } = require('./request')
+const { kState } = require('./server')
 
 /**
  * @typedef {import('./node-internals').Request} Request
@@ -29,7 +29,7 @@ const exchangeOf = (req) => /** @type {Request} */ (req)[kExchange]
  */
 function arrivedBody(message) {
   const req = /** @type {Request} */ (message)
-  if (req[kFed] !== false || req._readableState.flowing !== null || req._readableState.decoder) return null
+  if (req[kBodyStarted] !== false || req._readableState.flowing !== null || req._readableState.decoder) return null
   return req.listenerCount('data') > 0 || req._readableState.length > 0 ? null : req[kExchange].inlineBody
 }
 
@@ -42,7 +42,7 @@ function arrivedBody(message) {
 function readArrivedBody(message, onEnd) {
   const req = /** @type {Request} */ (message)
   const state = req._readableState
-  req[kFed] = req._consuming = state.dataEmitted = true
+  req[kBodyStarted] = req._consuming = state.dataEmitted = true
   if (req._eventsCount > 0) return void req.once('end', onEnd).resume().push(null)
   state.ended = state.endEmitted = true
   onEnd()
@@ -79,10 +79,10 @@ function endInEngine(response, body) {
  * @param {import('../core/websocket/routes').SocketRoutes} routes
  */
 function serveSockets(server, routes) {
-  /** @type {import('./host').Host} */
-  const host = /** @type {any} */ (server)[kHost]
-  host.socketRoutes = routes
-  return host.engine
+  /** @type {import('./server-state').ServerState} */
+  const state = /** @type {any} */ (server)[kState]
+  state.socketRoutes = routes
+  return state.engine
 }
 
 module.exports = {
@@ -92,6 +92,6 @@ module.exports = {
   canEndInEngine,
   endInEngine,
   openTable,
-  bornWith,
+  classWithPrototype,
   serveSockets,
 }

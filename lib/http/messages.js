@@ -14,7 +14,7 @@ const node = http
  * @param {object} prototype it inherits from that of `Base`
  * @returns {any}
  */
-function bornWith(Base, prototype) {
+function classWithPrototype(Base, prototype) {
   /**
    * @this {any}
    * @param {unknown} socket
@@ -43,7 +43,7 @@ function bornWith(Base, prototype) {
 const requestPrototype = Object.create(http.IncomingMessage.prototype, { headers: QUICK_HEADERS })
 
 module.exports = {
-  bornWith,
-  IncomingMessage: bornWith(http.IncomingMessage, requestPrototype),
+  classWithPrototype,
+  IncomingMessage: classWithPrototype(http.IncomingMessage, requestPrototype),
   ServerResponse: http.ServerResponse,
 }

@@ -18,23 +18,23 @@ function handshakeError(refusal, facts) {
 }
 
 /**
- * @param {import('./host').Host} host
+ * @param {import('./server-state').ServerState} state
  * @param {number} refusal one of `Refusal`
  * @param {string} facts
  */
-function reportRefusal(host, refusal, facts) {
-  const [peer, local] = [host.addressIn(facts, 'peer'), host.addressIn(facts, 'local')]
+function reportRefusal(state, refusal, facts) {
+  const [peer, local] = [state.addressIn(facts, 'peer'), state.addressIn(facts, 'local')]
   if (refusal === Refusal.TOO_MANY_CONNECTIONS) {
     const ends = {
       ...{ localAddress: local.address, localPort: local.port, localFamily: local.family },
       ...{ remoteAddress: peer.address, remotePort: peer.port, remoteFamily: peer.family },
     }
-    host.server.emit('drop', peer.address && ends)
+    state.server.emit('drop', peer.address && ends)
     return
   }
   // The engine has closed it, so only its addresses are left.
   const socket = Object.assign(new net.Socket(), { _getpeername: () => peer, _getsockname: () => local }).destroy()
-  host.server.emit('tlsClientError', handshakeError(refusal, facts), socket)
+  state.server.emit('tlsClientError', handshakeError(refusal, facts), socket)
 }
 
 module.exports = { reportRefusal }

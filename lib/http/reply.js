@@ -35,16 +35,16 @@ const { nextTick } = process
  */
 
 /** The replies that have something to do in the next tick. One tick serves them all. @type {Reply[]} */
-const due = []
-let attended = 0
+const scheduled = []
+let nextToRun = 0
 
-function attendToDue() {
+function runScheduled() {
   try {
-    while (attended < due.length) due[attended++].attend()
+    while (nextToRun < scheduled.length) scheduled[nextToRun++].runTick()
   } finally {
     // After a listener's throw, the rest still have their turn.
-    if (attended < due.length) nextTick(attendToDue)
-    else due.length = attended = 0
+    if (nextToRun < scheduled.length) nextTick(runScheduled)
+    else scheduled.length = nextToRun = 0
   }
 }
 
@@ -58,8 +58,8 @@ class Reply {
   /** `end` has been called. */
   ended = false
   /** It has finished or been aborted, and has left its socket. */
-  over = false
-  isDue = false
+  isSettled = false
+  isScheduled = false
   /** Node's `end` did not run, so it will not emit `finish`. */
   sendsFinish = false
   /** On HTTP/2 and 3. @type {import('./stream-socket').Stream | null} */
@@ -69,13 +69,13 @@ class Reply {
    * @param {import('../core/exchange/exchange').Exchange} exchange
    * @param {Request} req
    * @param {Response} res
-   * @param {import('./link').Link} link
+   * @param {import('./connection').HttpConnection} connection
    */
-  constructor(exchange, req, res, link) {
+  constructor(exchange, req, res, connection) {
     this.exchange = exchange
     this.req = req
     this.res = res
-    this.link = link
+    this.connection = connection
     /** As in Node, events run in the async context of the write that causes them. @type {AsyncResource} */
     this.scope = exchange
   }
@@ -84,7 +84,7 @@ class Reply {
   storeHead(headers) {
     const { res } = this
     const { statusCode, statusMessage } = res
-    const lines = renderHead(res, headers, this.link.host.uniqueHeaders)
+    const lines = renderHead(res, headers, this.connection.state.uniqueHeaders)
     this.status = statusCode
     // The engine has Node's phrase for 200; for some others its own differs.
     this.head = statusCode === 200 && statusMessage === STATUS_CODES[200] ? lines : `${lines}:${statusMessage}\n`
@@ -98,13 +98,13 @@ class Reply {
    * @param {Callback | null} [callback]
    */
   send(piece, callback) {
-    if (this.over) return false
+    if (this.isSettled) return false
     if (callback) {
       if (this.callbacks === null) this.callbacks = [callback]
       else this.callbacks.push(callback)
     }
-    if (!this.isDue) this.scope = new AsyncResource('UnodeResponse')
-    this.#makeDue()
+    if (!this.isScheduled) this.scope = new AsyncResource('UnodeResponse')
+    this.#schedule()
     if (piece.length > 0 && this.held) this.#stream()
     if (!this.held) this.held = piece
     // Only `flushHeaders` has no callback.
@@ -117,9 +117,9 @@ class Reply {
   /** Everything has been sent. */
   end() {
     const { exchange, res } = this
-    if (this.over) return
+    if (this.isSettled) return
     this.ended = true
-    if (this.status < 200 && this.status !== 101) return this.link.endWithInterim(this)
+    if (this.status < 200 && this.status !== 101) return this.connection.endWithInterim(this)
     if (exchange.started || (res._trailer !== '' && IS_CHUNKED.test(this.head))) {
       this.#stream()
       exchange.end(res._trailer.replace(/: (.*)\r\n/g, ':$1\n'))
@@ -127,17 +127,17 @@ class Reply {
       const body = this.held ?? ''
       this.held = null
       exchange.watched ||= body.length > MAX_UNWATCHED
-      this.link.noteWritten(this.head.length + body.length)
+      this.connection.noteWritten(this.head.length + body.length)
       exchange.reply(this.status, this.head, body)
     }
-    if (exchange.isClosed) this.#makeDue()
+    if (exchange.isClosed) this.#schedule()
   }
 
   /** Nothing has been written, and nothing is asked of it that only Node's `end` checks or undoes. */
   get isUntouched() {
-    const { res, link } = this
+    const { res, connection } = this
     if (res._headerSent || res.finished || res.destroyed || res.strictContentLength) return false
-    return !link.host.responseOptions.rejectNonStandardBodyWrites && link.socket.writableCorked === 0
+    return !connection.state.responseOptions.rejectNonStandardBodyWrites && connection.socket.writableCorked === 0
   }
 
   /**
@@ -158,9 +158,9 @@ class Reply {
    */
   endBy(end, args) {
     const { res } = this
-    if (res.finished || this.over) return end.apply(res, args)
+    if (res.finished || this.isSettled) return end.apply(res, args)
     // Node calls `_finish` only for its socket's one response, and waits with `finish` only if output is waiting.
-    const { socket } = this.link
+    const { socket } = this.connection
     const current = socket._httpMessage
     socket._httpMessage = res
     res.outputSize ||= 1
@@ -184,13 +184,13 @@ class Reply {
   endWithFile(body) {
     const { exchange, res } = this
     this.#skipNodeEnd()
-    if (this.over) return
+    if (this.isSettled) return
     this.ended = true
     exchange.watched ||= body.length > MAX_UNWATCHED || res._eventsCount > 0
     res.outputSize = 1
-    this.link.noteWritten(this.head.length + body.length)
+    this.connection.noteWritten(this.head.length + body.length)
     exchange.replyWithFile(this.status, this.head, body)
-    if (exchange.isClosed) this.#makeDue()
+    if (exchange.isClosed) this.#schedule()
   }
 
   #stream() {
@@ -198,30 +198,30 @@ class Reply {
     if (!exchange.started) {
       exchange.writeLimit = WRITE_LIMIT
       exchange.begin(this.status, this.head)
-      this.link.noteWritten(this.head.length)
+      this.connection.noteWritten(this.head.length)
     }
     this.held = null
     if (!held?.length) return
-    this.link.noteWritten(held.length)
+    this.connection.noteWritten(held.length)
     this.stream?.touch()
     exchange.write(held)
     this.res.outputSize = exchange.backlog
   }
 
-  #makeDue() {
-    if (this.isDue) return
-    this.isDue = true
-    if (due.push(this) === 1) nextTick(attendToDue)
+  #schedule() {
+    if (this.isScheduled) return
+    this.isScheduled = true
+    if (scheduled.push(this) === 1) nextTick(runScheduled)
   }
 
-  attend() {
-    this.isDue = false
-    if (this.over) return
+  runTick() {
+    this.isScheduled = false
+    if (this.isSettled) return
     const { exchange } = this
     if (this.ended && !exchange.isClosed) return
-    const isHeard = this.callbacks !== null || this.res._eventsCount > 0 || this.req._eventsCount > 0
+    const hasListener = this.callbacks !== null || this.res._eventsCount > 0 || this.req._eventsCount > 0
     if (!this.ended) this.scope.runInAsyncScope(this.#release, this)
-    else if (isHeard || finishChannel.hasSubscribers) this.scope.runInAsyncScope(this.#finish, this)
+    else if (hasListener || finishChannel.hasSubscribers) this.scope.runInAsyncScope(this.#finish, this)
     else this.#finish()
   }
 
@@ -241,9 +241,9 @@ class Reply {
 
   #drain() {
     const { res } = this
-    if (this.ended || this.over || this.held?.length) return
+    if (this.ended || this.isSettled || this.held?.length) return
     res.outputSize = this.exchange.backlog
-    this.link.noteWritten(0)
+    this.connection.noteWritten(0)
     this.stream?.touch()
     const wasFull = res[kNeedDrain]
     res[kNeedDrain] = false
@@ -253,7 +253,7 @@ class Reply {
 
   /** @param {boolean} aborted */
   onClose(aborted) {
-    if (aborted) this.link.onAborted(this)
+    if (aborted) this.connection.onAborted(this)
     else if (this.ended) this.scope.runInAsyncScope(this.#finish, this)
     // A body of declared length is complete with its last byte, which may be long before `end`.
     else this.onDrain()
@@ -261,7 +261,7 @@ class Reply {
 
   #finish() {
     const { res } = this
-    if (this.over) return
+    if (this.isSettled) return
     this.#leave()
     if (this.sendsFinish) {
       if (kWritableFinished) res[kWritableFinished] = true
@@ -271,14 +271,14 @@ class Reply {
   }
 
   #leave() {
-    const { req, res, link } = this
-    this.over = true
+    const { req, res, connection } = this
+    this.isSettled = true
     res.outputSize = 0
     if (finishChannel.hasSubscribers) {
-      finishChannel.publish({ request: req, response: res, socket: link.socket, server: link.host.server })
+      finishChannel.publish({ request: req, response: res, socket: connection.socket, server: connection.state.server })
     }
     dumpRequest(req)
-    link.release(this)
+    connection.release(this)
     res.socket = null
     if (res._eventsCount > 0 || this.callbacks !== null) nextTick(emitClose, res)
     else res.destroyed = res._closed = true
@@ -290,10 +290,10 @@ class Reply {
    * @param {Error} reason
    */
   abort(reason) {
-    if (this.over) return
-    this.over = true
+    if (this.isSettled) return
+    this.isSettled = true
     this.held = null
-    this.link.release(this)
+    this.connection.release(this)
     this.stream?.close(true)
     try {
       abortRequest(this.req)

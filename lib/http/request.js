@@ -4,9 +4,10 @@
 const { forEachField } = require('../core/exchange/fields')
 const { kAbortController, kDetachAbortSignal, nodeError } = require('./node-internals')
 const { deferRawHeaders, kExchange, kRawHeaders } = require('./request-headers')
+const { kConnection } = require('./socket')
 const { kStream } = require('./stream-socket')
 
-const kFed = Symbol('fed')
+const kBodyStarted = Symbol('body started')
 
 /**
  * @typedef {import('./node-internals').Request} Request
@@ -27,7 +28,7 @@ function attachRequest(req, exchange) {
   req.complete = !exchange.isBodyArriving
   req.upgrade = false
   req[kExchange] = exchange
-  req[kFed] = false
+  req[kBodyStarted] = false
   req._read = read
   if (req[kRawHeaders] === undefined) deferRawHeaders(req)
   // Body parsers take a request with neither header for one without a body, as it is in HTTP/1.
@@ -42,22 +43,22 @@ function read() {
     this._readableState.readingMore = false
     this._consuming = true
   }
-  if (this[kFed]) this[kExchange].resumeBody()
-  else feed(this)
+  if (this[kBodyStarted]) this[kExchange].resumeBody()
+  else startBody(this)
 }
 
 /**
  * Lets the body into the stream. A client that waits for `100 Continue` is sent it.
  * @param {Request} req
  */
-function feed(req) {
-  if (req[kFed]) return
-  req[kFed] = true
+function startBody(req) {
+  if (req[kBodyStarted]) return
+  req[kBodyStarted] = true
   req[kExchange].readBody({
     /** @param {Buffer} piece */
     data(piece) {
       const socket = /** @type {import('./socket').Socket | null} */ (req.socket)
-      socket?.link?.noteRead(piece.length)
+      socket?.[kConnection]?.noteRead(piece.length)
       req[kStream]?.touch()
       return req._dumped || req.push(piece)
     },
@@ -86,7 +87,7 @@ function feed(req) {
  */
 function abortRequest(req) {
   const { socket } = req
-  if (socket && !socket.destroyed) req._destroy = destroyAlone
+  if (socket && !socket.destroyed) req._destroy = destroyRequestOnly
   req.destroy(nodeError('ECONNRESET', 'aborted'))
 }
 
@@ -96,7 +97,7 @@ function abortRequest(req) {
  * @param {Error | null} error
  * @param {(error?: Error | null) => void} done
  */
-function destroyAlone(error, done) {
+function destroyRequestOnly(error, done) {
   if (!this.readableEnded || !this.complete) {
     this.aborted = true
     this.emit('aborted')
@@ -113,9 +114,9 @@ function destroyAlone(error, done) {
  */
 function dumpRequest(req) {
   if (kDetachAbortSignal) req[kDetachAbortSignal]()
-  if (req._consuming || (req.complete && req._eventsCount === 0 && !req[kFed])) return
-  feed(req)
+  if (req._consuming || (req.complete && req._eventsCount === 0 && !req[kBodyStarted])) return
+  startBody(req)
   if (!req._readableState.resumeScheduled) req._dump()
 }
 
-module.exports = { kExchange, kFed, attachRequest, feed, abortRequest, destroyAlone, dumpRequest }
+module.exports = { kExchange, kBodyStarted, attachRequest, startBody, abortRequest, destroyRequestOnly, dumpRequest }

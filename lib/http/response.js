@@ -6,7 +6,7 @@ const { ServerResponse } = require('node:http')
 const { getHeader, setHeader } = require('./header-table')
 const { end } = require('./quick-end')
 const { Reply, kReply } = require('./reply')
-const { feed } = require('./request')
+const { startBody } = require('./request')
 const { attachStream } = require('./stream-socket')
 
 const CONTINUE = 'HTTP/1.1 100 Continue\r\n\r\n'
@@ -23,13 +23,13 @@ const nodeMethods = ServerResponse.prototype
  * @param {Response} res
  * @param {Request} req
  * @param {import('../core/exchange/exchange').Exchange} exchange
- * @param {import('./link').Link} link
+ * @param {import('./connection').HttpConnection} connection
  */
-function attachResponse(res, req, exchange, link) {
-  const reply = new Reply(exchange, req, res, link)
+function attachResponse(res, req, exchange, connection) {
+  const reply = new Reply(exchange, req, res, connection)
   exchange.observer = reply
   res[kReply] = reply
-  res.socket = link.socket
+  res.socket = connection.socket
   res._storeHeader = storeHeader
   res._send = send
   res._writeRaw = writeRaw
@@ -71,12 +71,12 @@ function send(data, encoding, callback) {
  */
 function writeRaw(head, encoding, callback) {
   /** @type {Reply} */
-  const { exchange, req, link } = this[kReply]
+  const { exchange, req, connection } = this[kReply]
   if (exchange.ended) return false
   // hyper sends this one itself when the body is first read.
-  if (head === CONTINUE && exchange.expectsContinue) feed(req)
+  if (head === CONTINUE && exchange.expectsContinue) startBody(req)
   // An HTTP/1.0 client would take it for the reply.
-  else if (!exchange.started && exchange.version === '1.1') link.writeAside(Buffer.from(head, 'latin1'))
+  else if (!exchange.started && exchange.version === '1.1') connection.writeAside(Buffer.from(head, 'latin1'))
   const done = typeof encoding === 'function' ? encoding : callback
   if (typeof done === 'function') process.nextTick(done)
   return true

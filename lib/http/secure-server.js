@@ -3,7 +3,7 @@
 
 const { Server: NodeServer } = require('node:https')
 const { tlsFromNode } = require('../core/tls/options')
-const { equip, kHost, serverClass } = require('./server')
+const { attachEngine, kState, serverClass } = require('./server')
 
 const NODE_HANDSHAKE_TIMEOUT = 120_000
 
@@ -12,7 +12,7 @@ const Server = serverClass(NodeServer, (server, options) => {
   // Node has put a list in the wire's form, where each name follows its length.
   const http2 = options.ALPNProtocols && !server.ALPNProtocols.includes('\x02h2') ? false : undefined
   const tls = { handshakeTimeout: NODE_HANDSHAKE_TIMEOUT, ...tlsFromNode(options), ...engine?.tls }
-  equip(server, { ...options, engine: { http2, ...engine, tls } })
+  attachEngine(server, { ...options, engine: { http2, ...engine, tls } })
 })
 
 /**
@@ -21,7 +21,7 @@ const Server = serverClass(NodeServer, (server, options) => {
  * @param {import('node:tls').SecureContextOptions} [options] without any, the engine reads its files again
  */
 Server.prototype.setSecureContext = function setSecureContext(options = {}) {
-  const engine = this[kHost]?.engine
+  const engine = this[kState]?.engine
   engine?.setSecureContext(tlsFromNode(options))
   if (!engine || options.cert) NodeServer.prototype.setSecureContext.call(this, options)
 }
@@ -32,7 +32,7 @@ Server.prototype.setSecureContext = function setSecureContext(options = {}) {
  * @param {import('node:tls').SecureContextOptions} context
  */
 Server.prototype.addContext = function addContext(hostname, context) {
-  const { engine } = this[kHost]
+  const { engine } = this[kState]
   const { key, cert, ca, passphrase } = tlsFromNode(Object(context).context ? { secureContext: context } : context)
   engine.setSecureContext({ sni: { ...engine.settings.tls.sni, [hostname]: { key, cert, ca, passphrase } } })
   NodeServer.prototype.addContext.call(this, hostname, context)

@@ -9,10 +9,10 @@ class SecureSocket extends Socket {
   encrypted = true
   #session
 
-  /** @param {import('./link').Link} link */
-  constructor(link) {
-    super(link)
-    const session = /** @type {import('../../types/tls').TlsSession} */ (tlsSession(link))
+  /** @param {import('./connection').HttpConnection} connection */
+  constructor(connection) {
+    super(connection)
+    const session = /** @type {import('../../types/tls').TlsSession} */ (tlsSession(connection))
     this.#session = session
     this.authorized = session.authorized
     this.authorizationError = session.authorizationError ?? null

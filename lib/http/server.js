@@ -4,14 +4,15 @@
 
 const http = require('node:http')
 const { invalidOption } = require('../core/options')
-const { Host } = require('./host')
-const { Link } = require('./link')
+const { ServerState } = require('./server-state')
+const { HttpConnection } = require('./connection')
+const { kConnection } = require('./socket')
 const { toEndpoint } = require('./listen-arguments')
 const { nodeError } = require('./node-internals')
 const { watchSettings } = require('./node-settings')
 const { enrol, unlessLeft } = require('./step-aside')
 
-const kHost = Symbol('host')
+const kState = Symbol('state')
 
 /** @typedef {http.Server & Record<string | symbol, any>} EngineServer */
 
@@ -20,16 +21,16 @@ const kHost = Symbol('host')
  * @param {EngineServer} server
  * @param {Record<string, any>} options
  */
-function equip(server, options) {
+function attachEngine(server, options) {
   for (const event of ['connection', 'secureConnection']) {
     for (const listener of server.listeners(event)) {
       server.off(event, /** @type {() => void} */ (listener))
-      server.on(event, (socket) => socket.link instanceof Link || listener.call(server, socket))
+      server.on(event, (socket) => socket[kConnection] instanceof HttpConnection || listener.call(server, socket))
     }
   }
-  const host = new Host(server, options)
-  Object.defineProperty(server, kHost, { value: host })
-  if (host.engine.settings.tls) server.setSecureContext ??= host.engine.setSecureContext.bind(host.engine)
+  const state = new ServerState(server, options)
+  Object.defineProperty(server, kState, { value: state })
+  if (state.engine.settings.tls) server.setSecureContext ??= state.engine.setSecureContext.bind(state.engine)
 }
 
 /**
@@ -45,32 +46,32 @@ const methodsOver = (base) => ({
     const endpoint = toEndpoint(callback ? args.slice(0, -1) : args)
     if (endpoint === null) {
       // Node would serve it in plain text, or without a certificate.
-      if (this[kHost].engine.settings.tls && !this.cert) {
+      if (this[kState].engine.settings.tls && !this.cert) {
         throw invalidOption('The option "tls" needs a port or a Unix socket that the engine can bind')
       }
       return base.listen.apply(this, /** @type {any} */ (args))
     }
     if (callback && this.isPrimary) this.once('listening', callback)
-    this[kHost].listen(endpoint)
+    this[kState].listen(endpoint)
     return this
   },
 
   get isPrimary() {
-    return this[kHost]?.engine.isPrimary
+    return this[kState]?.engine.isPrimary
   },
 
   stats() {
-    return this[kHost].engine.stats()
+    return this[kState].engine.stats()
   },
 
   get listening() {
-    return Boolean(this._handle || this[kHost]?.engine.address)
+    return Boolean(this._handle || this[kState]?.engine.address)
   },
 
   address() {
     if (this._handle) return base.address.call(this)
     if (!this.listening) return null
-    const { path, host, port } = this[kHost].engine.address
+    const { path, host, port } = this[kState].engine.address
     return path ?? { address: host, family: host.includes(':') ? 'IPv6' : 'IPv4', port }
   },
 
@@ -80,37 +81,37 @@ const methodsOver = (base) => ({
     const error = this.listening ? undefined : nodeError('ERR_SERVER_NOT_RUNNING', 'Server is not running.')
     if (typeof callback === 'function') this.once('close', error ? callback.bind(this, error) : callback)
     base.closeIdleConnections.call(this)
-    this[kHost].close()
+    this[kState].close()
     return this
   },
 
   closeIdleConnections() {
     base.closeIdleConnections.call(this)
-    this[kHost].engine.destroyConnections({ onlyIdle: true })
+    this[kState].engine.destroyConnections({ onlyIdle: true })
   },
 
   closeAllConnections() {
     base.closeAllConnections.call(this)
-    /** @type {Host} */
-    const { links, engine } = this[kHost]
+    /** @type {ServerState} */
+    const { connections, engine } = this[kState]
     engine.destroyConnections()
-    for (const link of links) if (!link.isTunnel) link.socket.destroy()
+    for (const connection of connections) if (!connection.isTunnel) connection.socket.destroy()
   },
 
   /** @param {(error: Error | null, count: number) => void} callback */
   getConnections(callback) {
     if (this._handle) return base.getConnections.call(this, callback)
-    process.nextTick(callback, null, this[kHost].engine.stats().connections)
+    process.nextTick(callback, null, this[kState].engine.stats().connections)
     return this
   },
 
   ref() {
-    this[kHost].setReferenced(true)
+    this[kState].setReferenced(true)
     return base.ref.call(this)
   },
 
   unref() {
-    this[kHost].setReferenced(false)
+    this[kState].setReferenced(false)
     return base.unref.call(this)
   },
 })
@@ -143,6 +144,6 @@ function serverClass(Base, setUp) {
   return Server
 }
 
-const Server = serverClass(http.Server, equip)
+const Server = serverClass(http.Server, attachEngine)
 
-module.exports = { Server, serverClass, equip, kHost }
+module.exports = { Server, serverClass, attachEngine, kState }

@@ -4,6 +4,8 @@
 
 const net = require('node:net')
 
+const kConnection = Symbol('connection')
+
 /**
  * @typedef {(error?: Error | null) => void} Callback
  * @typedef {{ chunk: Buffer | string, encoding: BufferEncoding }} Write
@@ -15,33 +17,33 @@ const toBytes = ({ chunk, encoding }) => (typeof chunk === 'string' ? Buffer.fro
 class Socket extends net.Socket {
   /** @type {import('./node-internals').Response | null} */
   _httpMessage = null
-  #link
+  #connection
 
-  /** @param {import('./link').Link} link */
-  constructor(link) {
+  /** @param {import('./connection').HttpConnection} connection */
+  constructor(connection) {
     super({ allowHalfOpen: true })
-    this.#link = link
-    this.server = link.host.server
+    this.#connection = connection
+    this.server = connection.state.server
   }
 
   /** Not a field, or whatever prints a request would print the engine's state. */
-  get link() {
-    return this.#link
+  get [kConnection]() {
+    return this.#connection
   }
 
   // net.Socket's address properties and `address()` read these two.
   _getpeername() {
-    const link = this.#link
-    link.peer ??= link.host.addressIn(link.facts, 'peer')
-    return link.peer
+    const connection = this.#connection
+    connection.peer ??= connection.state.addressIn(connection.facts, 'peer')
+    return connection.peer
   }
 
   _getsockname() {
-    return this.#link.host.addressIn(this.#link.facts, 'local')
+    return this.#connection.state.addressIn(this.#connection.facts, 'local')
   }
 
   _read() {
-    this.#link.read()
+    this.#connection.read()
   }
 
   /**
@@ -50,7 +52,7 @@ class Socket extends net.Socket {
    * @param {Callback} done
    */
   _write(chunk, encoding, done) {
-    this.#link.write(toBytes({ chunk, encoding }), done)
+    this.#connection.write(toBytes({ chunk, encoding }), done)
   }
 
   /**
@@ -58,12 +60,12 @@ class Socket extends net.Socket {
    * @param {Callback} done
    */
   _writev(writes, done) {
-    this.#link.write(Buffer.concat(writes.map(toBytes)), done)
+    this.#connection.write(Buffer.concat(writes.map(toBytes)), done)
   }
 
   /** @param {Callback} done */
   _final(done) {
-    this.#link.end(done)
+    this.#connection.end(done)
   }
 
   /**
@@ -71,7 +73,7 @@ class Socket extends net.Socket {
    * @param {Callback} done
    */
   _destroy(error, done) {
-    this.#link.destroy()
+    this.#connection.destroy()
     done(error)
     process.nextTick(() => this.emit('close', Boolean(error)))
   }
@@ -107,9 +109,9 @@ const computed = (get) => ({
 
 Object.defineProperties(Socket.prototype, {
   pending: computed((socket) => socket.destroyed),
-  bytesRead: computed((socket) => socket.link.bytesRead),
-  bytesWritten: computed((socket) => socket.link.bytesWritten),
+  bytesRead: computed((socket) => socket[kConnection].bytesRead),
+  bytesWritten: computed((socket) => socket[kConnection].bytesWritten),
   bufferSize: computed((socket) => socket.writableLength),
 })
 
-module.exports = { Socket }
+module.exports = { Socket, kConnection }

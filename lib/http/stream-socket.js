@@ -18,7 +18,7 @@ const OWN = new Set([
 /** @type {ProxyHandler<any>} */
 const FORWARDING = {
   get(stream, name, socket) {
-    const owner = OWN.has(name) ? stream : stream.connection
+    const owner = OWN.has(name) ? stream : stream.sharedSocket
     const value = owner[name]
     // An emitter's methods run on the proxy, which is then what their listeners get as `this`.
     if (typeof value !== 'function' || name in EventEmitter.prototype) return value
@@ -27,9 +27,9 @@ const FORWARDING = {
       return result === owner ? socket : result
     }
   },
-  set: (stream, name, value) => Reflect.set(OWN.has(name) ? stream : stream.connection, name, value),
-  has: (stream, name) => name in stream.connection,
-  getPrototypeOf: (stream) => Object.getPrototypeOf(stream.connection),
+  set: (stream, name, value) => Reflect.set(OWN.has(name) ? stream : stream.sharedSocket, name, value),
+  has: (stream, name) => name in stream.sharedSocket,
+  getPrototypeOf: (stream) => Object.getPrototypeOf(stream.sharedSocket),
 }
 
 class Stream extends EventEmitter {
@@ -49,20 +49,20 @@ class Stream extends EventEmitter {
     this.#reply = reply
   }
 
-  get connection() {
-    return this.#reply.link.socket
+  get sharedSocket() {
+    return this.#reply.connection.socket
   }
 
   get destroyed() {
-    return this.#isCut || this.connection.destroyed
+    return this.#isCut || this.sharedSocket.destroyed
   }
 
   get readable() {
-    return !this.#isCut && this.connection.readable
+    return !this.#isCut && this.sharedSocket.readable
   }
 
   get writable() {
-    return !this.#isCut && this.connection.writable
+    return !this.#isCut && this.sharedSocket.writable
   }
 
   /** @param {Error} [error] */
@@ -92,14 +92,14 @@ class Stream extends EventEmitter {
    * @param {() => void} [listener]
    */
   setTimeout(timeout, listener) {
-    if (this.#reply.over) return this
+    if (this.#reply.isSettled) return this
     clearTimeout(this.#timer)
     this.timeout = timeout
     this.#timer = timeout > 0 ? setTimeout(() => this.#expire(), Math.min(timeout, LONGEST_TIMER)).unref() : undefined
     if (listener) this.socket[timeout > 0 ? 'once' : 'off']('timeout', listener)
     // `server.timeout` gives way to a longer one, until the connection is idle.
-    const shared = this.connection.timeout
-    if (shared && !(timeout > 0 && timeout < shared)) this.connection.setTimeout(0)
+    const common = this.sharedSocket.timeout
+    if (common && !(timeout > 0 && timeout < common)) this.sharedSocket.setTimeout(0)
     return this
   }
 
@@ -109,11 +109,11 @@ class Stream extends EventEmitter {
   }
 
   #expire() {
-    const { req, res, link, ended } = this.#reply
+    const { req, res, connection, ended } = this.#reply
     if (ended) return
     const { socket } = this
     const heard = [!req.complete && req.emit('timeout', socket), res.emit('timeout', socket)]
-    if (!link.host.server.emit('timeout', socket) && !heard.includes(true)) this.destroy()
+    if (!connection.state.server.emit('timeout', socket) && !heard.includes(true)) this.destroy()
     socket.emit('timeout')
   }
 
@@ -139,10 +139,10 @@ const tracksConnections = (server) =>
 
 /** @param {import('./reply').Reply} reply */
 function attachStream(reply) {
-  const { req, res, link } = reply
+  const { req, res, connection } = reply
   reply.stream = req[kStream] = new Stream(reply)
   res.socket = reply.stream.socket
-  if (tracksConnections(link.host.server)) link.socket.setMaxListeners(0)
+  if (tracksConnections(connection.state.server)) connection.socket.setMaxListeners(0)
   else req.socket = res.socket
 }
 

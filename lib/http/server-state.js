@@ -8,7 +8,7 @@ const { findField, parseAddress } = require('../core/exchange/fields')
 const { MAX_INT32, resolveSettings } = require('../core/options')
 const { Server: Engine } = require('../core/server')
 const { dispatch } = require('./dispatch')
-const { Link } = require('./link')
+const { HttpConnection } = require('./connection')
 const { IncomingMessage, ServerResponse } = require('./messages')
 const { stopConnectionsCheck } = require('./node-internals')
 const { reportRefusal } = require('./refusal')
@@ -24,9 +24,9 @@ const MAX_HEADERS = 24576
 /** Anything but a positive number means no limit, as in Node. @param {unknown} value */
 const toLimit = (value) => (Number(value) > 0 ? Math.min(Math.ceil(Number(value)), MAX_INT32) : 0)
 
-class Host {
-  /** @type {Set<Link>} */
-  links = new Set()
+class ServerState {
+  /** @type {Set<HttpConnection>} */
+  connections = new Set()
   keepAliveTimeout = 0
   /** @type {import('../core/websocket/routes').SocketRoutes | null} */
   socketRoutes = null
@@ -153,12 +153,12 @@ class Host {
    */
   setReferenced(isReferenced) {
     this.#isReferenced = isReferenced
-    this.engine.setKeepsAlive(isReferenced || this.links.size > 0)
+    this.engine.setKeepsAlive(isReferenced || this.connections.size > 0)
   }
 
-  /** @param {Link} link it has closed */
-  forget(link) {
-    this.links.delete(link)
+  /** @param {HttpConnection} connection it has closed */
+  forget(connection) {
+    this.connections.delete(connection)
     if (!this.#isReferenced) this.setReferenced(false)
   }
 
@@ -191,13 +191,19 @@ class Host {
   #onConnection(lane, handle, facts, secure) {
     const { server } = this
     this.#noteFamily()
-    const link = new Link(this, lane, handle, facts, secure ? require('./secure-socket').SecureSocket : Socket)
-    this.links.add(link)
+    const connection = new HttpConnection(
+      this,
+      lane,
+      handle,
+      facts,
+      secure ? require('./secure-socket').SecureSocket : Socket,
+    )
+    this.connections.add(connection)
     if (!this.#isReferenced) this.setReferenced(false)
-    if (server.timeout) link.socket.setTimeout(server.timeout)
-    server.emit('connection', link.socket)
-    if (secure && !link.socket.destroyed) server.emit('secureConnection', link.socket)
+    if (server.timeout) connection.socket.setTimeout(server.timeout)
+    server.emit('connection', connection.socket)
+    if (secure && !connection.socket.destroyed) server.emit('secureConnection', connection.socket)
   }
 }
 
-module.exports = { Host }
+module.exports = { ServerState }

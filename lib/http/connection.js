@@ -7,6 +7,7 @@ const { RawConnection } = require('../core/exchange/raw-connection')
 const { CloseCause } = require('../core/exchange/records')
 const { parseError, reportClientError } = require('./client-error')
 const { nodeError } = require('./node-internals')
+const { kConnection } = require('./socket')
 
 /**
  * @typedef {import('./reply').Reply} Reply
@@ -14,7 +15,7 @@ const { nodeError } = require('./node-internals')
  * @typedef {import('../core/exchange/exchange').Exchange} Exchange
  */
 
-class Link extends RawConnection {
+class HttpConnection extends RawConnection {
   bytesRead = 0
   bytesWritten = 0
   requests = 0
@@ -36,15 +37,15 @@ class Link extends RawConnection {
   #onIdle = null
 
   /**
-   * @param {import('./host').Host} host
+   * @param {import('./server-state').ServerState} state
    * @param {import('../core/exchange/event-queue').Lane} lane
    * @param {number} handle
    * @param {string} facts
    * @param {typeof import('./socket').Socket} Socket
    */
-  constructor(host, lane, handle, facts, Socket) {
+  constructor(state, lane, handle, facts, Socket) {
     super(lane, handle)
-    this.host = host
+    this.state = state
     this.facts = facts
     this.socket = new Socket(this)
     this.socket.on('error', onSocketError).on('timeout', onSocketTimeout)
@@ -89,8 +90,8 @@ class Link extends RawConnection {
     if (socket._httpMessage === reply.res) socket._httpMessage = null
     if (replies.length > 0) return
     // A timeout that a handler set was for its own request.
-    if (socket.timeout !== undefined && socket.timeout !== this.host.server.timeout && !this.isTunnel) {
-      socket.setTimeout(this.host.server.timeout || 0)
+    if (socket.timeout !== undefined && socket.timeout !== this.state.server.timeout && !this.isTunnel) {
+      socket.setTimeout(this.state.server.timeout || 0)
     }
     this.#onIdle?.()
   }
@@ -121,12 +122,12 @@ class Link extends RawConnection {
    * @param {(head: Buffer) => void} onOpen gets the bytes that came behind the request
    */
   upgrade(exchange, onOpen) {
-    this.#leaveHttp()
+    this.#upgradeConnection()
     this.#onOpen = (head) => exchange.runInAsyncScope(onOpen, null, head)
     this.takeOver(exchange)
   }
 
-  #leaveHttp() {
+  #upgradeConnection() {
     this.isTunnel = true
     this.socket.off('error', onSocketError).off('timeout', onSocketTimeout)
   }
@@ -220,13 +221,13 @@ class Link extends RawConnection {
   onClose(cause) {
     const { socket } = this
     this.#isClosing = true
-    this.host.forget(this)
+    this.state.forget(this)
     if (socket.destroyed) return
     if (cause === CloseCause.FAILED) {
       // A tunnel whose owner does not listen for errors must not cost the process.
-      const isHeard = socket.listenerCount('error') > 0
+      const hasListener = socket.listenerCount('error') > 0
       socket.destroy(
-        isHeard ? Object.assign(nodeError('ECONNRESET', 'read ECONNRESET'), { syscall: 'read' }) : undefined,
+        hasListener ? Object.assign(nodeError('ECONNRESET', 'read ECONNRESET'), { syscall: 'read' }) : undefined,
       )
     } else if (!this.isTunnel) {
       this.onDrain()
@@ -244,20 +245,20 @@ class Link extends RawConnection {
  * @param {Error} error
  */
 function onSocketError(error) {
-  if (!this.link.hasFailed) this.server.emit('clientError', error, this)
+  if (!this[kConnection].hasFailed) this.server.emit('clientError', error, this)
 }
 
 /** @this {import('./socket').Socket} */
 function onSocketTimeout() {
-  const { replies, requests, host } = this.link
+  const { replies, requests, state } = this[kConnection]
   // The engine times the wait between requests, and a reply that it is writing by itself.
-  if (replies.length === 0 ? requests > 0 && host.keepAliveTimeout > 0 : replies.every(({ ended }) => ended)) return
-  let isHeard = false
+  if (replies.length === 0 ? requests > 0 && state.keepAliveTimeout > 0 : replies.every(({ ended }) => ended)) return
+  let hasListener = false
   for (const { req, res } of [...replies]) {
-    if (!req.complete && req.emit('timeout', this)) isHeard = true
-    if (res.emit('timeout', this)) isHeard = true
+    if (!req.complete && req.emit('timeout', this)) hasListener = true
+    if (res.emit('timeout', this)) hasListener = true
   }
-  if (!this.server.emit('timeout', this) && !isHeard) this.destroy()
+  if (!this.server.emit('timeout', this) && !hasListener) this.destroy()
 }
 
-module.exports = { Link }
+module.exports = { HttpConnection }
