@@ -75,6 +75,10 @@ class RequestContext {
     this.res = new Response(this)
   }
 
+  get bodyLimit() {
+    return this.app.settings.bodyLimit
+  }
+
   exchangeForReading() {
     const { exchange } = this
     if (this.#running > 0) return exchange

@@ -1,6 +1,7 @@
 'use strict'
 // A request's body, read once and then shared by every handler that asks.
 
+const { isUtf8 } = require('node:buffer')
 const { Readable } = require('node:stream')
 const { setTimeout } = require('node:timers')
 const { bodyStream } = require('../../core/content/body-stream')
@@ -53,7 +54,7 @@ class Body {
   constructor(context) {
     this.#context = context
     this.#exchange = context.exchange
-    this.#limit = context.app.settings.bodyLimit
+    this.#limit = context.bodyLimit
   }
 
   bytes() {
@@ -66,7 +67,10 @@ class Body {
   }
 
   json() {
-    this.#json ??= this.#parseInline() ?? awaitedLater(this.text().then(parseJson))
+    if (this.#json === null) {
+      const value = this.jsonIfHere()
+      this.#json = value === undefined ? awaitedLater(this.text().then(parseJson)) : Promise.resolve(value)
+    }
     return this.#json
   }
 
@@ -88,16 +92,21 @@ class Body {
     })
   }
 
-  /** The common case: small, plain, valid and already here. */
-  #parseInline() {
+  /**
+   * The common case, without a promise: small, plain, valid and already here. `undefined` means: ask `json()`.
+   * @returns {unknown}
+   */
+  jsonIfHere() {
     const exchange = this.#exchange
-    const text = exchange.inlineBody
-    if (typeof text !== 'string' || text.length > this.#limit || this.#stream !== null) return null
-    if (exchange.header('content-encoding') !== undefined || !isUtf8Type(exchange.header('content-type'))) return null
+    const body = exchange.inlineBody
+    if (body === null || body.length > this.#limit || this.#stream !== null || this.#json !== null) return undefined
+    if (exchange.header('content-encoding') !== undefined || !isUtf8Type(exchange.header('content-type')))
+      return undefined
     try {
-      return Promise.resolve(JSON.parse(text))
+      if (typeof body === 'string') return JSON.parse(body)
+      return isUtf8(body) ? JSON.parse(body.toString()) : undefined
     } catch {
-      return null
+      return undefined
     }
   }
 

@@ -28,7 +28,7 @@ const RULES = { maxParts: limit, maxPartSize: limit }
 function limitsOf(context, options) {
   checkOptions(options, RULES)
   const { maxParts = 1000, maxPartSize = Infinity } = options
-  return { maxParts, maxPartSize, bodyLimit: context.app.settings.bodyLimit }
+  return { maxParts, maxPartSize, bodyLimit: context.bodyLimit }
 }
 
 /**
