@@ -1,7 +1,7 @@
 'use strict'
 // Reading a request's headers one at a time, without building `req.headers`.
 
-const { kHeaders } = require('../http/node-internals')
+const { kHeaders } = require('../core/node-internals')
 const { QUICK_HEADERS, kExchange } = require('../http/request-headers')
 
 /**

@@ -5,7 +5,7 @@
 const { STATUS_CODES } = require('node:http')
 const { clearTimeout, setTimeout } = require('node:timers')
 const { CloseCause } = require('../core/exchange/records')
-const { nodeError } = require('./node-internals')
+const { nodeError } = require('../core/node-internals')
 
 /** How long a `clientError` listener may leave the socket open. */
 const PATIENCE = 30_000

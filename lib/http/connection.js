@@ -6,7 +6,7 @@ const { findField } = require('../core/exchange/fields')
 const { RawConnection } = require('../core/exchange/raw-connection')
 const { CloseCause } = require('../core/exchange/records')
 const { parseError, reportClientError } = require('./client-error')
-const { nodeError } = require('./node-internals')
+const { nodeError } = require('../core/node-internals')
 const { kConnection } = require('./socket')
 
 /**

@@ -23,8 +23,8 @@ const startChannel = channel('http.server.request.start')
 /**
  * @typedef {import('../core/exchange/exchange').Exchange} Exchange
  * @typedef {import('./connection').HttpConnection} HttpConnection
- * @typedef {import('./node-internals').Request} Request
- * @typedef {import('./node-internals').Response} Response
+ * @typedef {import('../core/node-internals').Request} Request
+ * @typedef {import('../core/node-internals').Response} Response
  */
 
 /**

@@ -3,9 +3,9 @@
 // own properties of each response, so they give way to a prototype's method that is not Node's.
 
 const { isFieldName, isFieldValue } = require('../core/exchange/fields')
-const { kOutHeaders, unwrapped } = require('./node-internals')
+const { kOutHeaders, unwrapped } = require('../core/node-internals')
 
-/** @typedef {import('./node-internals').Response} Response */
+/** @typedef {import('../core/node-internals').Response} Response */
 
 const MAX_REMEMBERED_NAMES = 512
 const { getPrototypeOf } = Object

@@ -10,8 +10,8 @@ const { kBodyStarted, kExchange } = require('./request')
 const { kState } = require('./server')
 
 /**
- * @typedef {import('./node-internals').Request} Request
- * @typedef {import('./node-internals').Response} Response
+ * @typedef {import('../core/node-internals').Request} Request
+ * @typedef {import('../core/node-internals').Response} Response
  * @typedef {import('../core/exchange/exchange').Exchange} Exchange
  */
 

@@ -3,7 +3,7 @@
 
 const { inspect } = require('node:util')
 const { clusterWorker } = require('../core/server/cluster')
-const { nodeError } = require('./node-internals')
+const { nodeError } = require('../core/node-internals')
 
 /** @param {unknown} value */
 const isPath = (value) => typeof value === 'string' && !(Number(value) >= 0)

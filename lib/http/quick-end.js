@@ -3,10 +3,10 @@
 // so it gives way to a prototype's method that is not Node's, and to Node's for anything unusual.
 
 const { OutgoingMessage } = require('node:http')
-const { kOutHeaders, unwrapped } = require('./node-internals')
+const { kOutHeaders, unwrapped } = require('../core/node-internals')
 const { kReply } = require('./reply')
 
-/** @typedef {import('./node-internals').Response} Response */
+/** @typedef {import('../core/node-internals').Response} Response */
 
 const { getPrototypeOf } = Object
 const nodeEnd = unwrapped('end')

@@ -4,7 +4,7 @@
 const net = require('node:net')
 const { findField } = require('../core/exchange/fields')
 const { Refusal } = require('../core/exchange/records')
-const { nodeError } = require('./node-internals')
+const { nodeError } = require('../core/node-internals')
 
 /**
  * @param {number} refusal

@@ -8,7 +8,7 @@
 const { AsyncResource } = require('node:async_hooks')
 const { channel } = require('node:diagnostics_channel')
 const { STATUS_CODES } = require('node:http')
-const { kNeedDrain, kWritableFinished } = require('./node-internals')
+const { kNeedDrain, kWritableFinished } = require('../core/node-internals')
 const { abortRequest, dumpRequest } = require('./request')
 const { renderHead } = require('./response-head')
 
@@ -29,8 +29,8 @@ const finishChannel = channel('http.server.response.finish')
 const { nextTick } = process
 
 /**
- * @typedef {import('./node-internals').Request} Request
- * @typedef {import('./node-internals').Response} Response
+ * @typedef {import('../core/node-internals').Request} Request
+ * @typedef {import('../core/node-internals').Response} Response
  * @typedef {(error?: Error | null) => void} Callback
  */
 

@@ -2,7 +2,7 @@
 // A request's `rawHeaders` and `headers`, which are cut from the exchange only when they are read.
 
 const { IncomingMessage } = require('node:http')
-const { kHeaders, kHeadersCount } = require('./node-internals')
+const { kHeaders, kHeadersCount } = require('../core/node-internals')
 
 const kExchange = Symbol('exchange')
 const kRawHeaders = Symbol('rawHeaders')
@@ -10,7 +10,7 @@ const nodeHeaders = /** @type {Required<PropertyDescriptor>} */ (
   Object.getOwnPropertyDescriptor(IncomingMessage.prototype, 'headers')
 )
 
-/** @typedef {import('./node-internals').Request} Request */
+/** @typedef {import('../core/node-internals').Request} Request */
 
 /**
  * Names and values in turn, spelt and ordered as the client sent them where the engine saw that.

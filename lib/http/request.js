@@ -2,7 +2,7 @@
 // Ties one of Node's IncomingMessage objects to an exchange: its head, lazily, and its body.
 
 const { forEachField } = require('../core/exchange/fields')
-const { kAbortController, kDetachAbortSignal, nodeError } = require('./node-internals')
+const { kAbortController, kDetachAbortSignal, nodeError } = require('../core/node-internals')
 const { deferRawHeaders, kExchange, kRawHeaders } = require('./request-headers')
 const { kConnection } = require('./socket')
 const { kStream } = require('./stream-socket')
@@ -10,7 +10,7 @@ const { kStream } = require('./stream-socket')
 const kBodyStarted = Symbol('body started')
 
 /**
- * @typedef {import('./node-internals').Request} Request
+ * @typedef {import('../core/node-internals').Request} Request
  * @typedef {import('../core/exchange/exchange').Exchange} Exchange
  */
 

@@ -3,9 +3,9 @@
 // headers that Node would choose.
 
 const { validateHeaderName, validateHeaderValue } = require('node:http')
-const { kOutHeaders, nodeError } = require('./node-internals')
+const { kOutHeaders, nodeError } = require('../core/node-internals')
 
-/** @typedef {import('./node-internals').Response} Response */
+/** @typedef {import('../core/node-internals').Response} Response */
 
 const CLOSE = /(?:^|\W)close(?:$|\W)/i
 

@@ -14,8 +14,8 @@ const CONTINUE = 'HTTP/1.1 100 Continue\r\n\r\n'
 const nodeMethods = ServerResponse.prototype
 
 /**
- * @typedef {import('./node-internals').Request} Request
- * @typedef {import('./node-internals').Response} Response
+ * @typedef {import('../core/node-internals').Request} Request
+ * @typedef {import('../core/node-internals').Response} Response
  * @typedef {import('./reply').Callback} Callback
  */
 

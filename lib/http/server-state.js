@@ -10,7 +10,7 @@ const { Server: Engine } = require('../core/server')
 const { dispatch } = require('./dispatch')
 const { HttpConnection } = require('./connection')
 const { IncomingMessage, ServerResponse } = require('./messages')
-const { stopConnectionsCheck } = require('./node-internals')
+const { stopConnectionsCheck } = require('../core/node-internals')
 const { reportRefusal } = require('./refusal')
 const { Socket } = require('./socket')
 
@@ -43,9 +43,9 @@ class ServerState {
    */
   constructor(server, options) {
     this.server = server
-    /** @type {new (socket: Socket) => import('./node-internals').Request} */
+    /** @type {new (socket: Socket) => import('../core/node-internals').Request} */
     this.IncomingMessage = options.IncomingMessage ?? IncomingMessage
-    /** @type {new (req: import('./node-internals').Request, options?: object) => import('./node-internals').Response} */
+    /** @type {new (req: import('../core/node-internals').Request, options?: object) => import('../core/node-internals').Response} */
     this.ServerResponse = options.ServerResponse ?? ServerResponse
     this.responseOptions = { rejectNonStandardBodyWrites: options.rejectNonStandardBodyWrites }
     this.joinsDuplicates = options.joinDuplicateHeaders === true

@@ -8,7 +8,7 @@ const { ServerState } = require('./server-state')
 const { HttpConnection } = require('./connection')
 const { kConnection } = require('./socket')
 const { toEndpoint } = require('./listen-arguments')
-const { nodeError } = require('./node-internals')
+const { nodeError } = require('../core/node-internals')
 const { watchSettings } = require('./node-settings')
 const { enrol, unlessLeft } = require('./step-aside')
 

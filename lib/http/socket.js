@@ -15,7 +15,7 @@ const kConnection = Symbol('connection')
 const toBytes = ({ chunk, encoding }) => (typeof chunk === 'string' ? Buffer.from(chunk, encoding) : chunk)
 
 class Socket extends net.Socket {
-  /** @type {import('./node-internals').Response | null} */
+  /** @type {import('../core/node-internals').Response | null} */
   _httpMessage = null
   #connection
 

@@ -6,7 +6,7 @@
 // which they reach a socket are replaced, on each object. Their private fields are named here.
 
 const { IncomingMessage, OutgoingMessage } = require('node:http')
-const { codedError } = require('../core/errors')
+const { codedError } = require('./errors')
 
 /**
  * @typedef {import('node:http').IncomingMessage & Record<string | symbol, any>} Request
