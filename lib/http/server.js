@@ -134,7 +134,7 @@ function serverClass(Base, setUp) {
     if (!(this instanceof Server)) return new /** @type {any} */ (Server)(options, listener)
     Base.call(this, options, listener)
     const given = (typeof options === 'object' && options) || {}
-    enrol(this, given.engine, () => this[kHost]?.engine)
+    enrol(this, given.engine, () => this[kState]?.engine)
     setUp(this, given)
     watchSettings(this)
   }
