@@ -1,11 +1,12 @@
 'use strict'
-// Remembers the results of a pure function of a string.
+// Remembers the results of a pure function of a string. Clients may choose the keys, so both their number and
+// their length are bounded.
 
-const MAX_ENTRIES = 256
+const MAX_ENTRIES = 512
 const MAX_KEY_LENGTH = 256
 
 /**
- * Clients may choose the keys, so a full memory starts afresh.
+ * A full memo is emptied, so that a flood of strange keys cannot keep the usual ones out for good.
  * @template T
  * @param {(key: string) => T} compute never gives `undefined`
  * @returns {(key: string) => T}

@@ -2,6 +2,8 @@
 // Query strings and URL-encoded bodies of the plain kind, on which every parser that Express uses
 // agrees: distinct names without brackets, and escapes that are valid UTF-8.
 
+const { splitPairs } = require('../core/content/urlencoded')
+
 /** Well below the parsers' default limit of 1000. */
 const MAX_FIELDS = 100
 /** `qs` reads a raw `]=` as the end of a name wherever it stands, and brackets even when escaped. */
@@ -12,6 +14,28 @@ const ESCAPE = /[%+]/
 const decode = (text) => (ESCAPE.test(text) ? decodeURIComponent(text.replaceAll('+', ' ')) : text)
 
 /**
+ * False for a field that is not plain.
+ * @param {Record<string, string>} into
+ * @param {string} name
+ * @param {string | undefined} value
+ */
+function addField(into, name, value) {
+  // A repeat makes an array, and parsers differ over the names that every object inherits.
+  if (name === '' || value === undefined || into[name] !== undefined || name === '__proto__') return false
+  into[name] = value
+  return true
+}
+
+/** @type {typeof addField} */
+function addEscapedField(into, name, value) {
+  try {
+    return addField(into, decode(name), value && decode(value))
+  } catch {
+    return false
+  }
+}
+
+/**
  * Adds the fields to `into` and gives it back, or gives null if the text is not plain.
  * @param {string} text
  * @param {Record<string, string>} into
@@ -19,28 +43,7 @@ const decode = (text) => (ESCAPE.test(text) ? decodeURIComponent(text.replaceAll
  */
 function parsePlainForm(text, into, maxFields = MAX_FIELDS) {
   if (BRACKET.test(text)) return null
-  const isEscaped = ESCAPE.test(text)
-  for (let at = 0, count = 0; at < text.length; count++) {
-    const ampersand = text.indexOf('&', at)
-    const end = ampersand === -1 ? text.length : ampersand
-    const equals = text.indexOf('=', at)
-    if (equals <= at || equals > end || count === MAX_FIELDS || count + 2 > maxFields) return null
-    let name = text.slice(at, equals)
-    let value = text.slice(equals + 1, end)
-    if (isEscaped) {
-      try {
-        name = decode(name)
-        value = decode(value)
-      } catch {
-        return null
-      }
-    }
-    // A repeat makes an array, and parsers differ over the names that every object inherits.
-    if (into[name] !== undefined || name === '__proto__') return null
-    into[name] = value
-    at = end + 1
-  }
-  return into
+  return splitPairs(text, into, ESCAPE.test(text) ? addEscapedField : addField, Math.min(MAX_FIELDS, maxFields - 1))
 }
 
 /**

@@ -189,7 +189,7 @@ function withTypeOf(owner, stream) {
 
 /**
  * The body members that a stand-in leaves to Node, for `imitate`.
- * @param {(owner: any) => Body | null} bodyOf
+ * @param {(owner: any, isStreamed: boolean) => Body | null} bodyOf
  * @param {string} method
  */
 function bodyMethod(bodyOf, method) {
@@ -197,7 +197,7 @@ function bodyMethod(bodyOf, method) {
   const named = {
     /** @this {Owner} */
     [method]() {
-      const body = bodyOf(this)
+      const body = bodyOf(this, isSynchronous)
       if (body === null) return withTypeOf(this, null)[method]()
       if (method === 'arrayBuffer' || method === 'bytes') return body[method]()
       return isSynchronous ? body.lend(this)[method]() : body.read(method, this)

@@ -35,6 +35,8 @@ class Dispatcher {
   constructor(config, server) {
     this.#config = config
     this.#server = server
+    /** @type {(error: any) => void} */
+    this.report = config.report
     this.bodyLimit = config.settings.bodyLimit
     this.trustProxy = config.settings.trustProxy
     this.defaultHost = config.defaultHost ?? 'localhost'
@@ -48,7 +50,6 @@ class Dispatcher {
     const url = urls.make(host || this.defaultHost, exchange.target)
     if (url === null) return exchange.reply(400, ERROR_HEAD, 'Bad Request: the host and target make no URL')
     const context = new RequestContext(exchange, this)
-    exchange.observer = context
     const { fetch, globals } = this.#config
     let result
     try {

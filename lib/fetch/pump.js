@@ -1,11 +1,11 @@
 'use strict'
-// Sending a stream as a reply, no faster than the client reads.
+// A Response's stream as the body of a reply. The stream is always read to its end or cancelled.
 
 const { clearImmediate, clearTimeout, setImmediate, setTimeout } = require('node:timers')
 const { inspect } = require('node:util')
-const { isAnyArrayBuffer } = require('node:util/types')
+const { asData } = require('../core/bytes')
 const { codedError } = require('../core/errors')
-const { isWhole } = require('./body')
+const { pump } = require('../core/exchange/pump')
 const { hasLength } = require('../core/web/head-lines')
 
 /** Past this, a stream that has not ended in its first turn is not waited for. */
@@ -15,9 +15,8 @@ const CLOSE_PATIENCE = 5000
 
 /** @param {unknown} piece */
 function toSendable(piece) {
-  if (isWhole(piece)) return piece
-  if (ArrayBuffer.isView(piece)) return new Uint8Array(piece.buffer, piece.byteOffset, piece.byteLength)
-  if (isAnyArrayBuffer(piece)) return new Uint8Array(piece)
+  const data = asData(piece)
+  if (data !== null) return data
   const message = `A response stream must give bytes or text, not ${inspect(piece, { depth: 0 })}`
   throw codedError('UNODE_INVALID_RESPONSE', message, { type: TypeError })
 }
@@ -28,8 +27,7 @@ class Pump {
   #gatheredSize = 0
   /** @type {NodeJS.Immediate | undefined} */
   #turnEnd
-  /** @type {(() => void) | null} */
-  #wake = null
+  #isRead = false
   #context
   #reader
   #status
@@ -46,7 +44,7 @@ class Pump {
     this.#reader = stream.getReader()
     this.#status = status
     this.#head = head
-    context.pump = this
+    context.observer().listen((aborted) => this.#release(aborted))
   }
 
   /**
@@ -67,25 +65,18 @@ class Pump {
         this.#turnEnd = setImmediate(() => this.#begin())
       } else this.#begin()
       if (start) this.#write(start)
-      while (!exchange.ended) {
-        const { done, value } = await this.#reader.read()
-        if (done) return this.#end()
-        this.#write(toSendable(value))
-        if (exchange.needsDrain && !exchange.ended) await this.#drained()
-      }
+      const reader = { next: () => this.#reader.read() }
+      const pieces = /** @type {AsyncIterable<unknown>} */ ({ [Symbol.asyncIterator]: () => reader })
+      if (!exchange.ended && (await pump(this.#context, pieces, (piece) => this.#write(toSendable(piece))))) this.#end()
     } catch (error) {
       this.#begin()
       if (!exchange.ended) this.#context.dispatcher.breakOff(this.#context, error)
     }
   }
 
-  onDrain() {
-    this.#wake?.()
-  }
-
   /** @param {boolean} aborted */
-  onClose(aborted) {
-    this.#wake?.()
+  #release(aborted) {
+    if (this.#isRead) return
     if (aborted || !hasLength(this.#head)) cancel(this.#reader, this.#context)
     else this.#awaitClose()
   }
@@ -96,13 +87,6 @@ class Pump {
     await this.#reader.read().catch(() => {})
     clearTimeout(timer)
     cancel(this.#reader, this.#context)
-  }
-
-  /** @returns {Promise<void>} */
-  #drained() {
-    return new Promise((resolve) => {
-      this.#wake = resolve
-    })
   }
 
   #begin() {
@@ -129,7 +113,7 @@ class Pump {
 
   #end() {
     const pieces = this.#gathered
-    this.#context.pump = null
+    this.#isRead = true
     if (pieces === null) return this.#context.exchange.end()
     clearImmediate(this.#turnEnd)
     this.#context.exchange.reply(this.#status, this.#head, pieces.length === 1 ? pieces[0] : Buffer.concat(pieces))

@@ -1,20 +1,22 @@
 'use strict'
 // One request, from its arrival to the end of its reply: what its Request and its sender share.
 
+const { ReplyObserver } = require('../core/exchange/reply-observer')
 const { ArrivingBody } = require('./arriving-body')
 
 /** A handler that polls may copy its Request without end. */
 const MAX_HELD_COPIES = 64
 
+/** The fetch standard gives this reason to an aborted signal. @param {Error} reason */
+const toAbortError = (reason) => new DOMException(reason.message, 'AbortError')
+
 class RequestContext {
   /** @type {ArrivingBody | null} */
   #arriving = null
-  /** @type {AbortController | null} */
-  #aborter = null
+  /** @type {ReplyObserver | null} */
+  #observer = null
   /** @type {object[] | null} */
   #copies = null
-  /** The response stream that is being sent. @type {import('../core/exchange/exchange').Observer | null} */
-  pump = null
 
   /**
    * @param {import('../core/exchange/exchange').Exchange} exchange
@@ -25,12 +27,13 @@ class RequestContext {
     this.dispatcher = dispatcher
   }
 
+  observer() {
+    this.#observer ??= new ReplyObserver(this.exchange, this.dispatcher.report, toAbortError)
+    return this.#observer
+  }
+
   get signal() {
-    if (this.#aborter === null) {
-      this.#aborter = new AbortController()
-      if (this.exchange.abortReason !== null) this.#abortSignal()
-    }
-    return this.#aborter.signal
+    return this.observer().signal
   }
 
   /**
@@ -52,10 +55,15 @@ class RequestContext {
     return this.#arriving
   }
 
-  /** The body is about to be read into memory. */
-  capBody() {
+  /**
+   * The body is about to be read into memory.
+   * @param {boolean} [isStreamed] the reader wants each piece as it comes
+   */
+  capBody(isStreamed = false) {
     const source = this.source()
-    if (source instanceof ArrivingBody) source.cap(this.dispatcher.bodyLimit)
+    if (!(source instanceof ArrivingBody)) return
+    source.cap(this.dispatcher.bodyLimit)
+    if (!isStreamed) source.avoidSmallPieces()
   }
 
   /** Comes before the reply, so that the body outlives it. */
@@ -70,22 +78,8 @@ class RequestContext {
   isDeparture(error) {
     const reason = this.exchange.abortReason
     if (reason === null) return false
-    const told = this.#aborter?.signal.reason ?? reason
+    const told = this.#observer?.signal.reason ?? reason
     return error === reason || error === told || (error instanceof Error && error.cause === told)
-  }
-
-  onDrain() {
-    this.pump?.onDrain()
-  }
-
-  /** @param {boolean} aborted */
-  onClose(aborted) {
-    if (aborted) this.#abortSignal()
-    this.pump?.onClose(aborted)
-  }
-
-  #abortSignal() {
-    this.#aborter?.abort(new DOMException(this.exchange.abortReason?.message, 'AbortError'))
   }
 }
 

@@ -20,7 +20,7 @@ const contexts = new WeakMap()
 let isStandIn
 /** The context of an incoming Request, or of a copy of one. @type {(request: object) => RequestContext | undefined} */
 let contextOf
-/** @type {(request: IncomingRequest) => Body | null} */
+/** @type {(request: IncomingRequest, isStreamed?: boolean) => Body | null} */
 let bodyToRead
 /** A real Request that shares the stand-in's body and follows its signal. @type {(request: IncomingRequest) => Request} */
 let twinOf
@@ -145,9 +145,9 @@ class IncomingRequest {
     isStandIn = (value) => typeof value === 'object' && value !== null && #context in value
     contextOf = (request) =>
       #context in request ? /** @type {IncomingRequest} */ (request).#context : contexts.get(request)
-    bodyToRead = (request) => {
+    bodyToRead = (request, isStreamed) => {
       const body = request.#content()
-      if (body?.isUsable) request.#context.capBody()
+      if (body?.isUsable) request.#context.capBody(isStreamed)
       return body
     }
     twinOf = (request) => {

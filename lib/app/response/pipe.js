@@ -1,7 +1,8 @@
 'use strict'
-// Sending a stream as a reply, no faster than the client reads.
+// Any stream or async iterable as the body of `res`. The source is released when the client leaves.
 
 const { Readable } = require('node:stream')
+const { pump } = require('../../core/exchange/pump')
 
 /**
  * Resolves when the source is used up or no longer wanted, and never rejects: a failure goes
@@ -19,11 +20,7 @@ async function pipe(context, source) {
     const pieces =
       source instanceof ReadableStream ? Readable.fromWeb(source, { objectMode: true, highWaterMark: 1 }) : source
     if (pieces instanceof Readable) context.observer().listen(() => pieces.destroy())
-    for await (const piece of pieces) {
-      if (!res.write(piece)) await res.drained()
-      if (exchange.ended) return
-    }
-    res.end()
+    if (await pump(context, pieces, (piece) => res.write(piece))) res.end()
   } catch (error) {
     if (!exchange.ended) context.fail(error)
   }

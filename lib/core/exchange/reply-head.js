@@ -5,13 +5,17 @@ const { inspect } = require('node:util')
 const { codedError } = require('../errors')
 const { checkField } = require('./fields')
 
+const TEXT_TYPE = 'content-type:text/plain; charset=utf-8\n'
 /** They describe a body, so they do not fit the error that replaces it. */
 const ABOUT_BODY = /^(content-(?!security)|etag$|last-modified$|transfer-encoding$|cache-control$|expires$)/
+
+/** @param {string} line */
+const isSwitchingLine = (line) => /^101( |$)/.test(line)
 
 class ReplyHead {
   status = 200
   reason = ''
-  /** Pairs of a name in lower case and a value. @type {[string, string][] | null} */
+  /** The name in lower case, the value, and the name as it is sent. @type {[string, string, string][] | null} */
   #fields = null
 
   /**
@@ -28,12 +32,19 @@ class ReplyHead {
     this.reason = reason
   }
 
+  /** @param {string} line as in `404 Not Found` */
+  setStatusLine(line) {
+    const [, status, reason] = /^(\d{3})(?: (.*))?$/s.exec(line) ?? []
+    this.setStatus(status === undefined ? /** @type {any} */ (`${line}`) : Number(status), reason)
+  }
+
   /**
    * @param {string} name
    * @param {unknown} value an array gives a line for each item
    * @param {boolean} replaces
+   * @param {boolean} [keepsCase] or the name is sent in lower case
    */
-  add(name, value, replaces) {
+  add(name, value, replaces, keepsCase = false) {
     const values = (Array.isArray(value) ? value : [value]).map((item) => {
       if (item === undefined || item === null) {
         throw codedError('UNODE_INVALID_HEADER', `The value of ${name} is ${item}`, { type: TypeError })
@@ -45,7 +56,7 @@ class ReplyHead {
     const key = name.toLowerCase()
     if (replaces && key !== 'set-cookie') this.remove(key)
     this.#fields ??= []
-    for (const text of values) this.#fields.push([key, text])
+    for (const text of values) this.#fields.push([key, text, keepsCase ? name : key])
   }
 
   /** @param {string} key in lower case */
@@ -74,7 +85,7 @@ class ReplyHead {
     let hasType = this.status === 204 || this.status === 304
     if (this.#fields !== null) {
       for (const field of this.#fields) {
-        lines += `${field[0]}:${field[1]}\n`
+        lines += `${field[2]}:${field[1]}\n`
         hasType ||= field[0] === 'content-type'
       }
     }
@@ -82,4 +93,4 @@ class ReplyHead {
   }
 }
 
-module.exports = { ReplyHead }
+module.exports = { ReplyHead, TEXT_TYPE, isSwitchingLine }

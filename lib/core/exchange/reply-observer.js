@@ -1,10 +1,14 @@
 'use strict'
-// Who waits for a reply to drain, finish or be aborted. Made only for a request that has any.
+// Tells those who wait that a reply has drained, finished or been aborted, and owns the request's abort signal.
+// It is made only for a request that has such a listener, and an exchange has at most one.
 
 const { setImmediate } = require('node:timers/promises')
 const { codedError } = require('../errors')
 
 /** @typedef {(aborted: boolean) => unknown} Listener */
+
+/** @param {Error} reason */
+const sameReason = (reason) => reason
 
 class ReplyObserver {
   /** A handler has begun a streamed reply, and has not ended it. */
@@ -19,12 +23,15 @@ class ReplyObserver {
   #controller = null
   #exchange
   #report
+  #toSignalReason
 
   /**
    * @param {import('./exchange').Exchange} exchange
    * @param {(error: unknown) => void} report gets what a listener throws
+   * @param {(reason: Error) => unknown} [toSignalReason]
    */
-  constructor(exchange, report) {
+  constructor(exchange, report, toSignalReason = sameReason) {
+    this.#toSignalReason = toSignalReason
     this.#exchange = exchange
     this.#report = report
     this.reason = exchange.abortReason
@@ -34,7 +41,7 @@ class ReplyObserver {
   get signal() {
     if (this.#controller === null) {
       this.#controller = new AbortController()
-      if (this.reason !== null) this.#controller.abort(this.reason)
+      if (this.reason !== null) this.#controller.abort(this.#toSignalReason(this.reason))
     }
     return this.#controller.signal
   }
@@ -66,7 +73,7 @@ class ReplyObserver {
     const isUnwanted = this.isWriting && this.#exchange.method === 'HEAD'
     this.reason = reason ?? (isUnwanted ? codedError('UNODE_ABORTED', 'The reply to HEAD has no body') : null)
     this.onDrain()
-    if (this.reason !== null) this.#controller?.abort(this.reason)
+    if (this.reason !== null) this.#controller?.abort(this.#toSignalReason(this.reason))
     for (const listener of this.#listeners.splice(0)) this.#call(listener, aborted)
   }
 

@@ -2,25 +2,18 @@
 // A request as it crossed: one string, from which each part is cut when it is asked for.
 
 const { AsyncResource } = require('node:async_hooks')
+const { memoize } = require('../memo')
 const { findField, forEachField, parseAddress, separatorOf } = require('./fields')
 const { Flag, METHODS, VERSIONS, Word } = require('./records')
 
 /** @type {readonly string[]} */
 const NO_PARAMS = Object.freeze([])
-const MAX_REMEMBERED_NAMES = 512
-/** What to search for, by header name as callers spell it. @type {Map<string, string>} */
-const searchKeys = new Map()
 
-/** @param {string} name */
-function searchKey(name) {
-  let key = searchKeys.get(name)
-  if (key === undefined) {
-    // No field starts with two line feeds, so a name that could reach into a value finds nothing.
-    key = /[:\n]/.test(name) ? '\n\n' : ['\n', name.toLowerCase(), ':'].join('')
-    if (searchKeys.size < MAX_REMEMBERED_NAMES) searchKeys.set(name, key)
-  }
-  return key
-}
+/**
+ * What to search for, by header name as callers spell it. No field starts with two line feeds, so a name that could
+ * reach into a value finds nothing. `join` makes a flat string, which is quicker to search for.
+ */
+const searchKey = memoize((name) => (/[:\n]/.test(name) ? '\n\n' : ['\n', name.toLowerCase(), ':'].join('')))
 
 /** It is an async resource, so that the requests of one batch share no async context. */
 class RequestHead extends AsyncResource {

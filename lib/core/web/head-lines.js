@@ -2,20 +2,17 @@
 // Response headers as the lines that cross to the engine, `name:value\n` each.
 
 const { checkField, isFieldName } = require('../exchange/fields')
+const { memoize } = require('../memo')
 const { RealHeaders } = require('./builtins')
 
 /** A value that Headers would keep as it is, and that can go on the wire. */
 const PLAIN_VALUE = /^(?![\t ])[\t\x20-\x7e\x80-\xff]*(?<![\t ])$/
 const TYPE_LINE = /(?:^|\n)content-type:/i
 const LENGTH_LINE = /(?:^|\n)content-length:/i
-const MAX_REMEMBERED_NAMES = 256
 const { hasOwnProperty: hasOwn } = Object.prototype
 
-/**
- * The last line for each name. Most replies repeat it, which saves checking and joining it again.
- * @type {Map<string, { value: string, line: string }>}
- */
-const lastLines = new Map()
+/** The last line for each valid name. Most replies repeat it, which saves checking and joining it again. */
+const lastLineOf = memoize((name) => (isFieldName(name) ? { value: '', line: `${name}:\n` } : null))
 let lastTyped = ''
 
 /**
@@ -24,16 +21,13 @@ let lastTyped = ''
  * @param {unknown} value
  */
 function lineOf(name, value) {
-  const last = lastLines.get(name)
-  if (last !== undefined && last.value === value) return last.line
+  const last = lastLineOf(name)
+  if (last === null) return null
+  if (last.value === value) return last.line
   if (typeof value !== 'string' || !PLAIN_VALUE.test(value)) return null
-  if (last === undefined && !isFieldName(name)) return null
-  const line = `${name}:${value}\n`
-  if (last !== undefined) {
-    last.value = value
-    last.line = line
-  } else if (lastLines.size < MAX_REMEMBERED_NAMES) lastLines.set(name, { value, line })
-  return line
+  last.value = value
+  last.line = `${name}:${value}\n`
+  return last.line
 }
 
 /**

@@ -2,20 +2,20 @@
 // The URL of a request, exactly as the URL parser would give it. The parser runs only for a new
 // host, or for a target that it might change.
 
+const { memoize } = require('../memo')
+
 /** Characters that the parser escapes or replaces, and what may be a dot segment. */
 const MAY_CHANGE = /[^!$-&(-;=?-[\]_a-z~]|\/\.|%2[eE]/
 const NOT_IN_HOST = /[/\\?#@\s]/
 const HIGH_BYTE = /[\x80-\xff]/g
 const ABSOLUTE = /^https?:\/\/([^/?]*)(.*)$/is
 const SLASH = 47
-const MAX_REMEMBERED_HOSTS = 256
 
 /** @param {string} byte */
 const escapeByte = (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`
 
 class UrlMaker {
-  /** @type {Map<string, string>} */
-  #origins = new Map()
+  #originOf = memoize((host) => this.#parseOrigin(host))
   #lastHost = ''
   #lastOrigin = ''
   #scheme
@@ -34,7 +34,7 @@ class UrlMaker {
   make(host, target) {
     if (target.charCodeAt(0) !== SLASH) return this.#fromOtherForm(host, target)
     if (host !== this.#lastHost || host === '') {
-      const origin = this.#origins.get(host) ?? this.#parseOrigin(host)
+      const origin = this.#originOf(host)
       if (origin === null) return null
       this.#lastHost = host
       this.#lastOrigin = origin
@@ -57,11 +57,7 @@ class UrlMaker {
   /** @param {string} host */
   #parseOrigin(host) {
     const text = `${this.#scheme}://${host}`
-    if (NOT_IN_HOST.test(host) || !URL.canParse(text)) return null
-    const { origin } = new URL(text)
-    if (this.#origins.size === MAX_REMEMBERED_HOSTS) this.#origins.clear()
-    this.#origins.set(host, origin)
-    return origin
+    return NOT_IN_HOST.test(host) || !URL.canParse(text) ? null : new URL(text).origin
   }
 }
 

@@ -1,7 +1,8 @@
 'use strict'
 // Messages and topics as they cross: a string or any binary data going in, an ArrayBuffer coming out.
 
-const { inspect, types } = require('node:util')
+const { inspect } = require('node:util')
+const { asData, toArrayBuffer } = require('../bytes')
 const { invalidArgument } = require('../errors')
 
 /** `Opcode` in the engine. */
@@ -14,9 +15,8 @@ const COMPRESS = 4
  * @returns {string | Uint8Array}
  */
 function toData(value, what) {
-  if (typeof value === 'string' || value instanceof Uint8Array) return value
-  if (value instanceof ArrayBuffer || types.isAnyArrayBuffer(value)) return new Uint8Array(value)
-  if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
+  const data = asData(value)
+  if (data !== null) return data
   throw invalidArgument(`${what} must be a string or binary data, not ${inspect(value, { depth: 0 })}`)
 }
 
@@ -25,11 +25,5 @@ function toData(value, what) {
  * @param {unknown} compress
  */
 const flagsOf = (isBinary, compress) => (isBinary ? Opcode.BINARY : Opcode.TEXT) | (compress ? COMPRESS : 0)
-
-/**
- * A copy, which its receiver may keep.
- * @param {string | Uint8Array} data
- */
-const toArrayBuffer = (data) => new Uint8Array(typeof data === 'string' ? Buffer.from(data) : data).buffer
 
 module.exports = { Opcode, toData, flagsOf, toArrayBuffer }

@@ -3,12 +3,13 @@
 
 const { inspect } = require('node:util')
 const { codedError, invalidArgument } = require('../errors')
+const { TEXT_TYPE } = require('../exchange/reply-head')
 const { paramNames } = require('../server/routes')
 const { resolveBehavior } = require('./behavior')
 const { Handshake, faultOf } = require('./handshake')
 const { SocketTable } = require('./table')
 const { UpgradeRequest } = require('./upgrade-request')
-const { TEXT_TYPE, UpgradeResponse } = require('./upgrade-response')
+const { UpgradeResponse } = require('./upgrade-response')
 
 class SocketRoutes {
   #table = new SocketTable()
@@ -54,8 +55,9 @@ class SocketRoutes {
     const handshake = new Handshake(exchange, behavior, this.#report)
     try {
       if (!upgrade) return handshake.accept({ userData: {} })
-      const res = new UpgradeResponse(exchange, handshake, this.#report)
-      await upgrade(res, new UpgradeRequest(exchange, names), handshake)
+      const context = { exchange, exchangeForReading: () => exchange }
+      const res = new UpgradeResponse(context, handshake, this.#report)
+      await upgrade(res, new UpgradeRequest(context, names), handshake)
     } catch (error) {
       exchange.reply(500, TEXT_TYPE, 'Internal Server Error')
       this.#report(error)

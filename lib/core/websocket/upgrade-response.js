@@ -1,43 +1,36 @@
 'use strict'
 // The `res` of an `upgrade` handler outside an App: as much of uWebSockets.js's as accepting and refusing need.
 
-const { inspect } = require('node:util')
-const { codedError, invalidArgument } = require('../errors')
-const { checkField } = require('../exchange/fields')
-const { toArrayBuffer, toData } = require('./data')
+const { ReplyHead, TEXT_TYPE, isSwitchingLine } = require('../exchange/reply-head')
+const { ReplyObserver } = require('../exchange/reply-observer')
+const { toData } = require('./data')
+const { UwsResponse, checkListener, kContext } = require('./uws')
 
-const TEXT_TYPE = 'content-type:text/plain; charset=utf-8\n'
-
-class UpgradeResponse {
-  #status = 200
-  #reason = ''
-  #head = ''
-  #exchange
+class UpgradeResponse extends UwsResponse {
+  #head = new ReplyHead()
+  #context
   #handshake
   #report
 
   /**
-   * @param {import('../exchange/exchange').Exchange} exchange
+   * @param {import('./uws').UwsContext} context
    * @param {import('./handshake').Handshake} handshake
    * @param {(error: unknown) => void} report
    */
-  constructor(exchange, handshake, report) {
-    this.#exchange = exchange
+  constructor(context, handshake, report) {
+    super()
+    this.#context = context
     this.#handshake = handshake
     this.#report = report
   }
 
+  get [kContext]() {
+    return this.#context
+  }
+
   /** @param {string} line as in `403 Forbidden`; 101 changes nothing */
   writeStatus(line) {
-    const [, status, reason = ''] = /^(101|[2-9]\d\d)(?: (.*))?$/s.exec(line) ?? []
-    if (status === undefined) {
-      const message = `A status must be 101, or from 200 to 999, not ${inspect(line)}`
-      throw codedError('UNODE_INVALID_STATUS', message, { type: RangeError })
-    }
-    checkField('status', reason)
-    if (status === '101') return this
-    this.#status = Number(status)
-    this.#reason = reason && `:${reason}\n`
+    if (!isSwitchingLine(line)) this.#head.setStatusLine(line)
     return this
   }
 
@@ -46,9 +39,7 @@ class UpgradeResponse {
    * @param {unknown} value
    */
   writeHeader(name, value) {
-    const text = String(value)
-    checkField(name, text)
-    this.#head += `${name}:${text}\n`
+    this.#head.add(name, String(value), false, true)
     return this
   }
 
@@ -59,39 +50,21 @@ class UpgradeResponse {
    * @param {unknown} extensions
    */
   upgrade(userData, _key, protocols, extensions) {
-    this.#handshake.accept({ userData, protocols, extensions, head: this.#head })
+    this.#handshake.accept({ userData, protocols, extensions, head: this.#head.serialize('') })
   }
 
   /** @param {unknown} [body] */
   end(body = '') {
-    const type = /^content-type:/im.test(this.#head) ? '' : TEXT_TYPE
-    this.#exchange.reply(this.#status, this.#reason + this.#head + type, toData(body, 'A body'))
-    return this
-  }
-
-  close() {
-    this.#exchange.abort()
-    return this
-  }
-
-  /** @param {() => void} writes */
-  cork(writes) {
-    writes()
+    this.#context.exchange.reply(this.#head.status, this.#head.serialize(TEXT_TYPE), toData(body, 'A body'))
     return this
   }
 
   /** @param {() => unknown} listener replaces an earlier one */
   onAborted(listener) {
-    if (typeof listener !== 'function') throw invalidArgument(`A listener must be a function, not ${inspect(listener)}`)
-    const notify = () => void (async () => listener())().catch(this.#report)
-    if (this.#exchange.abortReason !== null) queueMicrotask(notify)
-    else this.#exchange.observer = { onDrain() {}, onClose: (aborted) => aborted && notify() }
+    checkListener(listener)
+    new ReplyObserver(this.#context.exchange, this.#report).listen((aborted) => aborted && listener())
     return this
-  }
-
-  getRemoteAddressAsText() {
-    return toArrayBuffer(this.#exchange.peer?.address ?? '')
   }
 }
 
-module.exports = { UpgradeResponse, TEXT_TYPE }
+module.exports = { UpgradeResponse }
