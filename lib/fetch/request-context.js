@@ -71,6 +71,11 @@ class RequestContext {
     if (this.exchange.isBodyArriving) /** @type {ArrivingBody | null} */ (this.source())?.keep()
   }
 
+  /** @param {unknown} error */
+  breakOff(error) {
+    this.dispatcher.breakOff(this, error)
+  }
+
   /**
    * Whether `error` only says that the client has left.
    * @param {unknown} error

@@ -8,7 +8,7 @@ const { checkField } = require('../core/exchange/fields')
 const { Body, isUntouched, isWhole } = require('./body')
 const { codingOf, forwardedHeaders, isFetched } = require('../core/web/fetched')
 const { checkedLines, hasLength } = require('../core/web/head-lines')
-const { Pump, cancel } = require('./pump')
+const { Pump, cancel } = require('../core/web/response-pump')
 const { LightResponse, contentOf, isLight, linesOf } = require('./response')
 const { doubtfulCoding, mayBeIn } = require('../core/web/stale-coding')
 

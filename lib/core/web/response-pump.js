@@ -3,15 +3,23 @@
 
 const { clearImmediate, clearTimeout, setImmediate, setTimeout } = require('node:timers')
 const { inspect } = require('node:util')
-const { asData } = require('../core/bytes')
-const { codedError } = require('../core/errors')
-const { pump } = require('../core/exchange/pump')
-const { hasLength } = require('../core/web/head-lines')
+const { asData } = require('../bytes')
+const { codedError } = require('../errors')
+const { pump } = require('../exchange/pump')
+const { hasLength } = require('./head-lines')
 
 /** Past this, a stream that has not ended in its first turn is not waited for. */
 const MAX_GATHERED = 64 * 1024
 /** How long a stream that has given its whole Content-Length may take to close. */
 const CLOSE_PATIENCE = 5000
+
+/**
+ * @typedef {object} Sender a front end's request context
+ * @property {import('../exchange/exchange').Exchange} exchange
+ * @property {() => import('../exchange/reply-observer').ReplyObserver} observer
+ * @property {(error: unknown) => void} breakOff the stream failed after the head had gone
+ * @property {() => void} [keepBody] has the request body outlive the reply
+ */
 
 /** @param {unknown} piece */
 function toSendable(piece) {
@@ -34,7 +42,7 @@ class Pump {
   #head
 
   /**
-   * @param {import('./request-context').RequestContext} context
+   * @param {Sender} context
    * @param {ReadableStream} stream
    * @param {number} status
    * @param {string} head
@@ -56,7 +64,7 @@ class Pump {
   async run(mayBeWhole, chooseHead) {
     const { exchange } = this.#context
     // The stream may be the request's own, which has only now got a reader.
-    this.#context.keepBody()
+    this.#context.keepBody?.()
     try {
       const start = chooseHead && (await this.#reader.read()).value
       if (chooseHead && start) this.#head = chooseHead(start)
@@ -70,7 +78,7 @@ class Pump {
       if (!exchange.ended && (await pump(this.#context, pieces, (piece) => this.#write(toSendable(piece))))) this.#end()
     } catch (error) {
       this.#begin()
-      if (!exchange.ended) this.#context.dispatcher.breakOff(this.#context, error)
+      if (!exchange.ended) this.#context.breakOff(error)
     }
   }
 
@@ -123,7 +131,7 @@ class Pump {
 /**
  * Tells the source that no more is wanted. What it says to that is no longer anyone's concern.
  * @param {{ cancel(reason?: unknown): Promise<void> }} stream
- * @param {import('./request-context').RequestContext} context
+ * @param {Sender} context
  */
 function cancel(stream, context) {
   stream.cancel(context.exchange.abortReason ?? undefined).catch(() => {})
