@@ -22,7 +22,7 @@ impl MultipartParser {
 
     #[napi(catch_unwind)]
     pub fn feed(&mut self, piece: Source) -> Result<()> {
-        self.parser.feed(Some(piece.with_bytes(|bytes| Bytes::copy_from_slice(bytes))?));
+        self.parser.feed(Some(Bytes::from(piece.to_vec()?)));
         Ok(())
     }
 

@@ -1,9 +1,11 @@
 //! Moving bytes across the boundary. They are always copied: JavaScript may change, detach or
-//! free its memory at any time after a call.
+//! free its memory at any time after a call. Another thread may write to a `SharedArrayBuffer` even
+//! during the call, so no plain reference is ever made to one.
 
 use napi::bindgen_prelude::{FromNapiValue, TypeName, ValidateNapiValue};
 use napi::{Error, Result, Status, ValueType, check_status, sys};
-use std::ptr::null_mut;
+use std::ptr::{NonNull, null_mut};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 /// Up to this many UTF-16 units, reserving for the worst case beats measuring the text first.
 const MAX_UNMEASURED: usize = 32 * 1024;
@@ -88,18 +90,43 @@ impl Source {
         match self.text_length() {
             Some(units) if units <= MAX_UNMEASURED => self.encode(sys::napi_get_value_string_utf8, 3 * units, out),
             Some(_) => self.encode(sys::napi_get_value_string_utf8, self.utf8_length()?, out),
-            None => self.with_bytes(|bytes| {
-                out.try_reserve(bytes.len()).map_err(|error| Error::from_reason(error.to_string()))?;
-                out.extend_from_slice(bytes);
-                Ok(())
-            })?,
+            None => self.append_bytes(out),
         }
     }
 
-    /// Lends the memory of a `Uint8Array`. `action` must not call into JavaScript.
+    /// A copy of a `Uint8Array`.
+    pub fn to_vec(self) -> Result<Vec<u8>> {
+        let mut copy = Vec::new();
+        self.append_bytes(&mut copy).map(|()| copy)
+    }
+
+    fn append_bytes(self, out: &mut Vec<u8>) -> Result<()> {
+        let View { data, length, is_shared } = self.view()?;
+        out.try_reserve(length).map_err(|error| Error::from_reason(error.to_string()))?;
+        if is_shared {
+            // SAFETY: the memory is valid during this call, and atomics allow for other threads' writes.
+            let bytes = unsafe { std::slice::from_raw_parts(data.cast::<AtomicU8>(), length) };
+            out.extend(bytes.iter().map(|byte| byte.load(Relaxed)));
+        } else {
+            // SAFETY: only this thread's JavaScript can reach the memory, and it is not running.
+            out.extend_from_slice(unsafe { std::slice::from_raw_parts(data, length) });
+        }
+        Ok(())
+    }
+
+    /// Lends the memory of a `Uint8Array` that is not shared. `action` must not call into JavaScript.
     pub fn with_bytes<T>(self, action: impl FnOnce(&mut [u8]) -> T) -> Result<T> {
-        let (mut kind, mut length, mut data) = (0, 0, null_mut());
-        // SAFETY: the value is alive during this call, and N-API skips the null out-parameters.
+        let View { data, length, is_shared } = self.view()?;
+        if is_shared {
+            return Err(Error::new(Status::InvalidArg, "expected memory that is not shared"));
+        }
+        // SAFETY: only this thread's JavaScript can reach the memory, and it is not running.
+        Ok(action(unsafe { std::slice::from_raw_parts_mut(data, length) }))
+    }
+
+    fn view(self) -> Result<View> {
+        let (mut kind, mut length, mut data, mut buffer) = (0, 0, null_mut(), null_mut());
+        // SAFETY: the value is alive during this call, and N-API skips the null out-parameter.
         let status = unsafe {
             sys::napi_get_typedarray_info(
                 self.env,
@@ -107,7 +134,7 @@ impl Source {
                 &mut kind,
                 &mut length,
                 &mut data,
-                null_mut(),
+                &mut buffer,
                 null_mut(),
             )
         };
@@ -115,11 +142,20 @@ impl Source {
             return Err(Error::new(Status::InvalidArg, "expected a string or a Uint8Array"));
         }
         if length == 0 || data.is_null() {
-            return Ok(action(&mut []));
+            return Ok(View { data: NonNull::dangling().as_ptr(), length: 0, is_shared: false });
         }
-        // SAFETY: N-API gave this pointer and length, and no JavaScript runs on this thread to free them.
-        Ok(action(unsafe { std::slice::from_raw_parts_mut(data.cast(), length) }))
+        let mut is_array_buffer = false;
+        // SAFETY: N-API has just given `buffer`. This only reads its type, and is false for a shared one.
+        check_status!(unsafe { sys::napi_is_arraybuffer(self.env, buffer, &mut is_array_buffer) })?;
+        Ok(View { data: data.cast(), length, is_shared: !is_array_buffer })
     }
+}
+
+/// The memory of a `Uint8Array`. The pointer is not null, and is valid until JavaScript runs again.
+struct View {
+    data: *mut u8,
+    length: usize,
+    is_shared: bool,
 }
 
 /// Builds bytes in a scratch buffer, so that the result is allocated once and at its true size.
