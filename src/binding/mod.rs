@@ -30,6 +30,7 @@ use napi_derive::napi;
 
 #[napi(module_exports)]
 fn export_plain_functions(env: Env, mut exports: Object) -> Result<()> {
+    allocator::set_up();
     exports.set("reply", plain::function::<5, exchange::ReplyCall>(&env)?)?;
     exports.set("sha1", plain::function::<1, digest::Sha1Call>(&env)?)
 }

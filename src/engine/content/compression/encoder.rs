@@ -1,6 +1,6 @@
-//! The four compressors behind one face, for whole bodies and for streams.
+//! The four compressors behind one interface, for whole bodies and for streams.
 
-use super::Coding;
+use super::{Coding, PurgeOnDrop};
 use bytes::Bytes;
 use flate2::write::{GzEncoder, ZlibEncoder};
 use flate2::{Compress, Compression, FlushCompress, Status};
@@ -44,6 +44,7 @@ thread_local!(static KEPT: RefCell<Kept> = RefCell::default());
 
 /// `None` if the result would be no smaller than `data`.
 pub fn compress(data: &[u8], coding: Coding, effort: Effort) -> Option<Bytes> {
+    let _purge = PurgeOnDrop;
     let level = effort.level(coding);
     let packed = match effort {
         Effort::Quick => KEPT.with_borrow_mut(|kept| kept.compress(data, coding, level)),

@@ -7,11 +7,13 @@ mod encoder;
 mod filter;
 mod forms;
 pub mod negotiation;
+mod purge;
 mod stream;
 
 pub use filter::is_compressible;
 pub use forms::Forms;
 pub use negotiation::{Accepted, Coding};
+pub use purge::{PurgeOnDrop, set_purge};
 
 use crate::engine::exchange::{BoxedBody, Content};
 use crate::engine::runtime::offload;

@@ -2,7 +2,7 @@
 //! client never waits for a piece that has been written.
 
 use super::encoder::Encoder;
-use super::{Coding, MAX_INLINE};
+use super::{Coding, MAX_INLINE, PurgeOnDrop};
 use crate::engine::exchange::{Aborted, BoxedBody};
 use crate::engine::runtime::offload;
 use bytes::Bytes;
@@ -34,6 +34,7 @@ pub struct Compressed {
     finished: bool,
     running: Option<Pin<Box<dyn Future<Output = Option<Step>>>>>,
     _place: SemaphorePermit<'static>,
+    _purge: PurgeOnDrop,
 }
 
 impl Compressed {
@@ -49,6 +50,7 @@ impl Compressed {
             finished: false,
             running: None,
             _place: place,
+            _purge: PurgeOnDrop,
         }
     }
 
