@@ -4,6 +4,7 @@
 const assert = require('node:assert/strict')
 const { Readable } = require('node:stream')
 const { test } = require('node:test')
+const { gate, head } = require('../support/client')
 const { serveFetch } = require('../support/fetch')
 
 const Real = Response
@@ -157,3 +158,36 @@ for (const globals of [true, false]) {
     }
   })
 }
+
+test('a subclass of Response is sent as its getters describe it', async (t) => {
+  const handler = ({ url }) => {
+    class Teapot extends Response {
+      get status() {
+        return 418
+      }
+      get headers() {
+        return new Headers({ 'x-kind': 'tea' })
+      }
+    }
+    return url.endsWith('/copy') ? new Response('hot', new Teapot()) : new Teapot('hot')
+  }
+  const { ask } = await serveFetch(t, handler)
+  for (const line of ['GET /', 'GET /copy']) {
+    const { status, headers, text } = await ask(line)
+    assert.deepEqual([status, headers['x-kind'], headers['content-length'], text], [418, 'tea', '3', 'hot'])
+  }
+})
+
+test('an H3 body that can only be piped is sent, and is aborted when the client leaves', async (t) => {
+  const { H3 } = await import('h3')
+  const aborted = gate()
+  const app = new H3()
+    .get('/whole', () => ({ pipe: (to) => to.end('page') }))
+    .get('/endless', () => ({ pipe: (to) => to.write('shell'), abort: aborted.open }))
+  const { ask, connect } = await serveFetch(t, app.fetch)
+  assert.equal((await ask('GET /whole')).text, 'page')
+  const wire = await connect()
+  await wire.send(head('GET /endless')).received('shell')
+  wire.socket.destroy()
+  await aborted
+})

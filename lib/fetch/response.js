@@ -16,7 +16,7 @@ const PLAIN_REASON = /^[\t\x20-\x7e]*$/
 /** @type {any} */
 const ordinary = new RealResponse()
 
-/** @type {(value: unknown) => value is LightResponse} */
+/** False for a subclass, whose getters may say something else. @type {(value: unknown) => value is LightResponse} */
 let isLight
 /** @type {(response: LightResponse) => Body | null} */
 let bodyOf
@@ -140,9 +140,12 @@ class LightResponse {
     if (!isPlainStatus || !isPlainReason) return this.#takeUnusualInit(init)
     this.#status = status
     this.#statusText = statusText
-    const headers = #headers in init && typeof init.#headers === 'string' ? null : init.headers
-    if (headers === null && #headers in init) this.#headers = /** @type {LightResponse} */ (init).#headers
-    else if (headers !== undefined) this.#headers = plainLines(headers) ?? new RealResponse(null, { headers }).headers
+    if (isLight(init) && typeof init.#headers === 'string') {
+      this.#headers = init.#headers
+      return
+    }
+    const { headers } = init
+    if (headers !== undefined) this.#headers = plainLines(headers) ?? new RealResponse(null, { headers }).headers
   }
 
   /** @param {any} init */
@@ -184,7 +187,12 @@ class LightResponse {
   }
 
   static {
-    isLight = (value) => typeof value === 'object' && value !== null && #status in value
+    /** @returns {value is LightResponse} */
+    isLight = (value) =>
+      typeof value === 'object' &&
+      value !== null &&
+      #status in value &&
+      Object.getPrototypeOf(value) === LightResponse.prototype
     contentOf = (response) => response.#body
     linesOf = (response) =>
       typeof response.#headers === 'string' ? response.#headers : checkedLines(response.#headers)

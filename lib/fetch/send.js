@@ -1,7 +1,7 @@
 'use strict'
 // Putting a Response on the wire, by the cheapest way that its body allows.
 
-const { Readable } = require('node:stream')
+const { PassThrough, Readable } = require('node:stream')
 const { inspect } = require('node:util')
 const { codedError } = require('../core/errors')
 const { checkField } = require('../core/exchange/fields')
@@ -64,7 +64,19 @@ function fromSrvx(response) {
   const { status, statusText, headers: flat, body } = response._toNodeResponse()
   const headers = []
   for (let at = 0; at < flat.length; at += 2) headers.push([flat[at], flat[at + 1]])
-  return new LightResponse(body, { status, statusText, headers })
+  return new LightResponse(isOnlyPipeable(body) ? fromPipeable(body) : body, { status, statusText, headers })
+}
+
+/** @param {any} body */
+const isOnlyPipeable = (body) => typeof body?.pipe === 'function' && !(Symbol.asyncIterator in body)
+
+/** @param {any} source has `pipe`, and perhaps little else, like what React's `renderToPipeableStream` gives */
+function fromPipeable(source) {
+  const through = new PassThrough()
+  source.on?.('error', (/** @type {Error} */ error) => through.destroy(error))
+  through.on('close', () => through.writableEnded || (source.abort ?? source.destroy)?.call(source))
+  source.pipe(through)
+  return Readable.toWeb(through)
 }
 
 /**
