@@ -23,8 +23,9 @@ test('JSON reads the same in every spelling that says what it is', async (t) => 
     'a BOM': [`\ufeff${JSON_TEXT}\r\n`],
     'UTF-16 with a BOM': [utf16(`\ufeff${JSON_TEXT}`)],
     'UTF-16BE with a BOM': [utf16(`\ufeff${JSON_TEXT}`).swap16()],
-    'bare UTF-16': [utf16(JSON_TEXT)],
-    'declared UTF-16': [utf16(JSON_TEXT).swap16(), typed('"UTF-16"')],
+    'declared UTF-16': [utf16(JSON_TEXT), typed('"UTF-16"')],
+    'declared UTF-16BE': [utf16(JSON_TEXT).swap16(), typed('utf-16be')],
+    'a BOM against the declaration': [`\ufeff${JSON_TEXT}`, typed('latin1')],
     'windows-1252': [Buffer.from('{"name":"Zo\xeb \x80"}', 'latin1'), typed('windows-1252')],
     gzip: [zlib.gzipSync(JSON_TEXT), coded('GZIP')],
     deflate: [zlib.deflateSync(JSON_TEXT), coded('deflate')],
@@ -37,6 +38,13 @@ test('JSON reads the same in every spelling that says what it is', async (t) => 
   for (const body of [undefined, '', ' \n']) assert.deepEqual((await ask('POST /', { body })).json(), {})
 })
 
+test('text is never guessed at from its zero bytes', async (t) => {
+  const { ask } = await serveApp(t, (app) => app.post('/', (req) => req.text()))
+  const headers = { 'content-type': 'text/plain; charset=utf-16' }
+  assert.equal((await ask('POST /', { headers, body: utf16('一二三') })).text, '一二三')
+  assert.equal((await ask('POST /', { body: 'a\0bc' })).text, 'a\0bc')
+})
+
 test('a body that cannot be read is refused with the cause, and not logged', async (t) => {
   const { ask, logged } = await serveApp(t, echo)
   for (const [status, cause, body, headers] of [
@@ -46,6 +54,10 @@ test('a body that cannot be read is refused with the cause, and not logged', asy
     [415, /compress/, '1', { 'content-encoding': 'compress' }],
     [415, /klingon/, '1', { 'content-type': 'application/json; charset=klingon' }],
     [415, /not valid UTF-8/, Buffer.from('"Zo\xeb"', 'latin1')],
+    [415, /not valid Shift_JIS/, Buffer.from([0x22, 0x81, 0x22]), { 'content-type': 'text/plain; charset=sjis' }],
+    [415, /UTF-32/, Buffer.from('fffe000031000000', 'hex')],
+    [400, /UTF-16.+byte order mark/, utf16('{"a":1}')],
+    [400, /utf-16be/, utf16('{"a":1}').swap16(), { 'content-type': 'application/json; charset=utf-16' }],
   ]) {
     const reply = await ask('POST /', { body, headers })
     assert.equal(reply.status, status)

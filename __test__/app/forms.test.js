@@ -69,6 +69,37 @@ test("a file's name loses its folders", async (t) => {
   )
 })
 
+test('a multipart form reads the same in the spellings that clients use', async (t) => {
+  const { ask } = await serveApp(t, listForm())
+  const clean = `${part('name="voilà"', 'Zoë')}${part('name="empty"', '')}${part('name="f"; filename="déjà"', 'x')}--edge--`
+  const typed = (charset) => ({ 'content-type': `${MULTIPART['content-type']}; charset=${charset}` })
+  for (const [name, [body, headers = MULTIPART]] of Object.entries({
+    unquoted: [clean.replaceAll('"', '')],
+    'no content at all': [clean.replace('\r\n\r\n\r\n', '\r\n\r\n')],
+    'folded headers': [clean.replaceAll('; ', ';\r\n\t')],
+    'a preamble, padding and an epilogue': [`hello\n${clean.replaceAll('--edge\r', '--edge \t\r')}\r\nbye`],
+    'byte order marks': [`\ufeff${clean.replace('Zoë', '\ufeffZoë')}`],
+    'a harmless transfer encoding': [clean.replaceAll('Content-D', 'Content-Transfer-Encoding: 8BIT\r\nContent-D')],
+    "the request's charset": [Buffer.from(clean, 'latin1'), typed('ISO-8859-1')],
+    'an extended name': [clean.replace('filename="déjà"', `filename="deja"; filename*=windows-1252'fr'd%E9j%E0`)],
+  })) {
+    const expected = [
+      ['voilà', 'Zoë'],
+      ['empty', ''],
+      ['f', 'déjà', 'application/octet-stream', 'x'],
+    ]
+    assert.deepEqual((await ask('POST /', { headers, body })).json(), expected, name)
+  }
+  const own = `${part('name=a\r\nContent-Type: text/plain; charset=utf-8', '€')}--edge--`
+  assert.deepEqual((await ask('POST /', { headers: typed('latin1'), body: own })).json(), [['a', '€']])
+})
+
+test('a URL-encoded form may come from a file with a byte order mark and a last line end', async (t) => {
+  const { ask } = await serveApp(t, listForm())
+  const reply = await ask('POST /', { headers: URL_ENCODED, body: '\ufeffa=é%0A \r\n\n' })
+  assert.deepEqual(reply.json(), [['a', 'é\n']])
+})
+
 test('a form that is wrong or too large is refused with the cause', async (t) => {
   const { ask, logged } = await serveApp(t, listForm({ maxParts: 2, maxPartSize: 5 }))
   for (const [status, cause, headers, body] of [
@@ -77,6 +108,18 @@ test('a form that is wrong or too large is refused with the cause', async (t) =>
     [400, /not a valid multipart/, MULTIPART, part('name=a', 'cut')],
     [400, /16384 bytes/, MULTIPART, `${part(`name=${'a'.repeat(20_000)}`, '')}--edge--`],
     [400, /no name/, MULTIPART, `${part('x=a', '')}--edge--`],
+    [400, /boundary that its Content-Type names/, MULTIPART, '--other--'],
+    [400, /CRLF/, MULTIPART, `${part('name=a', '1').replaceAll('\r', '')}--edge--`],
+    [400, /CRLF/, MULTIPART, `${part('name=a', '1').replace('1\r', '1')}${part('name=b', '2')}--edge--`],
+    [400, /filename is split/, MULTIPART, `${part('name=a; filename*0=x; filename*1=y', '')}--edge--`],
+    [400, /"a" nests/, MULTIPART, `${part('name=a\r\nContent-Type: multipart/mixed; boundary=x', '--x--')}--edge--`],
+    [415, /"a" has .+ base64/, MULTIPART, `${part('name=a\r\nContent-Transfer-Encoding: base64', 'eA==')}--edge--`],
+    [415, /filename .+ UTF-8/, MULTIPART, Buffer.from(`${part('name=a; filename=é', '')}--edge--`, 'latin1')],
+    [415, /part "a" is not valid UTF-8/, MULTIPART, Buffer.from(`${part('name=a', 'é')}--edge--`, 'latin1')],
+    [415, /field "a" is not valid UTF-8/, URL_ENCODED, 'a=%E9'],
+    [415, /UTF-16/, URL_ENCODED, Buffer.from('a=1', 'utf16le')],
+    [415, /UTF-16/, URL_ENCODED, Buffer.from('\ufeff東', 'utf16le')],
+    [415, /UTF-16/, { 'content-type': `${URL_ENCODED['content-type']}; charset=utf-16` }, 'a=1'],
     [413, /more than 2 parts/, MULTIPART, `${part('name=a', '').repeat(3)}--edge--`],
     [413, /more than 2 parts/, URL_ENCODED, 'a&b&c'],
     [413, /"a" is larger/, MULTIPART, `${part('name=a', '123456')}--edge--`],

@@ -185,6 +185,11 @@ export class MultipartParser {
   next(): string | Buffer | boolean | null
 }
 
+// text.rs
+
+export function decodeText(bytes: Uint8Array, declared: string | undefined, readsBom: boolean): string
+export function encodingOf(bytes: Uint8Array, declared: string | undefined): string | null
+
 // websocket.rs
 
 type Data = string | Uint8Array

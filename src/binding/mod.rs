@@ -14,6 +14,7 @@ mod raw;
 mod routes;
 mod seat;
 mod server;
+mod text;
 mod transports;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod uring;

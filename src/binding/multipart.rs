@@ -3,7 +3,6 @@
 use super::values::Source;
 use crate::engine::channel::record::push_field;
 use crate::engine::content::multipart::{Event, Parser};
-use bytes::Bytes;
 use napi::bindgen_prelude::{BufferSlice, Either3};
 use napi::{Env, Error, Result};
 use napi_derive::napi;
@@ -17,18 +16,18 @@ pub struct MultipartParser {
 impl MultipartParser {
     #[napi(constructor)]
     pub fn new(boundary: String) -> Self {
-        Self { parser: Parser::new(boundary) }
+        Self { parser: Parser::new(&boundary) }
     }
 
     #[napi(catch_unwind)]
     pub fn feed(&mut self, piece: Source) -> Result<()> {
-        self.parser.feed(Some(Bytes::from(piece.to_vec()?)));
+        self.parser.feed(&piece.to_vec()?);
         Ok(())
     }
 
     #[napi(catch_unwind)]
     pub fn end(&mut self) {
-        self.parser.feed(None);
+        self.parser.end();
     }
 
     /// A part's packed headers, a piece of its content, `false` at its end, `true` at the end of

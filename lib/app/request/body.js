@@ -4,14 +4,20 @@
 const { isUtf8 } = require('node:buffer')
 const { Readable } = require('node:stream')
 const { setTimeout } = require('node:timers')
+const { BodyReader } = require('../../core/content/body-reader')
 const { bodyStream } = require('../../core/content/body-stream')
+const { collect } = require('../../core/content/byte-queue')
 const { codedError, messageOf } = require('../../core/errors')
-const { decodeText, isUtf8Type } = require('./charset')
+const { declaredCharset, decodeText, isUtf8Type } = require('./charset')
 const { codingOf, inflate } = require('./content-coding')
 const { refusal } = require('../http-error')
 
 /** How long after the reply a stream may wait for its first reader. It holds the connection meanwhile. */
 const UNREAD_GRACE = 1000
+
+/** How JSON in UTF-16 starts when it is read as UTF-8, or in the wrong byte order. It only words a refusal. */
+const LIKE_UTF16 = /^(.?\0|[\u7b00\u5b00\u2200])/s
+const UTF16_ADVICE = 'it looks like UTF-16, which needs a byte order mark, or charset=utf-16le or charset=utf-16be'
 
 const ignore = () => {}
 
@@ -35,7 +41,8 @@ function parseJson(text) {
     return JSON.parse(text)
   } catch (error) {
     if (text.trim() === '') return undefined
-    throw refusal(400, 'UNODE_INVALID_JSON', `The body is not valid JSON: ${messageOf(error)}`)
+    const cause = LIKE_UTF16.test(text) ? UTF16_ADVICE : messageOf(error)
+    throw refusal(400, 'UNODE_INVALID_JSON', `The body is not valid JSON: ${cause}`)
   }
 }
 
@@ -63,7 +70,8 @@ class Body {
   }
 
   text() {
-    return awaitedLater(this.bytes().then((bytes) => decodeText(bytes, this.#exchange.header('content-type'))))
+    const charset = declaredCharset(this.#exchange.header('content-type'))
+    return awaitedLater(this.bytes().then((bytes) => decodeText(bytes, charset, 'The body')))
   }
 
   json() {
@@ -123,31 +131,10 @@ class Body {
     const limit = this.#limit
     if (this.#stream !== null) throw codedError('UNODE_BODY_USED', 'The body is already being read as a stream')
     if (Number(exchange.header('content-length')) > limit) throw tooLarge(limit)
-    const coding = codingOf(exchange)
-    /** @type {Buffer[]} */
-    const pieces = []
-    let size = 0
-    /** @param {Buffer} piece */
-    const fits = (piece) => {
-      size += piece.length
-      pieces.push(piece)
-      return size <= limit
-    }
-    if (coding !== undefined) {
-      for await (const piece of this.#open()) if (!fits(piece)) throw tooLarge(limit)
-    } else {
-      await new Promise((end, fail) => {
-        /** @param {Buffer} piece */
-        const data = (piece) => {
-          if (fits(piece)) return true
-          fail(tooLarge(limit))
-          exchange.discardBody()
-          return false
-        }
-        exchange.readBody({ data, end, fail })
-      })
-    }
-    return pieces.length === 1 ? pieces[0] : Buffer.concat(pieces, size)
+    if (codingOf(exchange) !== undefined) return collect(this.#open(), limit, tooLarge)
+    const reader = new BodyReader(exchange, tooLarge)
+    reader.cap(limit)
+    return reader.collect()
   }
 }
 

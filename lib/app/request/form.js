@@ -2,16 +2,18 @@
 // Forms: whole, as `FormData`, or part by part.
 
 const { Readable } = require('node:stream')
+const { splitPairs, unescapeBytes } = require('../../core/content/urlencoded')
 const { checkOptions, either, integer, oneOf } = require('../../core/options')
 const { awaitedLater } = require('./body')
-const { decodeAs } = require('./charset')
+const { declaredCharset, decodeText, formCharset, unsupportedCharset } = require('./charset')
 const { parseHeaderParams } = require('./header-params')
 const { refusal } = require('../http-error')
+const { invalidForm } = require('./part-head')
 const { partTooLarge, readParts, tooManyParts } = require('./parts')
-const { unescapeBytes } = require('./url')
 
 const MULTIPART = 'multipart/form-data'
 const URL_ENCODED = 'application/x-www-form-urlencoded'
+const BLANKS = [...Buffer.from(' \t\r\n')]
 const limit = either(integer(0, Number.MAX_SAFE_INTEGER), oneOf(Infinity))
 const RULES = { maxParts: limit, maxPartSize: limit }
 
@@ -36,8 +38,9 @@ function limitsOf(context, options) {
  * @param {string[]} accepted
  */
 function formType(context, accepted) {
-  const { type, params } = parseHeaderParams(context.exchange.header('content-type'))
-  if (accepted.includes(type)) return { type, boundary: params.get('boundary'), charset: params.get('charset') }
+  const header = context.exchange.header('content-type')
+  const { type, params } = parseHeaderParams(header)
+  if (accepted.includes(type)) return { type, boundary: params.get('boundary'), charset: declaredCharset(header) }
   const message = `The body must be ${accepted.join(' or ')}, not ${JSON.stringify(type)}`
   throw refusal(415, 'UNODE_UNSUPPORTED_TYPE', message)
 }
@@ -45,33 +48,47 @@ function formType(context, accepted) {
 /**
  * Unlike URLSearchParams it honours a charset, and refuses bytes that are not in it.
  * @param {string} encoded a character for each byte
- * @param {string} [charset]
+ * @param {string} charset
+ * @param {string} name of the field
  */
-function decodeField(encoded, charset) {
+function decodeField(encoded, charset, name) {
   if (!/[%+\x80-\xff]/.test(encoded)) return encoded
-  const bytes = unescapeBytes(encoded.replaceAll('+', ' '))
-  return decodeAs(Buffer.from(bytes, 'latin1'), charset)
+  const bytes = Buffer.from(unescapeBytes(encoded.replaceAll('+', ' ')), 'latin1')
+  // As the URL Standard has it, only the body can start with a byte order mark.
+  return decodeText(bytes, charset, `The field ${JSON.stringify(name.slice(0, 100))}`, false)
+}
+
+/**
+ * An encoder escapes line ends, so a bare one at the end, and the blanks around it, come from the file that was sent.
+ * @param {Buffer} bytes
+ */
+function withoutLastLineEnd(bytes) {
+  const end = bytes.findLastIndex((byte) => !BLANKS.includes(byte)) + 1
+  return /[\r\n]/.test(bytes.toString('latin1', end)) ? bytes.subarray(0, end) : bytes
 }
 
 /**
  * @param {Buffer} bytes
- * @param {string | undefined} charset
+ * @param {string | undefined} declared
  * @param {PartLimits} limits
  */
-function parseUrlEncoded(bytes, charset, { maxParts, maxPartSize }) {
-  const form = new FormData()
-  let count = 0
-  for (const [pair] of bytes
+function parseUrlEncoded(bytes, declared, { maxParts, maxPartSize }) {
+  const charset = formCharset(bytes.subarray(0, 4), declared)
+  if (bytes.includes(0)) throw unsupportedCharset('The form holds unescaped zero bytes, as UTF-16 would: send UTF-8')
+  const text = withoutLastLineEnd(bytes)
     .toString('latin1')
     .replace(/^\xef\xbb\xbf/, '')
-    .matchAll(/[^&]+/g)) {
+  const form = new FormData()
+  let count = 0
+  splitPairs(text, form, (_form, encodedName, encodedValue) => {
+    if (encodedName === '' && encodedValue === undefined) return true
     if (++count > maxParts) throw tooManyParts(maxParts)
-    const equals = pair.includes('=') ? pair.indexOf('=') : pair.length
-    const name = decodeField(pair.slice(0, equals), charset)
-    const value = decodeField(pair.slice(equals + 1), charset)
+    const name = decodeField(encodedName, charset, encodedName)
+    const value = decodeField(encodedValue ?? '', charset, name)
     if (Buffer.byteLength(value) > maxPartSize) throw partTooLarge(name, maxPartSize)
     form.append(name, value)
-  }
+    return true
+  })
   return form
 }
 
@@ -84,7 +101,10 @@ async function collectForm(context, limits) {
   const bytes = await context.body().bytes()
   if (type === URL_ENCODED) return parseUrlEncoded(bytes, charset, limits)
   const form = new FormData()
-  for await (const part of readParts(Readable.from([bytes]), boundary, limits)) {
+  for await (const part of readParts(Readable.from([bytes]), { boundary, charset }, limits)) {
+    if (part.filename === undefined && /^multipart\//i.test(part.type)) {
+      throw invalidForm(`the part ${JSON.stringify(part.name)} nests further parts: send each file as its own`)
+    }
     if (part.filename === undefined) form.append(part.name, await part.text())
     else form.append(part.name, new File([await part.bytes()], part.filename, { type: part.type }))
   }
@@ -103,8 +123,8 @@ const formData = (context, options = {}) => awaitedLater(collectForm(context, li
  */
 function parts(context, options = {}) {
   const limits = limitsOf(context, options)
-  const { boundary } = formType(context, [MULTIPART])
-  return readParts(context.body().stream(), boundary, limits)
+  const type = formType(context, [MULTIPART])
+  return readParts(context.body().stream(), type, limits)
 }
 
 module.exports = { formData, parts }
