@@ -2,7 +2,7 @@
 // What an app has beyond Express's own: `listen` on the engine, our router, and our settings.
 
 const { isPrimary } = require('../core/threads/places')
-const { quickenQueryParser } = require('./form')
+const { withPlainQueryPath } = require('./form')
 const { listen, ENGINE_OPTIONS } = require('./listen')
 const { engineOptionsFrom } = require('./options')
 const { rejections, SETTING: CATCH_ASYNC_ERRORS } = require('./routing/rejections')
@@ -18,7 +18,7 @@ function createApplication(installation, adopt) {
   const stock = installation.express.application
   const isExpress4 = installation.major === 4
   const stockParser = installation.knows() && installation.require('./lib/utils').compileQueryParser('extended')
-  const quickParser = stockParser && quickenQueryParser(stockParser)
+  const fastParser = stockParser && withPlainQueryPath(stockParser)
 
   const application = Object.create(stock)
   application.isPrimary = isPrimary
@@ -27,7 +27,7 @@ function createApplication(installation, adopt) {
   application.set = function set(...args) {
     if (args.length > 1) {
       if (args[0] === CATCH_ASYNC_ERRORS && args[1]) rejections.areWanted = true
-      if (args[0] === QUERY_PARSER && args[1] === stockParser) args[1] = quickParser
+      if (args[0] === QUERY_PARSER && args[1] === stockParser) args[1] = fastParser
     }
     return stock.set.apply(this, args)
   }

@@ -60,7 +60,7 @@ const KINDS = {
  * @param {import('./installation').Installation} installation
  * @param {string} name
  */
-function quicken(installation, name) {
+function withPlainBodyPath(installation, name) {
   const { express, major } = installation
   const kind = KINDS[name]
   const parseSize = createRequire(installation.require.resolve('body-parser'))('bytes').parse
@@ -113,7 +113,7 @@ function createBodyParsers(installation) {
     Object.keys(KINDS).map((name) => {
       const stock = installation.express[name]
       const isStock = isKnown && installation.defines(`body-parser/lib/types/${name}`, stock)
-      return [name, isStock ? quicken(installation, name) : stock]
+      return [name, isStock ? withPlainBodyPath(installation, name) : stock]
     }),
   )
 }

@@ -50,11 +50,11 @@ function parsePlainForm(text, into, maxFields = MAX_FIELDS) {
  * Puts the plain case in front of Express's `extended` query parser.
  * @param {(text: string | null) => object} parseExtended
  */
-function quickenQueryParser(parseExtended) {
+function withPlainQueryPath(parseExtended) {
   return function parseExtendedQueryString(/** @type {string | null} */ text) {
     if (text === null) return {}
     return (typeof text === 'string' && parsePlainForm(text, {})) || parseExtended(text)
   }
 }
 
-module.exports = { parsePlainForm, quickenQueryParser }
+module.exports = { parsePlainForm, withPlainQueryPath }

@@ -10,7 +10,7 @@ const ENGINE_OPTIONS = Symbol('engine options')
 /**
  * @param {any} app
  * @param {any[]} args those of `server.listen`
- * @param {{ reportsErrors: boolean }} dialect Express 5 gives the callback the error of a failed start
+ * @param {{ reportsErrors: boolean }} options Express 5 gives the callback the error of a failed start
  */
 function listen(app, args, { reportsErrors }) {
   const classes = {

@@ -1,6 +1,7 @@
 /// <reference lib="es2024.string" />
 'use strict'
-// The body of a stand-in. It stays the text or bytes that it was made from until someone asks for a
+// The body of our lightweight Request and Response, which stand in for Node's.
+// It stays the text or bytes that it was made from until someone asks for a
 // stream, and even that stream remembers them, so `new Response(other.body, other)` is still sent whole.
 
 const { isDisturbed } = /** @type {{ isDisturbed(stream: unknown): boolean }} */ (

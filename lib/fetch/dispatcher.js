@@ -63,7 +63,7 @@ class Dispatcher {
   }
 
   /**
-   * The head has gone, so all that is left is not to look complete.
+   * The head has been sent, so the reply is aborted: the client must not take it for a whole one.
    * @param {RequestContext} context
    * @param {unknown} error
    */

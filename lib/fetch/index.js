@@ -1,4 +1,5 @@
 'use strict'
+// The entry `unode-rs/fetch`. It replaces no global until `serve` is called.
 
 const { conninfo, tlsinfo } = require('./context')
 const { Server } = require('./server')

@@ -8,15 +8,15 @@ const { ByteQueue, SMALL_PIECE } = require('./byte-queue')
 /** How much waits for a reader that may come after the reply. A longer body is discarded. */
 const KEPT_UNREAD = 1024 * 1024
 /** After the reply, how long a reader may hold the connection up by not reading. */
-const READER_PATIENCE = 5000
+const READER_TIMEOUT = 5000
 
 class BodyReader {
   #queue = new ByteQueue()
   #received = 0
   /** The client is paused once this much waits. */
-  #room = 0
+  #highWaterMark = 0
   /** A reader is woken once this much waits, or at the end. */
-  #least = 1
+  #lowWaterMark = 1
   #limit = Infinity
   /** True once it is whole. @type {boolean | Error} */
   #outcome = false
@@ -51,13 +51,13 @@ class BodyReader {
 
   /** For a reader that keeps each piece that `next` gives it: only the last will be small. */
   avoidSmallPieces() {
-    this.#least = Math.max(this.#least, SMALL_PIECE)
-    this.#room = Math.max(this.#room, SMALL_PIECE)
+    this.#lowWaterMark = Math.max(this.#lowWaterMark, SMALL_PIECE)
+    this.#highWaterMark = Math.max(this.#highWaterMark, SMALL_PIECE)
   }
 
   async collect() {
     this.#isCollected = true
-    this.#room = this.#least = Infinity
+    this.#highWaterMark = this.#lowWaterMark = Infinity
     this.#flow()
     while (this.#outcome === false) await this.#change()
     if (this.#outcome !== true) throw this.#outcome
@@ -67,8 +67,8 @@ class BodyReader {
   /** The bytes that have arrived since the last call, or null after the end. */
   async next() {
     const queue = this.#queue
-    if (queue.size < this.#least) this.#flow()
-    while (queue.size < this.#least && this.#outcome === false) await this.#change()
+    if (queue.size < this.#lowWaterMark) this.#flow()
+    while (queue.size < this.#lowWaterMark && this.#outcome === false) await this.#change()
     if (this.#outcome instanceof Error) throw this.#outcome
     this.#timer?.refresh()
     return queue.size === 0 ? null : queue.take()
@@ -86,7 +86,7 @@ class BodyReader {
     const isWanted = this.#isClaimed || this.hasReader
     if (!isWanted && (this.#exchange.expectsContinue || this.#declaredLength() > KEPT_UNREAD)) return
     this.#isKept = true
-    this.#room = Math.max(this.#room, KEPT_UNREAD)
+    this.#highWaterMark = Math.max(this.#highWaterMark, KEPT_UNREAD)
     this.#flow()
   }
 
@@ -98,8 +98,8 @@ class BodyReader {
     this.#received += piece.length
     this.#queue.push(piece)
     if (this.#received > this.#limit) this.cancel(this.#tooLarge(this.#limit))
-    if (this.#queue.size >= this.#least) this.#wake?.()
-    if (this.#queue.size <= this.#room) return true
+    if (this.#queue.size >= this.#lowWaterMark) this.#wake?.()
+    if (this.#queue.size <= this.#highWaterMark) return true
     if (this.#isKept) this.#awaitReader()
     return false
   }
@@ -117,8 +117,8 @@ class BodyReader {
     if (this.#exchange.ended && !this.hasReader) return this.#exchange.discardBody()
     this.#timer ??= setTimeout(() => {
       if (!this.#exchange.ended) this.#timer?.refresh()
-      else if (this.#queue.size > this.#room) this.#exchange.discardBody()
-    }, READER_PATIENCE).unref()
+      else if (this.#queue.size > this.#highWaterMark) this.#exchange.discardBody()
+    }, READER_TIMEOUT).unref()
     this.#timer.refresh()
   }
 

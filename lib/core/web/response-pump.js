@@ -11,7 +11,7 @@ const { hasLength } = require('./head-lines')
 /** Past this, a stream that has not ended in its first turn is not waited for. */
 const MAX_GATHERED = 64 * 1024
 /** How long a stream that has given its whole Content-Length may take to close. */
-const CLOSE_PATIENCE = 5000
+const CLOSE_TIMEOUT = 5000
 
 /**
  * @typedef {object} Sender a front end's request context
@@ -91,7 +91,7 @@ class Pump {
 
   /** The reply is whole at its last byte. Cancelling then would make the source's own `close()` throw. */
   async #awaitClose() {
-    const timer = setTimeout(cancel, CLOSE_PATIENCE, this.#reader, this.#context).unref()
+    const timer = setTimeout(cancel, CLOSE_TIMEOUT, this.#reader, this.#context).unref()
     await this.#reader.read().catch(() => {})
     clearTimeout(timer)
     cancel(this.#reader, this.#context)
@@ -129,7 +129,7 @@ class Pump {
 }
 
 /**
- * Tells the source that no more is wanted. What it says to that is no longer anyone's concern.
+ * Tells the source that no more is wanted. A failure to cancel is ignored, as the reply is already over.
  * @param {{ cancel(reason?: unknown): Promise<void> }} stream
  * @param {Sender} context
  */

@@ -90,7 +90,7 @@ class Channel extends AsyncResource {
     return status
   }
 
-  /** Whoever hears of a backlog may wait for its end. */
+  /** A caller that sees a backlog may wait for `drain`, so that event is asked for. */
   buffered() {
     const amount = native.websocketBuffered(this.lane.seat, this.handle)
     if (amount > 0) this.#awaitDrain()

@@ -5,9 +5,9 @@ const diagnostics = require('node:diagnostics_channel')
 const { prefixOf } = require('./prefix')
 const { guardLayer, guardParamCallbacks, rejections } = require('./rejections')
 const { StackIndex } = require('./stack-index')
-const { Walk } = require('./walk')
+const { RouterWalk } = require('./walk')
 
-/** @import { Dialect, Next, Request, Router } from './shapes' */
+/** @import { ExpressAdapter, Next, Request, Router } from './shapes' */
 
 const INDEX = Symbol('index')
 const SLASH = 0x2f
@@ -22,16 +22,16 @@ const isTraced = () => TRACE_CHANNELS.some((channel) => channel.hasSubscribers)
 function createRouting(installation) {
   const Stock = installation.express.Router
   const isExpress4 = installation.major === 4
-  const home = isExpress4 ? './lib/router' : 'router'
+  const routerModule = isExpress4 ? './lib/router' : 'router'
   // Express 4's routers inherit from the function itself.
   const stockMethods = isExpress4 ? Stock : Stock.prototype
   const stockHandle = stockMethods.handle
   const isKnown = isExpress4 ? installation.knows() : installation.knows('router')
-  const stockMatch = isKnown && installation.require(`${home}${isExpress4 ? '' : '/lib'}/layer`).prototype.match
+  const stockMatch = isKnown && installation.require(`${routerModule}${isExpress4 ? '' : '/lib'}/layer`).prototype.match
   const canIndex =
     isKnown &&
-    installation.defines(home, stockHandle) &&
-    installation.defines(`${home}${isExpress4 ? '' : '/lib'}/layer`, stockMatch)
+    installation.defines(routerModule, stockHandle) &&
+    installation.defines(`${routerModule}${isExpress4 ? '' : '/lib'}/layer`, stockMatch)
 
   /**
    * @param {object} [options]
@@ -51,16 +51,16 @@ function createRouting(installation) {
    */
   function adopt(router) {
     if (typeof router !== 'function' || !Array.isArray(router.stack)) return
-    const heir = isExpress4 ? router : Object.getPrototypeOf(router)
-    if (Object.getPrototypeOf(heir) === stockMethods) Reflect.setPrototypeOf(heir, methods)
+    const child = isExpress4 ? router : Object.getPrototypeOf(router)
+    if (Object.getPrototypeOf(child) === stockMethods) Reflect.setPrototypeOf(child, methods)
   }
 
-  /** @type {Dialect} */
-  const dialect = {
+  /** @type {ExpressAdapter} */
+  const adapter = {
     isExpress4,
     keepsRewrittenSlash: !isExpress4 && !installation.versionOf('router').startsWith('2.2.'),
     parseUrl: installation.require('parseurl'),
-    indexOf: (router, stack) => /** @type {any} */ (router)[INDEX] ?? dialect.reindex(router, stack),
+    indexOf: (router, stack) => /** @type {any} */ (router)[INDEX] ?? adapter.reindex(router, stack),
     reindex(router, stack) {
       for (const layer of stack) adopt(layer.handle)
       const index = new StackIndex(stack, (layer) => prefixOf(layer, stockMatch))
@@ -81,7 +81,7 @@ function createRouting(installation) {
     const { url } = req
     const isUsual = typeof url === 'string' && url.charCodeAt(0) === SLASH && req.method !== 'OPTIONS'
     if (canIndex && isUsual && exit && stockMethods.handle === stockHandle && (isExpress4 || !isTraced())) {
-      return new Walk(dialect, this, req, res, exit).start()
+      return new RouterWalk(adapter, this, req, res, exit).start()
     }
     if (guards) {
       for (const layer of this.stack) {

@@ -50,7 +50,7 @@ export interface Router {
 }
 
 /** What differs between the releases of Express. */
-export interface Dialect {
+export interface ExpressAdapter {
   isExpress4: boolean
   /** From router 2.3, a path that mounted middleware has rewritten keeps its leading slash. */
   keepsRewrittenSlash: boolean

@@ -7,10 +7,10 @@ const { ANY } = require('./prefix')
 const MAX_STATES = 20_000
 
 /** A node of the tree of prefixes. */
-class Branch {
+class TrieNode {
   /** @type {number[]} the layers whose prefix ends here */
   positions = []
-  /** @type {Map<string | null, Branch>} */
+  /** @type {Map<string | null, TrieNode>} */
   children = new Map()
 }
 
@@ -22,7 +22,7 @@ class State {
   otherwise = null
 
   /**
-   * @param {Branch[]} branches
+   * @param {TrieNode[]} branches
    * @param {number[]} inherited the candidates of the shorter prefixes
    */
   constructor(branches, inherited) {
@@ -53,11 +53,11 @@ class StackIndex {
    */
   constructor(stack, prefixOf) {
     this.layers = Array.from(stack)
-    const root = new Branch()
+    const root = new TrieNode()
     this.layers.forEach((layer, position) => {
       let branch = root
       for (const segment of prefixOf(layer)) {
-        const child = branch.children.get(segment) ?? new Branch()
+        const child = branch.children.get(segment) ?? new TrieNode()
         branch.children.set(segment, child)
         branch = child
       }

@@ -8,29 +8,29 @@ const { runParamCallbacks, withParentParams } = require('./params')
 const { guardLayer, rejections } = require('./rejections')
 const { noteError, noteRoute } = require('./tracing')
 
-/** @import { Dialect, Layer, Match, Next, Request, Router } from './shapes' */
+/** @import { ExpressAdapter, Layer, Match, Next, Request, Router } from './shapes' */
 
 /** Express unwinds the call stack every 100 layers. A layer takes half as many frames here. */
 const MAX_NESTED_CALLS = 200
 /** @type {number[]} */
 const NO_CANDIDATES = []
 
-class Walk {
+class RouterWalk {
   /**
-   * @param {Dialect} dialect
+   * @param {ExpressAdapter} adapter
    * @param {Router} router
    * @param {Request} req whose URL starts with a slash
    * @param {unknown} res
    * @param {Next} exit
    */
-  constructor(dialect, router, req, res, exit) {
-    this.dialect = dialect
+  constructor(adapter, router, req, res, exit) {
+    this.adapter = adapter
     this.router = router
     this.req = req
     this.res = res
     this.exit = exit
     this.stack = router.stack
-    this.index = dialect.indexOf(router, this.stack)
+    this.index = adapter.indexOf(router, this.stack)
     /** The first layer that has not been considered. */
     this.position = 0
     /** @type {string | null} what `candidates` were looked up for */
@@ -60,7 +60,7 @@ class Walk {
 
   /** @param {unknown} [signal] an error, 'route' or 'router' */
   advance(signal) {
-    const { req, dialect } = this
+    const { req, adapter } = this
     let error = signal === 'route' ? null : signal
     if (this.mountPath !== '') this.unmount()
     if (error === 'router') return void setImmediate(leave, this, null)
@@ -68,7 +68,7 @@ class Walk {
     if (this.position >= this.stack.length) return void setImmediate(leave, this, error)
     if (++this.depth > MAX_NESTED_CALLS) return void setImmediate(resume, this, signal)
 
-    const path = pathOf(dialect, req)
+    const path = pathOf(adapter, req)
     if (path == null) return leave(this, error)
 
     for (let layer = this.nextCandidate(path); layer !== undefined; layer = this.nextCandidate(path)) {
@@ -83,7 +83,7 @@ class Walk {
       if (route) {
         if (error) continue
         const { method } = req
-        const handles = dialect.isExpress4 ? route._handles_method(method) : route._handlesMethod(method)
+        const handles = adapter.isExpress4 ? route._handles_method(method) : route._handlesMethod(method)
         if (!handles && method !== 'HEAD') continue
         req.route = route
         noteRoute(req)
@@ -111,7 +111,7 @@ class Walk {
     const isPastLast = this.cursor >= this.candidates.length
     const end = isPastLast ? stack.length : this.candidates[this.cursor] + 1
     if (!this.index.agrees(stack, position, end)) {
-      this.index = this.dialect.reindex(this.router, stack)
+      this.index = this.adapter.reindex(this.router, stack)
       this.path = null
       return this.nextCandidate(path)
     }
@@ -141,7 +141,7 @@ class Walk {
     /** @type {Next} */
     const proceed = (failure) => (failure ? this.advance(error || failure) : this.enter(layer, matched, path, error))
     this.paramOutcomes ??= {}
-    if (this.dialect.isExpress4) router.process_params(layer, this.paramOutcomes, req, res, proceed)
+    if (this.adapter.isExpress4) router.process_params(layer, this.paramOutcomes, req, res, proceed)
     else runParamCallbacks(router, keys, this.paramOutcomes, req, res, proceed)
   }
 
@@ -154,7 +154,7 @@ class Walk {
   enter(layer, matched, path, error) {
     const { req, res, next } = this
     if (matched !== '' && !layer.route && !this.mount(matched, path)) return this.advance(error)
-    if (this.dialect.isExpress4) {
+    if (this.adapter.isExpress4) {
       if (rejections.areWanted) guardLayer(layer)
       if (error) layer.handle_error(error, req, res, next)
       else layer.handle_request(req, res, next)
@@ -170,7 +170,7 @@ class Walk {
   mount(matched, path) {
     if (!path.startsWith(matched)) return false
     const following = path.length > matched.length ? path[matched.length] : '/'
-    if (following !== '/' && !(following === '.' && this.dialect.isExpress4)) return false
+    if (following !== '/' && !(following === '.' && this.adapter.isExpress4)) return false
     const { req } = this
     const rest = req.url.slice(matched.length)
     this.mountPath = matched
@@ -185,7 +185,7 @@ class Walk {
     const { url } = req
     const dropsSlash =
       this.addedSlash &&
-      (!this.dialect.keepsRewrittenSlash ||
+      (!this.adapter.keepsRewrittenSlash ||
         url === '/' ||
         url.startsWith('/?') ||
         (mountPath.endsWith('/') && url.startsWith('/')))
@@ -196,19 +196,19 @@ class Walk {
 }
 
 /**
- * @param {Dialect} dialect
+ * @param {ExpressAdapter} adapter
  * @param {Request} req
  */
-function pathOf(dialect, req) {
+function pathOf(adapter, req) {
   try {
-    return dialect.parseUrl(req)?.pathname
+    return adapter.parseUrl(req)?.pathname
   } catch {
     return undefined
   }
 }
 
 /**
- * @param {Walk} walk
+ * @param {RouterWalk} walk
  * @param {unknown} signal
  */
 function resume(walk, signal) {
@@ -217,7 +217,7 @@ function resume(walk, signal) {
 }
 
 /**
- * @param {Walk} walk
+ * @param {RouterWalk} walk
  * @param {unknown} error
  */
 function leave({ req, exit, outerBaseUrl, outerNext, outerParams }, error) {
@@ -227,4 +227,4 @@ function leave({ req, exit, outerBaseUrl, outerNext, outerParams }, error) {
   exit(error)
 }
 
-module.exports = { Walk }
+module.exports = { RouterWalk }
