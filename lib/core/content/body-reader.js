@@ -67,8 +67,12 @@ class BodyReader {
   /** The bytes that have arrived since the last call, or null after the end. */
   async next() {
     const queue = this.#queue
-    if (queue.size < this.#lowWaterMark) this.#flow()
-    while (queue.size < this.#lowWaterMark && this.#outcome === false) await this.#change()
+    const mustWait = () => queue.size < this.#lowWaterMark && this.#outcome === false
+    // In each round, since the mark may have risen while the client was paused.
+    while (mustWait()) {
+      this.#flow()
+      if (mustWait()) await this.#change()
+    }
     if (this.#outcome instanceof Error) throw this.#outcome
     this.#timer?.refresh()
     return queue.size === 0 ? null : queue.take()
