@@ -45,6 +45,19 @@ test('lib requires no package but its peers', () => {
   assert.equal(manifest.dependencies, undefined)
 })
 
+test("one file spells the private members of Node's objects", () => {
+  // Those of the documented stream interface, of Express and of srvx.
+  const allowed = /^_(read|write|writev|final|destroy|body|router|handles_method|handlesMethod|toNodeResponse)$/
+  const found = readAll('lib', '.js')
+    .filter(({ file }) => file !== 'lib/core/node-internals.js')
+    .flatMap(({ file, text }) => [...text.matchAll(/[\w\])?]\.(_[a-z]\w*)/g)].map(([, name]) => ({ file, name })))
+  assert.ok(found.length > 0)
+  assert.deepEqual(
+    found.filter(({ name }) => !allowed.test(name)),
+    [],
+  )
+})
+
 test('the engine knows nothing of N-API or the binding, and forbids unsafe code', () => {
   const files = readAll('src/engine', '.rs')
   assert.deepEqual(

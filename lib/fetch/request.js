@@ -3,6 +3,7 @@
 // only for the parts of Node that look inside one.
 
 const { Body, bodyMethod } = require('./body')
+const { stateKeysOf } = require('../core/node-internals')
 const { RealRequest, imitate } = require('../core/web/builtins')
 const { RequestHeaders } = require('./request-headers')
 
@@ -166,9 +167,8 @@ imitate(IncomingRequest, RealRequest, (key, { get, value }) => {
 })
 Reflect.deleteProperty(IncomingRequest.prototype, 'constructor')
 
-// Up to Node 22 a Request keeps its state under symbols, so even a `fetch` that was saved before the
-// globals were replaced can be given a stand-in.
-for (const key of Object.getOwnPropertySymbols(ordinary)) {
+// With these, even a `fetch` that was saved before the globals were replaced can be given a stand-in.
+for (const key of stateKeysOf(ordinary)) {
   Object.defineProperty(IncomingRequest.prototype, key, {
     get() {
       return ordinary[key] instanceof AbortSignal ? this.signal : Reflect.get(twinOf(this), key)

@@ -3,9 +3,10 @@
 // when nobody listens.
 
 const { STATUS_CODES } = require('node:http')
-const { clearTimeout, setTimeout } = require('node:timers')
 const { CloseCause } = require('../core/exchange/records')
-const { nodeError } = require('../core/node-internals')
+const { kHeaderSent, kHttpMessage } = require('../core/node-internals')
+const { clearTimeout, setTimeout } = require('../core/timers')
+const { nodeError } = require('./node-error')
 
 /** How long a `clientError` listener may leave the socket open. */
 const PATIENCE = 30_000
@@ -40,12 +41,13 @@ function parseError(cause, reason) {
  * @param {Error & { code: string }} error
  */
 function reportClientError(connection, error) {
-  const { socket } = connection
+  /** @type {import('./socket').Socket & Record<string, any>} */
+  const socket = connection.socket
   connection.hasFailed = true
   const deadline = setTimeout(() => socket.destroy(), PATIENCE).unref()
   socket.once('close', () => clearTimeout(deadline))
   if (connection.state.server.emit('clientError', error, socket)) return
-  if (socket.writable && !socket._httpMessage?._headerSent) {
+  if (socket.writable && !Object(socket)[kHttpMessage]?.[kHeaderSent]) {
     const status = STATUS_BY_CODE[error.code] ?? 400
     socket.write(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`)
   }

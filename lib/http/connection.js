@@ -6,7 +6,8 @@ const { findField } = require('../core/exchange/fields')
 const { RawConnection } = require('../core/exchange/raw-connection')
 const { CloseCause } = require('../core/exchange/records')
 const { parseError, reportClientError } = require('./client-error')
-const { nodeError } = require('../core/node-internals')
+const { kHeader, kHttpMessage, kRefreshTimer } = require('../core/node-internals')
+const { nodeError } = require('./node-error')
 const { kConnection } = require('./socket')
 
 /**
@@ -70,14 +71,14 @@ class HttpConnection extends RawConnection {
 
   #touch() {
     const socket = /** @type {any} */ (this.socket)
-    if (socket.timeout) socket._unrefTimer()
+    if (socket.timeout) socket[kRefreshTimer]()
   }
 
   /** @param {Reply} reply */
   adopt(reply) {
     this.requests++
     this.replies.push(reply)
-    this.socket._httpMessage = reply.res
+    this.socket[kHttpMessage] = reply.res
   }
 
   /** @param {Reply} reply */
@@ -87,7 +88,7 @@ class HttpConnection extends RawConnection {
     if (at === -1) return
     const last = /** @type {Reply} */ (replies.pop())
     if (last !== reply) replies[at] = last
-    if (socket._httpMessage === reply.res) socket._httpMessage = null
+    if (socket[kHttpMessage] === reply.res) socket[kHttpMessage] = null
     if (replies.length > 0) return
     // A timeout that a handler set was for its own request.
     if (socket.timeout !== undefined && socket.timeout !== this.state.server.timeout && !this.isTunnel) {
@@ -113,7 +114,7 @@ class HttpConnection extends RawConnection {
    */
   endWithInterim({ res, exchange }) {
     if (exchange.version !== '1.1') return exchange.abort()
-    this.socket.end(`${res._header.replace(/\r?\n/g, '\r\n')}\r\n`, 'latin1')
+    this.socket.end(`${res[kHeader].replace(/\r?\n/g, '\r\n')}\r\n`, 'latin1')
   }
 
   /**

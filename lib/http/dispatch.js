@@ -3,9 +3,9 @@
 
 const { channel } = require('node:diagnostics_channel')
 const { METHODS } = require('node:http')
-const { clearTimeout, setTimeout } = require('node:timers')
+const { kAtMaxRequests, kExpectsContinue, kKeepAliveTimeout } = require('../core/node-internals')
 const { CloseCause } = require('../core/exchange/records')
-const { LONGEST_TIMER } = require('../core/server/run')
+const { clearTimeout, LONGEST_TIMER, setTimeout } = require('../core/timers')
 const { parseError, reportClientError } = require('./client-error')
 const { attachRequest, destroyRequestOnly, startBody, kBodyStarted } = require('./request')
 const { attachResponse } = require('./response')
@@ -55,14 +55,12 @@ function dispatch(state, exchange) {
 
   const res = new state.ServerResponse(req, state.responseOptions)
   connection.adopt(attachResponse(res, req, exchange, connection))
-  res._keepAliveTimeout = state.keepAliveTimeout
-  res._maxRequestsPerSocket = server.maxRequestsPerSocket
+  res[kKeepAliveTimeout] = state.keepAliveTimeout
   const isOld = req.httpVersion === '1.0'
   if (req.httpVersionMajor > 1) res.shouldKeepAlive = res.useChunkedEncodingByDefault = true
   else if (connectionHeader !== undefined)
     res.shouldKeepAlive = isOld ? KEEP_ALIVE.test(connectionHeader) : !asksToClose(connectionHeader)
-  if (server.maxRequestsPerSocket)
-    res.maxRequestsOnConnectionReached = connection.requests >= server.maxRequestsPerSocket
+  if (server.maxRequestsPerSocket) res[kAtMaxRequests] = connection.requests >= server.maxRequestsPerSocket
   if (startChannel.hasSubscribers) startChannel.publish({ request: req, response: res, socket, server })
 
   const expectation = isOld ? undefined : exchange.header('expect')
@@ -88,7 +86,7 @@ function handleExpectation(expectation, server, req, res) {
     if (!server.emit('checkExpectation', req, res)) res.writeHead(417).end()
     return
   }
-  res._expect_continue = true
+  res[kExpectsContinue] = true
   if (server.listenerCount('checkContinue') > 0) return void server.emit('checkContinue', req, res)
   res.writeContinue()
   server.emit('request', req, res)

@@ -3,7 +3,7 @@
 // own properties of each response, so they give way to a prototype's method that is not Node's.
 
 const { isFieldName, isFieldValue } = require('../core/exchange/fields')
-const { kOutHeaders, unwrapped } = require('../core/node-internals')
+const { kHeader, kOutHeaders, unwrapped } = require('../core/node-internals')
 
 /** @typedef {import('../core/node-internals').Response} Response */
 
@@ -49,7 +49,7 @@ function setHeader(name, value) {
   const inherited = getPrototypeOf(this).setHeader
   const key = keyOf(name)
   const isPlain = typeof value === 'string' ? isFieldValue(value) : typeof value === 'number'
-  if (inherited !== nodeSetHeader || key === undefined || !isPlain || this._header) {
+  if (inherited !== nodeSetHeader || key === undefined || !isPlain || this[kHeader]) {
     return inherited.call(this, name, value)
   }
   tableOf(this)[key] = [name, value]
@@ -73,7 +73,7 @@ function getHeader(name) {
  * @param {Response} res
  */
 function openTable(res) {
-  if (res.setHeader !== setHeader || res.getHeader !== getHeader || res._header) return null
+  if (res.setHeader !== setHeader || res.getHeader !== getHeader || res[kHeader]) return null
   const prototype = getPrototypeOf(res)
   return prototype.setHeader === nodeSetHeader && prototype.getHeader === nodeGetHeader ? tableOf(res) : null
 }

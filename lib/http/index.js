@@ -2,21 +2,15 @@
 // The entry `unode-rs/http`: node:http with its server side on the engine. The client side is Node's.
 
 const http = require('node:http')
-const { Server } = require('./server')
-
-/**
- * @param {object | http.RequestListener} [options]
- * @param {http.RequestListener} [listener]
- */
-function createServer(options, listener) {
-  return new Server(options, listener)
-}
+// A missing addon is an error here, where the engine was asked for by name.
+require('../core/server')
+const { passOn } = require('./pass-on')
+const { Server, createServer } = require('./server')
 
 const { Agent, ClientRequest, IncomingMessage, METHODS, OutgoingMessage, STATUS_CODES, ServerResponse } = http
-const { get, globalAgent, maxHeaderSize, request, setMaxIdleHTTPParsers, validateHeaderName, validateHeaderValue } =
-  http
 
-// Spelt out, so that ES modules can import them by name.
+// Spelt out, so that ES modules can import them by name. What is undefined here gets its value below.
+const passedOn = undefined
 module.exports = {
   createServer,
   Server,
@@ -27,11 +21,16 @@ module.exports = {
   OutgoingMessage,
   STATUS_CODES,
   ServerResponse,
-  get,
-  globalAgent,
-  maxHeaderSize,
-  request,
-  setMaxIdleHTTPParsers,
-  validateHeaderName,
-  validateHeaderValue,
+  CloseEvent: passedOn,
+  MessageEvent: passedOn,
+  WebSocket: passedOn,
+  get: passedOn,
+  globalAgent: passedOn,
+  maxHeaderSize: passedOn,
+  request: passedOn,
+  setGlobalProxyFromEnv: passedOn,
+  setMaxIdleHTTPParsers: passedOn,
+  validateHeaderName: passedOn,
+  validateHeaderValue: passedOn,
 }
+passOn(module.exports, http)

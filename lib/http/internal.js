@@ -2,6 +2,16 @@
 // What `unode-rs/express` may do to a request or a response beyond Node's API. Each function also
 // takes objects that Node's own server made, and then says that it cannot help.
 
+const {
+  kConsuming,
+  kEventsCount,
+  kHeader,
+  kHeaderSent,
+  kImplicitHeader,
+  kReadableState,
+  markClosed,
+  markRead,
+} = require('../core/node-internals')
 const { openTable } = require('./header-table')
 const { classWithPrototype } = require('./messages')
 const { writesDirectly } = require('./quick-end')
@@ -29,8 +39,8 @@ const exchangeOf = (req) => /** @type {Request} */ (req)[kExchange]
  */
 function arrivedBody(message) {
   const req = /** @type {Request} */ (message)
-  if (req[kBodyStarted] !== false || req._readableState.flowing !== null || req._readableState.decoder) return null
-  return req.listenerCount('data') > 0 || req._readableState.length > 0 ? null : req[kExchange].inlineBody
+  if (req[kBodyStarted] !== false || req[kReadableState].flowing !== null || req[kReadableState].decoder) return null
+  return req.listenerCount('data') > 0 || req[kReadableState].length > 0 ? null : req[kExchange].inlineBody
 }
 
 /**
@@ -41,13 +51,12 @@ function arrivedBody(message) {
  */
 function readArrivedBody(message, onEnd) {
   const req = /** @type {Request} */ (message)
-  const state = req._readableState
-  req[kBodyStarted] = req._consuming = state.dataEmitted = true
-  if (req._eventsCount > 0) return void req.once('end', onEnd).resume().push(null)
-  state.ended = state.endEmitted = true
+  req[kBodyStarted] = req[kConsuming] = req[kReadableState].dataEmitted = true
+  if (req[kEventsCount] > 0) return void req.once('end', onEnd).resume().push(null)
+  markRead(req)
   onEnd()
-  if (req._eventsCount > 0 || !req[kExchange].ended) req.destroy()
-  else state.destroyed = state.closed = state.closeEmitted = true
+  if (req[kEventsCount] > 0 || !req[kExchange].ended) req.destroy()
+  else markClosed(req)
 }
 
 /**
@@ -57,7 +66,7 @@ function readArrivedBody(message, onEnd) {
  */
 function canEndInEngine(response) {
   const res = /** @type {Response} */ (response)
-  if (res[kReply] === undefined || res._headerSent || res.finished || res.destroyed) return false
+  if (res[kReply] === undefined || res[kHeaderSent] || res.finished || res.destroyed) return false
   return writesDirectly(res)
 }
 
@@ -69,7 +78,7 @@ function canEndInEngine(response) {
  */
 function endInEngine(response, body) {
   const res = /** @type {Response} */ (response)
-  if (!res._header) res._implicitHeader()
+  if (!res[kHeader]) res[kImplicitHeader]()
   res[kReply].endWithFile(body)
 }
 

@@ -3,7 +3,8 @@
 
 const { inspect } = require('node:util')
 const { clusterWorker } = require('../core/server/cluster')
-const { nodeError } = require('../core/node-internals')
+const { kHandle } = require('../core/node-internals')
+const { nodeError } = require('./node-error')
 
 /** @param {unknown} value */
 const isPath = (value) => typeof value === 'string' && !(Number(value) >= 0)
@@ -29,7 +30,7 @@ function toEndpoint(args) {
   else if (typeof first !== 'object' || first === null) {
     options = { port: first, host: typeof second === 'string' ? second : undefined }
   }
-  if (options._handle || options.handle || typeof options.fd === 'number') return null
+  if (options[kHandle] || options.handle || typeof options.fd === 'number') return null
 
   const { port, host, path, ipv6Only, reusePort, signal, readableAll, writableAll } = options
   const backlog = options.backlog ?? args.slice(1).find((value) => typeof value === 'number')

@@ -2,6 +2,7 @@
 // The constructors of requests and responses: Node's own, run on objects with a prototype of our choice.
 
 const http = require('node:http')
+const { unknownNode } = require('../core/node-internals')
 const { QUICK_HEADERS, deferRawHeaders } = require('./request-headers')
 
 /** @type {{ IncomingMessage: Function, ServerResponse: Function }} */
@@ -20,7 +21,7 @@ function classWithPrototype(Base, prototype) {
    * @param {unknown} socket
    */
   function IncomingMessage(socket) {
-    deferRawHeaders(this)
+    if (unknownNode === null) deferRawHeaders(this)
     node.IncomingMessage.call(this, socket)
   }
 

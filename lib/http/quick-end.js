@@ -3,7 +3,7 @@
 // so it gives way to a prototype's method that is not Node's, and to Node's for anything unusual.
 
 const { OutgoingMessage } = require('node:http')
-const { kOutHeaders, unwrapped } = require('../core/node-internals')
+const { kContentLength, kHasBody, kHeader, kImplicitHeader, kOutHeaders, unwrapped } = require('../core/node-internals')
 const { kReply } = require('./reply')
 
 /** @typedef {import('../core/node-internals').Response} Response */
@@ -27,12 +27,12 @@ function end(...args) {
     (args[1] === undefined || args[1] === 'utf8') &&
     args[2] === undefined
   if (inherited !== nodeEnd || !isPlain || !reply.isUntouched) return reply.endBy(inherited, args)
-  if (!this._header) {
+  if (!this[kHeader]) {
     const isDeclared = this[kOutHeaders]?.['content-length'] !== undefined
-    if (!isDeclared) this._contentLength = typeof body === 'string' ? Buffer.byteLength(body) : body.length
-    this._implicitHeader()
+    if (!isDeclared) this[kContentLength] = typeof body === 'string' ? Buffer.byteLength(body) : body.length
+    this[kImplicitHeader]()
   }
-  reply.endWith(this._hasBody ? body : '')
+  reply.endWith(this[kHasBody] ? body : '')
   return this
 }
 

@@ -4,7 +4,8 @@
 const net = require('node:net')
 const { findField } = require('../core/exchange/fields')
 const { Refusal } = require('../core/exchange/records')
-const { nodeError } = require('../core/node-internals')
+const { kPeerName, kSockName } = require('../core/node-internals')
+const { nodeError } = require('./node-error')
 
 /**
  * @param {number} refusal
@@ -33,7 +34,7 @@ function reportRefusal(state, refusal, facts) {
     return
   }
   // The engine has closed it, so only its addresses are left.
-  const socket = Object.assign(new net.Socket(), { _getpeername: () => peer, _getsockname: () => local }).destroy()
+  const socket = Object.assign(new net.Socket(), { [kPeerName]: () => peer, [kSockName]: () => local }).destroy()
   state.server.emit('tlsClientError', handshakeError(refusal, facts), socket)
 }
 

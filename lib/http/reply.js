@@ -8,7 +8,18 @@
 const { AsyncResource } = require('node:async_hooks')
 const { channel } = require('node:diagnostics_channel')
 const { STATUS_CODES } = require('node:http')
-const { kNeedDrain, kWritableFinished } = require('../core/node-internals')
+const {
+  kClosed,
+  kEventsCount,
+  kFinish,
+  kHeaderSent,
+  kHttpMessage,
+  kNeedDrain,
+  kOutputSize,
+  kTrailer,
+  kWritableFinished,
+} = require('../core/node-internals')
+const { nextTick } = require('../core/timers')
 const { abortRequest, dumpRequest } = require('./request')
 const { renderHead } = require('./response-head')
 
@@ -26,7 +37,6 @@ const WITHOUT_DATE = 'Date:\n'
 
 const kReply = Symbol('reply')
 const finishChannel = channel('http.server.response.finish')
-const { nextTick } = process
 
 /**
  * @typedef {import('../core/node-internals').Request} Request
@@ -84,7 +94,7 @@ class Reply {
   storeHead(headers) {
     const { res } = this
     const { statusCode, statusMessage } = res
-    const lines = renderHead(res, headers, this.connection.state.uniqueHeaders)
+    const lines = renderHead(res, headers, this.connection.state)
     this.status = statusCode
     // The engine has Node's phrase for 200; for some others its own differs.
     this.head = statusCode === 200 && statusMessage === STATUS_CODES[200] ? lines : `${lines}:${statusMessage}\n`
@@ -110,7 +120,7 @@ class Reply {
     // Only `flushHeaders` has no callback.
     if (!callback && piece.length === 0 && this.status >= 200) this.#stream()
     const waiting = this.exchange.backlog + (this.held?.length ?? 0)
-    this.res.outputSize = waiting
+    this.res[kOutputSize] = waiting
     return waiting < HIGH_WATER_MARK || (piece.length === 0 && !this.exchange.needsDrain)
   }
 
@@ -120,9 +130,9 @@ class Reply {
     if (this.isSettled) return
     this.ended = true
     if (this.status < 200 && this.status !== 101) return this.connection.endWithInterim(this)
-    if (exchange.started || (res._trailer !== '' && IS_CHUNKED.test(this.head))) {
+    if (exchange.started || (res[kTrailer] !== '' && IS_CHUNKED.test(this.head))) {
       this.#stream()
-      exchange.end(res._trailer.replace(/: (.*)\r\n/g, ':$1\n'))
+      exchange.end(res[kTrailer].replace(/: (.*)\r\n/g, ':$1\n'))
     } else {
       const body = this.held ?? ''
       this.held = null
@@ -136,7 +146,7 @@ class Reply {
   /** Nothing has been written, and nothing is asked of it that only Node's `end` checks or undoes. */
   get isUntouched() {
     const { res, connection } = this
-    if (res._headerSent || res.finished || res.destroyed || res.strictContentLength) return false
+    if (res[kHeaderSent] || res.finished || res.destroyed || res.strictContentLength) return false
     return !connection.state.responseOptions.rejectNonStandardBodyWrites && connection.socket.writableCorked === 0
   }
 
@@ -147,8 +157,8 @@ class Reply {
   endWith(body) {
     this.#skipNodeEnd()
     this.held = body
-    this.res._finish()
-    if (!this.exchange.isClosed) this.res.outputSize ||= 1
+    this.res[kFinish]()
+    if (!this.exchange.isClosed) this.res[kOutputSize] ||= 1
   }
 
   /**
@@ -161,19 +171,19 @@ class Reply {
     if (res.finished || this.isSettled) return end.apply(res, args)
     // Node calls `_finish` only for its socket's one response, and waits with `finish` only if output is waiting.
     const { socket } = this.connection
-    const current = socket._httpMessage
-    socket._httpMessage = res
-    res.outputSize ||= 1
+    const current = socket[kHttpMessage]
+    socket[kHttpMessage] = res
+    res[kOutputSize] ||= 1
     try {
       return end.apply(res, args)
     } finally {
-      socket._httpMessage = current
+      socket[kHttpMessage] = current
     }
   }
 
   #skipNodeEnd() {
-    this.res._headerSent = this.res.finished = this.sendsFinish = true
-    if (this.res._eventsCount > 0) this.scope = new AsyncResource('UnodeResponse')
+    this.res[kHeaderSent] = this.res.finished = this.sendsFinish = true
+    if (this.res[kEventsCount] > 0) this.scope = new AsyncResource('UnodeResponse')
   }
 
   /**
@@ -186,8 +196,8 @@ class Reply {
     this.#skipNodeEnd()
     if (this.isSettled) return
     this.ended = true
-    exchange.watched ||= body.length > MAX_UNWATCHED || res._eventsCount > 0
-    res.outputSize = 1
+    exchange.watched ||= body.length > MAX_UNWATCHED || res[kEventsCount] > 0
+    res[kOutputSize] = 1
     this.connection.noteWritten(this.head.length + body.length)
     exchange.replyWithFile(this.status, this.head, body)
     if (exchange.isClosed) this.#schedule()
@@ -205,7 +215,7 @@ class Reply {
     this.connection.noteWritten(held.length)
     this.stream?.touch()
     exchange.write(held)
-    this.res.outputSize = exchange.backlog
+    this.res[kOutputSize] = exchange.backlog
   }
 
   #schedule() {
@@ -219,7 +229,7 @@ class Reply {
     if (this.isSettled) return
     const { exchange } = this
     if (this.ended && !exchange.isClosed) return
-    const hasListener = this.callbacks !== null || this.res._eventsCount > 0 || this.req._eventsCount > 0
+    const hasListener = this.callbacks !== null || this.res[kEventsCount] > 0 || this.req[kEventsCount] > 0
     if (!this.ended) this.scope.runInAsyncScope(this.#release, this)
     else if (hasListener || finishChannel.hasSubscribers) this.scope.runInAsyncScope(this.#finish, this)
     else this.#finish()
@@ -242,7 +252,7 @@ class Reply {
   #drain() {
     const { res } = this
     if (this.ended || this.isSettled || this.held?.length) return
-    res.outputSize = this.exchange.backlog
+    res[kOutputSize] = this.exchange.backlog
     this.connection.noteWritten(0)
     this.stream?.touch()
     const wasFull = res[kNeedDrain]
@@ -265,7 +275,7 @@ class Reply {
     this.#leave()
     if (this.sendsFinish) {
       if (kWritableFinished) res[kWritableFinished] = true
-      if (res._eventsCount > 0) res.emit('finish')
+      if (res[kEventsCount] > 0) res.emit('finish')
     }
     this.#callBack(null)
   }
@@ -273,15 +283,15 @@ class Reply {
   #leave() {
     const { req, res, connection } = this
     this.isSettled = true
-    res.outputSize = 0
+    res[kOutputSize] = 0
     if (finishChannel.hasSubscribers) {
       finishChannel.publish({ request: req, response: res, socket: connection.socket, server: connection.state.server })
     }
     dumpRequest(req)
     connection.release(this)
     res.socket = null
-    if (res._eventsCount > 0 || this.callbacks !== null) nextTick(emitClose, res)
-    else res.destroyed = res._closed = true
+    if (res[kEventsCount] > 0 || this.callbacks !== null) nextTick(emitClose, res)
+    else res.destroyed = res[kClosed] = true
     this.stream?.close(false)
   }
 
@@ -316,8 +326,8 @@ class Reply {
 
 /** @param {Response} res */
 function emitClose(res) {
-  if (res._closed) return
-  res.destroyed = res._closed = true
+  if (res[kClosed]) return
+  res.destroyed = res[kClosed] = true
   res.emit('close')
 }
 

@@ -1,14 +1,10 @@
 'use strict'
 // A request's `rawHeaders` and `headers`, which are cut from the exchange only when they are read.
 
-const { IncomingMessage } = require('node:http')
-const { kHeaders, kHeadersCount } = require('../core/node-internals')
+const { headersAccessor, kHeaders, kHeadersCount } = require('../core/node-internals')
 
 const kExchange = Symbol('exchange')
 const kRawHeaders = Symbol('rawHeaders')
-const nodeHeaders = /** @type {Required<PropertyDescriptor>} */ (
-  Object.getOwnPropertyDescriptor(IncomingMessage.prototype, 'headers')
-)
 
 /** @typedef {import('../core/node-internals').Request} Request */
 
@@ -79,7 +75,7 @@ const QUICK_HEADERS = {
   get() {
     const exchange = this[kExchange]
     if (this[kHeaders]) return this[kHeaders]
-    if (this[kRawHeaders] !== null || exchange?.hasRepeatedHeaders !== false) return nodeHeaders.get.call(this)
+    if (this[kRawHeaders] !== null || exchange?.hasRepeatedHeaders !== false) return headersAccessor.get.call(this)
     /** @type {Record<string, string | string[]>} */
     const headers = {}
     exchange.forEachHeader((/** @type {string} */ name, /** @type {string} */ value) => {
@@ -88,7 +84,7 @@ const QUICK_HEADERS = {
     this[kHeaders] = headers
     return headers
   },
-  set: nodeHeaders.set,
+  set: headersAccessor.set,
 }
 
 module.exports = { kExchange, kRawHeaders, deferRawHeaders, QUICK_HEADERS }

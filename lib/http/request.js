@@ -2,7 +2,18 @@
 // Ties one of Node's IncomingMessage objects to an exchange: its head, lazily, and its body.
 
 const { forEachField } = require('../core/exchange/fields')
-const { kAbortController, kDetachAbortSignal, nodeError } = require('../core/node-internals')
+const {
+  kAbortController,
+  kAddHeaderLines,
+  kConsuming,
+  kDetachAbortSignal,
+  kDump,
+  kDumped,
+  kEventsCount,
+  kReadableState,
+} = require('../core/node-internals')
+const { nextTick } = require('../core/timers')
+const { nodeError } = require('./node-error')
 const { deferRawHeaders, kExchange, kRawHeaders } = require('./request-headers')
 const { kConnection } = require('./socket')
 const { kStream } = require('./stream-socket')
@@ -39,9 +50,9 @@ function attachRequest(req, exchange) {
 
 /** @this {Request} */
 function read() {
-  if (!this._consuming) {
-    this._readableState.readingMore = false
-    this._consuming = true
+  if (!this[kConsuming]) {
+    this[kReadableState].readingMore = false
+    this[kConsuming] = true
   }
   if (this[kBodyStarted]) this[kExchange].resumeBody()
   else startBody(this)
@@ -60,7 +71,7 @@ function startBody(req) {
       const socket = /** @type {import('./socket').Socket | null} */ (req.socket)
       socket?.[kConnection]?.noteRead(piece.length)
       req[kStream]?.touch()
-      return req._dumped || req.push(piece)
+      return req[kDumped] || req.push(piece)
     },
     /** @param {string} fields */
     end(fields) {
@@ -69,7 +80,7 @@ function startBody(req) {
         /** @type {string[]} */
         const trailers = []
         forEachField(fields, 0, (name, value) => void trailers.push(name, value))
-        req._addHeaderLines(trailers, trailers.length)
+        req[kAddHeaderLines](trailers, trailers.length)
       }
       req.push(null)
     },
@@ -104,7 +115,7 @@ function destroyRequestOnly(error, done) {
     if (kAbortController) this[kAbortController]?.abort()
     if (this.httpVersionMajor > 1) this[kExchange].abort()
   }
-  process.nextTick(() => done(this.listenerCount('error') > 0 ? error : null))
+  nextTick(() => done(this.listenerCount('error') > 0 ? error : null))
 }
 
 /**
@@ -114,9 +125,9 @@ function destroyRequestOnly(error, done) {
  */
 function dumpRequest(req) {
   if (kDetachAbortSignal) req[kDetachAbortSignal]()
-  if (req._consuming || (req.complete && req._eventsCount === 0 && !req[kBodyStarted])) return
+  if (req[kConsuming] || (req.complete && req[kEventsCount] === 0 && !req[kBodyStarted])) return
   startBody(req)
-  if (!req._readableState.resumeScheduled) req._dump()
+  if (!req[kReadableState].resumeScheduled) req[kDump]()
 }
 
 module.exports = { kExchange, kBodyStarted, attachRequest, startBody, abortRequest, destroyRequestOnly, dumpRequest }

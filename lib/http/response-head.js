@@ -3,7 +3,17 @@
 // headers that Node would choose.
 
 const { validateHeaderName, validateHeaderValue } = require('node:http')
-const { kOutHeaders, nodeError } = require('../core/node-internals')
+const {
+  kAtMaxRequests,
+  kContentLength,
+  kHasBody,
+  kKeepAliveTimeout,
+  kOutHeaders,
+  kRemovedCoding,
+  kRemovedConnection,
+  kRemovedLength,
+} = require('../core/node-internals')
+const { nodeError } = require('./node-error')
 
 /** @typedef {import('../core/node-internals').Response} Response */
 
@@ -28,17 +38,17 @@ function note(res, key, value) {
   switch (key) {
     case 'connection':
       found |= CONNECTION
-      res._removedConnection = false
+      res[kRemovedConnection] = false
       if (!CLOSE.test(value)) res.shouldKeepAlive = true
       return
     case 'content-length':
       found |= LENGTH
-      res._contentLength = +value
-      res._removedContLen = false
+      res[kContentLength] = +value
+      res[kRemovedLength] = false
       return
     case 'transfer-encoding':
       found |= CODING
-      res._removedTE = false
+      res[kRemovedCoding] = false
       return
     case 'trailer':
       found |= TRAILER
@@ -110,19 +120,21 @@ function ownLines(res, headers, unique) {
 let usualTimeout = 0
 let usualLines = 'Connection:keep-alive\n'
 
-/** @param {Response} res */
-function connectionLines(res) {
+/**
+ * @param {Response} res
+ * @param {number} most the server's `maxRequestsPerSocket`
+ */
+function connectionLines(res, most) {
   // Only this header tells the engine to close, so it stays even if it was removed.
-  if (found & CONNECTION || (res._removedConnection && res.shouldKeepAlive)) return ''
+  if (found & CONNECTION || (res[kRemovedConnection] && res.shouldKeepAlive)) return ''
   const canFrame = found & LENGTH || res.useChunkedEncodingByDefault
-  if (!res.shouldKeepAlive || !canFrame || res.maxRequestsOnConnectionReached) return 'Connection:close\n'
-  const timeout = res._keepAliveTimeout
+  if (!res.shouldKeepAlive || !canFrame || res[kAtMaxRequests]) return 'Connection:close\n'
+  const timeout = res[kKeepAliveTimeout]
   if (found & KEEP_ALIVE || !timeout) return 'Connection:keep-alive\n'
   if (timeout !== usualTimeout) {
     usualTimeout = timeout
     usualLines = `Connection:keep-alive\nKeep-Alive:timeout=${Math.floor(timeout / 1000)}\n`
   }
-  const most = res._maxRequestsPerSocket
   return most > 0 ? `${usualLines.slice(0, -1)}, max=${most}\n` : usualLines
 }
 
@@ -132,8 +144,8 @@ function connectionLines(res) {
  */
 function framingLine(res) {
   let line = ''
-  if (!(found & (LENGTH | CODING)) && res._hasBody && res.useChunkedEncodingByDefault) {
-    const hasLength = typeof res._contentLength === 'number' && !res._removedContLen && !(found & TRAILER)
+  if (!(found & (LENGTH | CODING)) && res[kHasBody] && res.useChunkedEncodingByDefault) {
+    const hasLength = typeof res[kContentLength] === 'number' && !res[kRemovedLength] && !(found & TRAILER)
     if (!hasLength) line = 'Transfer-Encoding:chunked\n'
   }
   if (found & TRAILER && !(found & CODING) && line === '') {
@@ -145,12 +157,12 @@ function framingLine(res) {
 /**
  * @param {Response} res
  * @param {any} headers those set on it, or those given to `writeHead` if none were
- * @param {Set<string> | null} unique
+ * @param {import('./server-state').ServerState} state
  */
-function renderHead(res, headers, unique) {
+function renderHead(res, headers, state) {
   found = 0
-  const lines = headers ? ownLines(res, headers, unique) : ''
-  return lines + connectionLines(res) + framingLine(res)
+  const lines = headers ? ownLines(res, headers, state.uniqueHeaders) : ''
+  return lines + connectionLines(res, state.server.maxRequestsPerSocket ?? 0) + framingLine(res)
 }
 
 module.exports = { renderHead, CLOSE }

@@ -3,6 +3,8 @@
 // properties, which a change of prototype leaves in place.
 
 const { ServerResponse } = require('node:http')
+const { kFinish, kHeader, kHeaderSent, kSend, kStoreHeader, kWriteRaw } = require('../core/node-internals')
+const { nextTick } = require('../core/timers')
 const { getHeader, setHeader } = require('./header-table')
 const { end } = require('./quick-end')
 const { Reply, kReply } = require('./reply')
@@ -30,10 +32,10 @@ function attachResponse(res, req, exchange, connection) {
   exchange.observer = reply
   res[kReply] = reply
   res.socket = connection.socket
-  res._storeHeader = storeHeader
-  res._send = send
-  res._writeRaw = writeRaw
-  res._finish = finish
+  res[kStoreHeader] = storeHeader
+  res[kSend] = send
+  res[kWriteRaw] = writeRaw
+  res[kFinish] = finish
   res.setHeader = setHeader
   res.getHeader = getHeader
   res.end = /** @type {any} */ (end)
@@ -47,7 +49,7 @@ function attachResponse(res, req, exchange, connection) {
  * @param {unknown} headers
  */
 function storeHeader(statusLine, headers) {
-  this._header = statusLine + this[kReply].storeHead(headers)
+  this[kHeader] = statusLine + this[kReply].storeHead(headers)
 }
 
 /**
@@ -58,7 +60,7 @@ function storeHeader(statusLine, headers) {
  */
 function send(data, encoding, callback) {
   const needsEncoding = encoding && encoding !== 'utf8' && typeof data === 'string' && data !== ''
-  this._headerSent = true
+  this[kHeaderSent] = true
   return this[kReply].send(needsEncoding ? Buffer.from(data, encoding) : data, callback)
 }
 
@@ -78,14 +80,14 @@ function writeRaw(head, encoding, callback) {
   // An HTTP/1.0 client would take it for the reply.
   else if (!exchange.started && exchange.version === '1.1') connection.writeAside(Buffer.from(head, 'latin1'))
   const done = typeof encoding === 'function' ? encoding : callback
-  if (typeof done === 'function') process.nextTick(done)
+  if (typeof done === 'function') nextTick(done)
   return true
 }
 
 /** @this {Response} */
 function finish() {
   this[kReply].end()
-  nodeMethods._finish.call(this)
+  nodeMethods[kFinish].call(this)
 }
 
 module.exports = { attachResponse }

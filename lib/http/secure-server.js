@@ -1,10 +1,11 @@
 'use strict'
 // The Server class of `unode-rs/https`: Node's, with its TLS options handed to the engine.
 
-const { Server: NodeServer } = require('node:https')
+const https = require('node:https')
 const { tlsFromNode } = require('../core/tls/options')
-const { attachEngine, kState, serverClass } = require('./server')
+const { attachEngine, kState, nodeClassOf, serverClass } = require('./server')
 
+const NodeServer = nodeClassOf(https.Server)
 const NODE_HANDSHAKE_TIMEOUT = 120_000
 
 const Server = serverClass(NodeServer, (server, options) => {
@@ -32,6 +33,7 @@ Server.prototype.setSecureContext = function setSecureContext(options = {}) {
  * @param {import('node:tls').SecureContextOptions} context
  */
 Server.prototype.addContext = function addContext(hostname, context) {
+  if (!this[kState]) return NodeServer.prototype.addContext.call(this, hostname, context)
   const { engine } = this[kState]
   const { key, cert, ca, passphrase } = tlsFromNode(Object(context).context ? { secureContext: context } : context)
   engine.setSecureContext({ sni: { ...engine.settings.tls.sni, [hostname]: { key, cert, ca, passphrase } } })

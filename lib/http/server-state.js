@@ -7,12 +7,14 @@ const http = require('node:http')
 const { findField, parseAddress } = require('../core/exchange/fields')
 const { MAX_INT32, resolveSettings } = require('../core/options')
 const { Server: Engine } = require('../core/server')
+const { nextTick } = require('../core/timers')
 const { dispatch } = require('./dispatch')
+const { listenerHandle } = require('./listener-handle')
 const { HttpConnection } = require('./connection')
 const { IncomingMessage, ServerResponse } = require('./messages')
-const { stopConnectionsCheck } = require('../core/node-internals')
+const { kConnections, kEmitCloseIfDrained, kHandle } = require('../core/node-internals')
 const { reportRefusal } = require('./refusal')
-const { Socket } = require('./socket')
+const { Socket, kConnection } = require('./socket')
 
 /** Node keeps a connection this much longer than it announces, so that a client never races the close. */
 const KEEP_ALIVE_BUFFER = 1000
@@ -23,6 +25,19 @@ const MAX_HEADERS = 24576
 
 /** Anything but a positive number means no limit, as in Node. @param {unknown} value */
 const toLimit = (value) => (Number(value) > 0 ? Math.min(Math.ceil(Number(value)), MAX_INT32) : 0)
+
+/**
+ * Node's constructor has added the listeners that parse HTTP. They must leave the engine's sockets alone.
+ * @param {import('node:http').Server} server
+ */
+function spareNodeListeners(server) {
+  for (const event of ['connection', 'secureConnection']) {
+    for (const listener of server.listeners(event)) {
+      server.off(event, /** @type {() => void} */ (listener))
+      server.on(event, (socket) => socket[kConnection]?.isTunnel === false || listener.call(server, socket))
+    }
+  }
+}
 
 class ServerState {
   /** @type {Set<HttpConnection>} */
@@ -36,13 +51,19 @@ class ServerState {
   #attempt = null
   /** The settings before the server's properties were laid over them. */
   #configured
+  /** What the server has as its handle while the engine listens. @type {object | null} */
+  #handle = null
+  /** How much of Node's count of connections stands for the engine's. Node emits `close` once it is zero. */
+  countedForNode = 0
 
   /**
    * @param {import('node:http').Server & Record<string, any>} server
    * @param {Record<string, any>} options Node's, which Node has checked, and `engine`
+   * @param {() => void} nodeClose Node's own method
    */
-  constructor(server, options) {
+  constructor(server, options, nodeClose) {
     this.server = server
+    spareNodeListeners(server)
     /** @type {new (socket: Socket) => import('../core/node-internals').Request} */
     this.IncomingMessage = options.IncomingMessage ?? IncomingMessage
     /** @type {new (req: import('../core/node-internals').Request, options?: object) => import('../core/node-internals').Response} */
@@ -66,8 +87,12 @@ class ServerState {
       onRequest: (exchange) => dispatch(this, exchange),
       onConnection: (lane, handle, facts, secure) => this.#onConnection(lane, handle, facts, secure),
       onRefusal: (refusal, facts) => reportRefusal(this, refusal, facts),
-      onJoin: () => void (this.#attempt ?? process.nextTick(() => server.emit('listening'))),
-      close: (timeout) => this.close(timeout),
+      onJoin: () => void (this.#attempt ?? nextTick(() => this.#announce())),
+      close: (timeout) => {
+        const drained = this.stopListening(timeout)
+        nodeClose.call(server)
+        return drained
+      },
       requireHost: options.requireHostHeader !== false,
       bridges: true,
     })
@@ -86,6 +111,7 @@ class ServerState {
     const attempt = {}
     this.#attempt = attempt
     const listening = engine.listen(endpoint)
+    this.#giveHandle()
     const mode = (readableAll ? 0o444 : 0) | (writableAll ? 0o222 : 0)
     if (mode && endpoint.path && engine.address && engine.isPrimary) {
       fs.chmodSync(endpoint.path, fs.statSync(endpoint.path).mode | mode)
@@ -95,26 +121,54 @@ class ServerState {
     const announce = (error) => {
       if (this.#attempt !== attempt) return
       if (error) server.emit('error', error)
-      else server.emit('listening')
+      else this.#announce()
     }
     // In a tick, so that a listener's throw is an uncaught exception and no rejection.
-    const announceSoon = (/** @type {Error | undefined} */ error) => process.nextTick(announce, error)
+    const announceSoon = (/** @type {Error | undefined} */ error) => nextTick(announce, error)
     if (engine.address && engine.settings.threads === 1) announceSoon(undefined)
     else listening.then(() => announceSoon(undefined), announceSoon)
-    if (signal?.aborted) process.nextTick(() => server.close())
+    if (signal?.aborted) nextTick(() => server.close())
     else signal?.addEventListener('abort', () => server.close(), { once: true })
   }
 
-  /** @param {number} [timeout] */
-  async close(timeout) {
+  /** Node's own methods, and packages such as supertest, take a server with a handle for one that listens. */
+  #giveHandle() {
+    if (this.#handle !== null || !this.engine.address) return
+    const handle = listenerHandle(this, () => this.#handle === handle && this.#drain())
+    this.#handle = this.server[kHandle] = handle
+  }
+
+  #announce() {
+    this.#giveHandle()
+    this.server.emit('listening')
+  }
+
+  /**
+   * The engine's part of `close`. It holds Node's `close` event back until the last connection has gone.
+   * @param {number} [timeout]
+   */
+  stopListening(timeout) {
     this.#attempt = null
-    stopConnectionsCheck(this.server)
+    return this.#drain(timeout)
+  }
+
+  /** @param {number} [timeout] */
+  async #drain(timeout) {
+    this.#handle = null
+    this.countForNode(1)
     try {
       await this.engine.close(timeout)
     } catch (error) {
-      process.nextTick(() => this.server.emit('error', error))
+      nextTick(() => this.server.emit('error', error))
     }
-    process.nextTick(() => this.server.emit('close'))
+    this.countForNode(-1)
+    this.server[kEmitCloseIfDrained]()
+  }
+
+  /** @param {number} change */
+  countForNode(change) {
+    this.countedForNode += change
+    this.server[kConnections] += change
   }
 
   /**

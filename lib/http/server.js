@@ -1,20 +1,30 @@
 'use strict'
-// The Server class. It inherits from Node's and never overrides `emit`, which is where
-// instrumentation hooks in. Sockets that the engine did not accept are still served by Node.
+// The Server class. It inherits from Node's and never overrides `emit`, which is where instrumentation
+// hooks in. Sockets that the engine did not accept are served by Node. Nothing here loads the addon
+// until a server is made, so that the preload costs other processes little.
 
 const http = require('node:http')
+const { debuglog, inspect } = require('node:util')
+const { codedError, messageOf } = require('../core/errors')
+const { kHandle, unknownNode } = require('../core/node-internals')
+const { nodeError } = require('./node-error')
 const { invalidOption } = require('../core/options')
-const { ServerState } = require('./server-state')
-const { HttpConnection } = require('./connection')
-const { kConnection } = require('./socket')
 const { toEndpoint } = require('./listen-arguments')
-const { nodeError } = require('../core/node-internals')
 const { watchSettings } = require('./node-settings')
-const { enrol, unlessLeft } = require('./step-aside')
+const { enrol, needsEngine, reasonLeft, stepAside, unlessLeft } = require('./step-aside')
 
+const debug = debuglog('unode')
+/** On our classes. It is shared with other copies of the package, which Jest loads for each test file. */
+const kNodeClass = Symbol.for('unode-rs.nodeClass')
 const kState = Symbol('state')
 
 /** @typedef {http.Server & Record<string | symbol, any>} EngineServer */
+
+/**
+ * Node's own class, though a preload may have replaced it.
+ * @param {any} Server
+ */
+const nodeClassOf = (Server) => Server[kNodeClass] ?? Server
 
 /**
  * Puts a server that Node has constructed on the engine.
@@ -22,13 +32,8 @@ const kState = Symbol('state')
  * @param {Record<string, any>} options
  */
 function attachEngine(server, options) {
-  for (const event of ['connection', 'secureConnection']) {
-    for (const listener of server.listeners(event)) {
-      server.off(event, /** @type {() => void} */ (listener))
-      server.on(event, (socket) => socket[kConnection] instanceof HttpConnection || listener.call(server, socket))
-    }
-  }
-  const state = new ServerState(server, options)
+  const { ServerState } = require('./server-state')
+  const state = new ServerState(server, options, nodeClassOf(http.Server).prototype.close)
   Object.defineProperty(server, kState, { value: state })
   if (state.engine.settings.tls) server.setSecureContext ??= state.engine.setSecureContext.bind(state.engine)
 }
@@ -57,32 +62,27 @@ const methodsOver = (base) => ({
   },
 
   get isPrimary() {
-    return this[kState]?.engine.isPrimary
+    return this[kState]?.engine.isPrimary ?? true
   },
 
   stats() {
-    return this[kState].engine.stats()
+    return this[kState]?.engine.stats()
   },
 
   get listening() {
-    return Boolean(this._handle || this[kState]?.engine.address)
+    return Boolean(this[kHandle] || this[kState]?.engine.address)
   },
 
   address() {
-    if (this._handle) return base.address.call(this)
-    if (!this.listening) return null
+    if (!this[kState].engine.address) return this[kHandle] ? base.address.call(this) : null
     const { path, host, port } = this[kState].engine.address
     return path ?? { address: host, family: host.includes(':') ? 'IPv6' : 'IPv4', port }
   },
 
   /** @param {(error?: Error) => void} [callback] */
   close(callback) {
-    if (this._handle) return base.close.call(this, callback)
-    const error = this.listening ? undefined : nodeError('ERR_SERVER_NOT_RUNNING', 'Server is not running.')
-    if (typeof callback === 'function') this.once('close', error ? callback.bind(this, error) : callback)
-    base.closeIdleConnections.call(this)
-    this[kState].close()
-    return this
+    this[kState].stopListening()
+    return base.close.call(this, callback)
   },
 
   closeIdleConnections() {
@@ -92,7 +92,7 @@ const methodsOver = (base) => ({
 
   closeAllConnections() {
     base.closeAllConnections.call(this)
-    /** @type {ServerState} */
+    /** @type {import('./server-state').ServerState} */
     const { connections, engine } = this[kState]
     engine.destroyConnections()
     for (const connection of connections) if (!connection.isTunnel) connection.socket.destroy()
@@ -100,9 +100,9 @@ const methodsOver = (base) => ({
 
   /** @param {(error: Error | null, count: number) => void} callback */
   getConnections(callback) {
-    if (this._handle) return base.getConnections.call(this, callback)
-    process.nextTick(callback, null, this[kState].engine.stats().connections)
-    return this
+    // Node counts the sockets that it serves, and asks child processes for those that were sent to them.
+    const difference = this[kState].engine.stats().connections - this[kState].countedForNode
+    return base.getConnections.call(this, (error, count) => callback(error, count + difference))
   },
 
   ref() {
@@ -117,13 +117,52 @@ const methodsOver = (base) => ({
 })
 
 /**
+ * Steps aside, or throws, if the engine cannot serve any server in this process. False if there is no addon.
+ * @param {EngineServer} server
+ */
+function checkPlatform(server) {
+  try {
+    require('../core/server')
+  } catch (error) {
+    if (needsEngine(server) || !String(Object(error).code).startsWith('UNODE_')) throw error
+    stepAside(server, `The engine cannot be loaded (${messageOf(error).replaceAll('\n', ' ')})`)
+    return false
+  }
+  if (unknownNode === null) return true
+  if (needsEngine(server)) throw codedError('UNODE_UNSUPPORTED_NODE', unknownNode)
+  stepAside(server, unknownNode)
+  return true
+}
+
+/** @this {EngineServer} */
+function sayWhoServes() {
+  const reason = reasonLeft(this) ?? (this[kState].engine.address ? null : 'The engine cannot listen there')
+  const address = inspect(this.address(), { breakLength: Infinity })
+  debug('the server on %s is served by %s', address, reason === null ? 'the engine' : `Node. ${reason}`)
+}
+
+/**
+ * Follows Node's constructor.
+ * @param {EngineServer} server
+ * @param {Record<string, any>} options
+ * @param {(server: EngineServer, options: Record<string, any>) => void} setUp
+ */
+function initialize(server, options, setUp) {
+  enrol(server, options.engine, () => server[kState]?.engine)
+  if (checkPlatform(server)) setUp(server, options)
+  watchSettings(server)
+  if (debug.enabled) server.on('listening', sayWhoServes)
+}
+
+/**
  * A subclass of one of Node's server classes. Like them it is a plain function, which may be called
  * without `new`, or on an object that inherits from it.
- * @param {any} Base
+ * @param {any} Current the class that node:http or node:https has now
  * @param {(server: EngineServer, options: Record<string, any>) => void} setUp
  * @returns {any}
  */
-function serverClass(Base, setUp) {
+function serverClass(Current, setUp) {
+  const Base = nodeClassOf(Current)
   /**
    * @this {any}
    * @param {any} [options]
@@ -133,12 +172,10 @@ function serverClass(Base, setUp) {
   function Server(options, listener) {
     if (!(this instanceof Server)) return new /** @type {any} */ (Server)(options, listener)
     Base.call(this, options, listener)
-    const given = (typeof options === 'object' && options) || {}
-    enrol(this, given.engine, () => this[kState]?.engine)
-    setUp(this, given)
-    watchSettings(this)
+    initialize(/** @type {any} */ (this), (typeof options === 'object' && options) || {}, setUp)
   }
   Object.setPrototypeOf(Server, Base)
+  Object.defineProperty(Server, kNodeClass, { value: Base })
   Object.setPrototypeOf(Server.prototype, Base.prototype)
   Object.defineProperties(Server.prototype, unlessLeft(methodsOver(Base.prototype), Base.prototype))
   return Server
@@ -146,4 +183,12 @@ function serverClass(Base, setUp) {
 
 const Server = serverClass(http.Server, attachEngine)
 
-module.exports = { Server, serverClass, attachEngine, kState }
+/**
+ * @param {object | http.RequestListener} [options]
+ * @param {http.RequestListener} [listener]
+ */
+function createServer(options, listener) {
+  return new Server(options, listener)
+}
+
+module.exports = { Server, createServer, serverClass, nodeClassOf, attachEngine, kState }

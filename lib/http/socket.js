@@ -3,6 +3,8 @@
 // engine's. It is silent while the connection speaks HTTP, and a true Duplex after an upgrade.
 
 const net = require('node:net')
+const { kHttpMessage, kPeerName, kSockName } = require('../core/node-internals')
+const { nextTick } = require('../core/timers')
 
 const kConnection = Symbol('connection')
 
@@ -16,7 +18,7 @@ const toBytes = ({ chunk, encoding }) => (typeof chunk === 'string' ? Buffer.fro
 
 class Socket extends net.Socket {
   /** @type {import('../core/node-internals').Response | null} */
-  _httpMessage = null
+  [kHttpMessage] = null
   #connection
 
   /** @param {import('./connection').HttpConnection} connection */
@@ -32,13 +34,13 @@ class Socket extends net.Socket {
   }
 
   // net.Socket's address properties and `address()` read these two.
-  _getpeername() {
+  [kPeerName]() {
     const connection = this.#connection
     connection.peer ??= connection.state.addressIn(connection.facts, 'peer')
     return connection.peer
   }
 
-  _getsockname() {
+  [kSockName]() {
     return this.#connection.state.addressIn(this.#connection.facts, 'local')
   }
 
@@ -75,7 +77,7 @@ class Socket extends net.Socket {
   _destroy(error, done) {
     this.#connection.destroy()
     done(error)
-    process.nextTick(() => this.emit('close', Boolean(error)))
+    nextTick(() => this.emit('close', Boolean(error)))
   }
 
   /** @param {Error} [error] */

@@ -6,8 +6,10 @@
 
 const fs = require('node:fs')
 const { Server: NetServer } = require('node:net')
+const { kHandle, kListenOnHandle, kPipeName } = require('../core/node-internals')
 const { clusterWorker } = require('../core/server/cluster')
 const { invalidOption } = require('../core/options')
+const { nextTick } = require('../core/timers')
 
 const UV_TCP_IPV6ONLY = 1
 
@@ -98,14 +100,8 @@ function moveListener(server, standing) {
   const { ipv6Only, backlog, exclusive } = Object(standing.listenArgs?.[0])
   const mode = path && fs.statSync(path, { throwIfNoEntry: false })?.mode
 
-  // Node emits `close` when this count is back at zero.
-  server._connections++
-  const release = () => {
-    server._connections--
-    server._emitCloseIfDrained()
-  }
-  engine.close().then(release, release)
-  server._handle = null
+  server[kHandle]?.close()
+  server[kHandle] = null
 
   if (!exclusive && clusterWorker()) {
     return void NetServer.prototype.listen.call(server, { ipv6Only, backlog, ...(path ? { path } : { host, port }) })
@@ -114,20 +110,20 @@ function moveListener(server, standing) {
   // once, and the tick that it queues says nothing while the handle is hidden.
   /** @type {unknown} */
   let handle = null
-  process.nextTick(() => {
-    handle = server._handle
-    server._handle = null
+  nextTick(() => {
+    handle = server[kHandle]
+    server[kHandle] = null
   })
   if (path) {
-    server._pipeName = path
-    server._listen2(path, -1, -1, backlog)
+    server[kPipeName] = path
+    server[kListenOnHandle](path, -1, -1, backlog)
   } else {
-    server._listen2(host, port, host.includes(':') ? 6 : 4, backlog, undefined, ipv6Only ? UV_TCP_IPV6ONLY : 0)
+    server[kListenOnHandle](host, port, host.includes(':') ? 6 : 4, backlog, undefined, ipv6Only ? UV_TCP_IPV6ONLY : 0)
   }
-  process.nextTick(() => {
-    server._handle = handle
+  nextTick(() => {
+    server[kHandle] = handle
   })
-  if (path && mode && server._handle) fs.chmodSync(path, mode)
+  if (path && mode && server[kHandle]) fs.chmodSync(path, mode)
 }
 
 /**

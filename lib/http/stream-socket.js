@@ -3,8 +3,7 @@
 // a request through its socket, so those act on the stream. Everything else is the connection's.
 
 const { EventEmitter } = require('node:events')
-const { clearTimeout, setTimeout } = require('node:timers')
-const { LONGEST_TIMER } = require('../core/server/run')
+const { clearTimeout, LONGEST_TIMER, nextTick, setTimeout } = require('../core/timers')
 
 const kStream = Symbol('stream')
 
@@ -68,7 +67,7 @@ class Stream extends EventEmitter {
   /** @param {Error} [error] */
   destroy(error) {
     this.#isCut = true
-    process.nextTick(() => this.#reply.exchange.abort(error))
+    nextTick(() => this.#reply.exchange.abort(error))
     return this
   }
 
@@ -79,7 +78,7 @@ class Stream extends EventEmitter {
   /** A reply that has ended is still delivered. @param {unknown[]} args */
   end(...args) {
     const callback = args.at(-1)
-    if (typeof callback === 'function') process.nextTick(callback)
+    if (typeof callback === 'function') nextTick(callback)
     return this.#reply.ended ? this : this.destroy()
   }
 
@@ -125,7 +124,7 @@ class Stream extends EventEmitter {
     const { req } = this.#reply
     if (!isCut && !req.complete && !req.destroyed) return void req.once('close', () => this.close(false))
     this.closed = true
-    if (this.listenerCount('close') > 0) process.nextTick(() => this.socket.emit('close', false))
+    if (this.listenerCount('close') > 0) nextTick(() => this.socket.emit('close', false))
   }
 }
 

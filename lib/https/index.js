@@ -1,7 +1,10 @@
 'use strict'
 // The entry `unode-rs/https`: node:https with its server side on the engine. The client side is Node's.
 
-const { Agent, get, globalAgent, request } = require('node:https')
+const https = require('node:https')
+// A missing addon is an error here, where the engine was asked for by name.
+require('../core/server')
+const { passOn } = require('../http/pass-on')
 const { Server } = require('../http/secure-server')
 
 /**
@@ -12,4 +15,7 @@ function createServer(options, listener) {
   return new Server(options, listener)
 }
 
-module.exports = { createServer, Server, Agent, get, globalAgent, request }
+// Spelt out, so that ES modules can import them by name. What is undefined here gets its value below.
+const passedOn = undefined
+module.exports = { createServer, Server, Agent: passedOn, get: passedOn, globalAgent: passedOn, request: passedOn }
+passOn(module.exports, https)

@@ -1,9 +1,8 @@
 'use strict'
 // The options `tls`, `http2` and `http3`: what they accept, and how other APIs' names map to them.
-// Files and PEM are read only at `listen` and at a renewal.
+// Files and PEM are read only at `listen` and at a renewal, and the addon is loaded no sooner.
 
 const { isKeyObject } = require('node:util').types
-const native = require('../../native')
 const { boolean, checkOptions, duration, invalidOption, location, oneOf, text } = require('../options')
 const { tlsSession } = require('./session')
 
@@ -109,7 +108,7 @@ function renewTls(current, changes, seat = 0) {
     if (`${name}File` in given) delete kept[name]
   }
   const renewed = { ...kept, ...given }
-  native.renewTls(seat, load(renewed))
+  require('../../native').renewTls(seat, load(renewed))
   return renewed
 }
 
