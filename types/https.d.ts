@@ -8,7 +8,7 @@ import type { TlsOptions } from './tls'
 export type { AgentOptions, RequestOptions } from 'node:https'
 export { Agent, get, globalAgent, request } from 'node:https'
 
-/** Node's options, and the engine's under `engine`. `pfx`, `SNICallback` and a ready `secureContext` are refused. */
+/** Node's options, and the engine's under `engine`. One that the engine lacks leaves the server to Node. */
 export type ServerOptions<
   Request extends typeof http.IncomingMessage = typeof http.IncomingMessage,
   Response extends typeof http.ServerResponse<InstanceType<Request>> = typeof http.ServerResponse,

@@ -16,7 +16,9 @@ export interface TlsIdentity {
   /** The authorities that clients are verified against. Intermediates that `cert` lacks are taken from here. */
   ca?: Pem | readonly Pem[]
   caFile?: string | URL
-  /** Decrypts the key. */
+  /** A PKCS #12 file's bytes, in place of `key` and `cert`. */
+  pfx?: Uint8Array | readonly (Uint8Array | { buf: Uint8Array; passphrase?: string })[]
+  /** Decrypts the key, or `pfx`. */
   passphrase?: string
 }
 
@@ -30,9 +32,9 @@ export interface TlsOptions extends TlsIdentity {
   /** Revocation lists for client certificates, one from each issuer. */
   crl?: Pem | readonly Pem[]
   crlFile?: string | URL
-  /** Default: `'TLSv1.2'`. */
+  /** Default: node:tls's, and at least `'TLSv1.2'`. */
   minVersion?: 'TLSv1.2' | 'TLSv1.3'
-  /** Default: `'TLSv1.3'`. */
+  /** Default: node:tls's. */
   maxVersion?: 'TLSv1.2' | 'TLSv1.3'
   /** How long a handshake may take, in milliseconds. 0 lifts the limit. Default: 10 s. */
   handshakeTimeout?: number

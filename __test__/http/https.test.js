@@ -75,12 +75,11 @@ test('setSecureContext and addContext change the certificates of new connections
   assert.deepEqual(outcome, ['localhost', 'renewed', 'named.test'])
 })
 
-test("the engine's own TLS options are taken, and Node's unsupported ones are refused by name", async (t) => {
+test("the engine's own TLS options are taken", async (t) => {
   const { port } = await serveHttp(t, hello, { http: https, options: { engine: { tls: pemFiles(t) } } })
   assert.equal((await askSecurely(port, 'GET /')).text, 'hello')
-  assert.throws(() => https.createServer({ ...localhost, SNICallback() {} }), /SNICallback/)
-  const [error] = await once(https.createServer().listen(0, '127.0.0.1'), 'error')
-  assert.match(error.code, /^UNODE_/)
+  const [error] = await once(https.createServer({ engine: { tls: {} } }).listen(0, '127.0.0.1'), 'error')
+  assert.equal(error.code, 'UNODE_INVALID_TLS')
 })
 
 test('HTTP/2 is offered unless ALPNProtocols leaves it out', async (t) => {

@@ -33,9 +33,9 @@ test('the preload covers http.Server and node:https', async (t) => {
 })
 
 test('a server with TLS options that only Node has stays on Node, with a warning', async (t) => {
-  const program = await serve(t, '-r', 'unmodified.js', { style: 'SNICallback', identity })
+  const program = await serve(t, '-r', 'unmodified.js', { style: 'sigalgs', identity })
   assert.equal((await askSecurely(program.port, 'GET /')).text, 'node')
-  await until(() => /UNODE_LEFT_ON_NODE.*SNICallback/.test(program.output))
+  await until(() => /UNODE_LEFT_ON_NODE.*sigalgs/.test(program.output))
 })
 
 test("the entries' names can be imported, and the client side is Node's", async () => {

@@ -5,7 +5,7 @@
 const { boolean, checkOptions, closeTimeout, either, integer, invalidOption, logger } = require('../core/options')
 const { oneOf, pickEngineOptions, resolveSettings, text } = require('../core/options')
 const { isCatchableSignal } = require('../core/server/shutdown')
-const { tlsFromNode, tlsFromUws } = require('../core/tls/options')
+const { tlsFromUws } = require('../core/tls/options')
 
 /** @typedef {import('../core/options').Rule} Rule */
 
@@ -84,13 +84,23 @@ function asOptions(given) {
     : given
 }
 
+/** @param {Record<string, any>} options those of node:https */
+function tlsFromServerOptions(options) {
+  const { obstacleIn, tlsFromNode } = require('../core/tls/from-node')
+  const obstacle = obstacleIn(options)
+  if (obstacle) throw invalidOption(`${obstacle}, so "serverOptions" cannot be honoured`)
+  return tlsFromNode(options)
+}
+
 /**
  * As in uws-server, the keys under `server` count only with `ssl` or `http3`.
  * @param {Record<string, any>} options
  */
 function tlsOf({ tls, ssl, http3, server, app, serverOptions }) {
+  if (serverOptions?.blockList)
+    throw invalidOption('The engine has no "blockList", so "serverOptions" cannot be honoured')
   if (tls != null) return tls
-  if (serverOptions?.key || serverOptions?.pfx) return tlsFromNode(serverOptions)
+  if (serverOptions?.key || serverOptions?.pfx) return tlsFromServerOptions(serverOptions)
   if (!ssl && !http3) return undefined
   const mapped = tlsFromUws(server ?? app ?? undefined)
   if (mapped !== undefined) return mapped

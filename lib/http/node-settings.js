@@ -2,6 +2,7 @@
 // Everything that a program can set on Node's servers, each with what becomes of it here. A test
 // compares these lists with the running Node, so that nothing new is passed over.
 
+const { hasFlag } = require('../core/flags')
 const { stepAside } = require('./step-aside')
 
 /** @typedef {import('./server').EngineServer} EngineServer */
@@ -17,6 +18,13 @@ const HONOURED = list(`
   address close closeAllConnections closeIdleConnections getConnections listen listening ref setTimeout unref
   backlog exclusive fd handle host ipv6Only path port readableAll reusePort signal writableAll
   http.STATUS_CODES http.maxHeaderSize --max-http-header-size
+
+  ALPNProtocols ca cert ciphers crl dhparam ecdhCurve handshakeTimeout honorCipherOrder key maxVersion minVersion
+  passphrase pfx rejectUnauthorized requestCert secureOptions secureProtocol sessionIdContext sessionTimeout ticketKeys
+  addContext getTicketKeys setOptions setSecureContext setTicketKeys
+  tls.DEFAULT_CIPHERS tls.DEFAULT_ECDH_CURVE tls.DEFAULT_MAX_VERSION tls.DEFAULT_MIN_VERSION tls.setDefaultCACertificates
+  --tls-cipher-list --tls-max-v1.2 --tls-max-v1.3 --tls-min-v1.0 --tls-min-v1.1 --tls-min-v1.2 --tls-min-v1.3
+  --enable-fips --force-fips --openssl-legacy-provider --use-bundled-ca --use-openssl-ca --use-system-ca
 `)
 
 /** They change neither who is let in nor what is sent. */
@@ -24,8 +32,12 @@ const HARMLESS = [
   // Tuning of sockets, buffers and timers.
   ...list(`
     allowHalfOpen connectionsCheckingInterval dropMaxConnection highWaterMark keepAlive keepAliveInitialDelay noDelay
-    optimizeEmptyRequests http.setMaxIdleHTTPParsers --http-parser
+    optimizeEmptyRequests http.setMaxIdleHTTPParsers --http-parser certificateCompression singleUse
   `),
+  // The engine never renegotiates.
+  ...list('tls.CLIENT_RENEG_LIMIT tls.CLIENT_RENEG_WINDOW'),
+  // For other modules.
+  ...list('--allow-openssl-store --enable-fips-indicator-events --experimental-dtls'),
   // For clients.
   ...list('http.setGlobalProxyFromEnv net.setDefaultAutoSelectFamily net.setDefaultAutoSelectFamilyAttemptTimeout'),
 ]
@@ -40,13 +52,11 @@ const PROPERTIES_LEFT = {
   httpValidation: (value) => value !== undefined && value !== 'strict',
 }
 
-const FLAGS_LEFT = ['--insecure-http-parser']
+/** On an HTTPS server. `core/tls/from-node.js` has the options and flags of TLS that the engine lacks. */
+const TLS_PROPERTIES_LEFT = { ALPNCallback: Boolean, pauseOnConnect: Boolean }
+const TLS_EVENTS_LEFT = ['keylog', 'newSession', 'OCSPRequest', 'resumeSession']
 
-/** @param {string} flag */
-function hasFlag(flag) {
-  const given = [...process.execArgv, ...(process.env.NODE_OPTIONS ?? '').split(/[\s"]+/)]
-  return given.some((each) => each.split('=')[0].replaceAll('_', '-') === flag)
-}
+const FLAGS_LEFT = ['--insecure-http-parser']
 
 /**
  * Calls `check` with the property's value, now and before each change. If it throws, the value stays.
@@ -89,6 +99,11 @@ function watchSettings(server) {
   if (server.insecureHTTPParser === undefined && hasFlag(flag)) stepAside(server, `The engine has no ${flag}`)
 }
 
-const CLASSED = [...HONOURED, ...HARMLESS, ...Object.keys(PROPERTIES_LEFT), ...FLAGS_LEFT]
+const CLASSED = [
+  ...HONOURED,
+  ...HARMLESS,
+  ...Object.keys({ ...PROPERTIES_LEFT, ...TLS_PROPERTIES_LEFT }),
+  ...FLAGS_LEFT,
+]
 
-module.exports = { CLASSED, watchSettings, watchProperties, watch, hasFlag, list }
+module.exports = { CLASSED, TLS_PROPERTIES_LEFT, TLS_EVENTS_LEFT, watchSettings, watchProperties, watch }

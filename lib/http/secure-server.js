@@ -2,42 +2,51 @@
 // The Server class of `unode-rs/https`: Node's, with its TLS options handed to the engine.
 
 const https = require('node:https')
-const { tlsFromNode } = require('../core/tls/options')
-const { attachEngine, kState, nodeClassOf, serverClass } = require('./server')
+const { noteContexts } = require('../core/tls/secure-contexts')
+const { nodeClassOf, serverClass } = require('./server')
 
-const NodeServer = nodeClassOf(https.Server)
-const NODE_HANDSHAKE_TIMEOUT = 120_000
+noteContexts()
 
-const Server = serverClass(NodeServer, (server, options) => {
-  const { engine } = options
-  // Node has put a list in the wire's form, where each name follows its length.
-  const http2 = options.ALPNProtocols && !server.ALPNProtocols.includes('\x02h2') ? false : undefined
-  const tls = { handshakeTimeout: NODE_HANDSHAKE_TIMEOUT, ...tlsFromNode(options), ...engine?.tls }
-  attachEngine(server, { ...options, engine: { http2, ...engine, tls } })
+/** A server has none while Node constructs it. @type {WeakMap<object, import('./secure-state').SecureState>} */
+const states = new WeakMap()
+const node = nodeClassOf(https.Server).prototype
+
+const Server = serverClass(https.Server, (server, options) => {
+  const { SecureState } = require('./secure-state')
+  states.set(server, new SecureState(server, options, node))
 })
 
-/**
- * Node's constructor calls this too, before there is an engine.
- * @this {import('./server').EngineServer}
- * @param {import('node:tls').SecureContextOptions} [options] without any, the engine reads its files again
- */
-Server.prototype.setSecureContext = function setSecureContext(options = {}) {
-  const engine = this[kState]?.engine
-  engine?.setSecureContext(tlsFromNode(options))
-  if (!engine || options.cert) NodeServer.prototype.setSecureContext.call(this, options)
-}
+const { listen } = Server.prototype
 
-/**
- * @this {import('./server').EngineServer}
- * @param {string} hostname
- * @param {import('node:tls').SecureContextOptions} context
- */
-Server.prototype.addContext = function addContext(hostname, context) {
-  if (!this[kState]) return NodeServer.prototype.addContext.call(this, hostname, context)
-  const { engine } = this[kState]
-  const { key, cert, ca, passphrase } = tlsFromNode(Object(context).context ? { secureContext: context } : context)
-  engine.setSecureContext({ sni: { ...engine.settings.tls.sni, [hostname]: { key, cert, ca, passphrase } } })
-  NodeServer.prototype.addContext.call(this, hostname, context)
+/** @type {ThisType<import('./server').EngineServer> & Record<string, Function>} */
+const methods = {
+  /** @param {any[]} args */
+  listen(...args) {
+    if (!this.listening) states.get(this)?.beforeListen()
+    return listen.apply(this, args)
+  },
+
+  /** @param {import('node:tls').SecureContextOptions} [options] without any, the engine reads its files again */
+  setSecureContext(options = {}) {
+    const state = Object(options) === options && states.get(this)
+    return state ? state.setSecureContext(options) : node.setSecureContext.call(this, options)
+  },
+
+  /** @param {Buffer} keys */
+  setTicketKeys(keys) {
+    const state = states.get(this)
+    return state ? state.setTicketKeys(keys) : node.setTicketKeys.call(this, keys)
+  },
+
+  /**
+   * @param {string} name
+   * @param {object} context
+   */
+  addContext(name, context) {
+    const state = states.get(this)
+    return state ? state.addContext(name, context) : node.addContext.call(this, name, context)
+  },
 }
+Object.assign(Server.prototype, methods)
 
 module.exports = { Server }

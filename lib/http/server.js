@@ -51,7 +51,7 @@ const methodsOver = (base) => ({
     const endpoint = toEndpoint(callback ? args.slice(0, -1) : args)
     if (endpoint === null) {
       // Node would serve it in plain text, or without a certificate.
-      if (this[kState].engine.settings.tls && !this.cert) {
+      if (this[kState].engine.settings.tls && !this.cert && !this.pfx && needsEngine(this)) {
         throw invalidOption('The option "tls" needs a port or a Unix socket that the engine can bind')
       }
       return base.listen.apply(this, /** @type {any} */ (args))

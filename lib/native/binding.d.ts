@@ -56,9 +56,18 @@ export function stats(seat: number): Stats | null
 /** Keys, certificates and lists are DER. */
 export interface TlsMaterial {
   identities: { name?: string; key: Uint8Array; chain: Uint8Array[] }[]
-  clients?: { authorities: Uint8Array[]; revocationLists: Uint8Array[]; required: boolean }
+  clients?: {
+    authorities: Uint8Array[]
+    defaultAuthorities: Uint8Array[]
+    revocationLists: Uint8Array[]
+    required: boolean
+  }
   tls12: boolean
   tls13: boolean
+  cipherSuites?: number[]
+  groups?: number[]
+  prefersOwnOrder: boolean
+  ticketKey?: { secret: Uint8Array; lifetime: number }
   handshakeTimeout: number
 }
 export interface TransportOptions {

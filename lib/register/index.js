@@ -5,26 +5,14 @@
 const http = require('node:http')
 const https = require('node:https')
 const { syncBuiltinESMExports } = require('node:module')
-const { messageOf } = require('../core/errors')
-const { tlsFromNode } = require('../core/tls/options')
 const { Server: SecureServer } = require('../http/secure-server')
-const { Server, createServer, nodeClassOf } = require('../http/server')
-
-const NodeSecureServer = nodeClassOf(https.Server)
+const { Server, createServer } = require('../http/server')
 
 /**
- * An application that was not written for the engine keeps working with TLS options that only Node has.
  * @param {any} [options]
  * @param {http.RequestListener} [listener]
  */
 function createSecureServer(options, listener) {
-  try {
-    tlsFromNode(Object(options))
-  } catch (error) {
-    const message = `This HTTPS server stays on Node's own engine. ${messageOf(error)}`
-    process.emitWarning(message, { code: 'UNODE_LEFT_ON_NODE' })
-    return new NodeSecureServer(options, listener)
-  }
   return new SecureServer(options, listener)
 }
 

@@ -1,7 +1,7 @@
 //! TLS, HTTP/2 and HTTP/3 as JavaScript sets them up. It has read the files and decoded the PEM.
 
 use super::seat::with_seat;
-use crate::engine::net::tls::{ClientPolicy, Identity, Material, Offer, Tls};
+use crate::engine::net::tls::{ClientPolicy, Identity, Material, Offer, TicketKey, Tls};
 use crate::engine::proto::transports::Transports;
 use napi::bindgen_prelude::Uint8Array;
 use napi::{Error, Result};
@@ -18,8 +18,15 @@ pub struct TlsIdentity {
 #[napi(object, object_to_js = false)]
 pub struct TlsClients {
     pub authorities: Vec<Uint8Array>,
+    pub default_authorities: Vec<Uint8Array>,
     pub revocation_lists: Vec<Uint8Array>,
     pub required: bool,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct TlsTicketKey {
+    pub secret: Uint8Array,
+    pub lifetime: u32,
 }
 
 #[napi(object, object_to_js = false)]
@@ -28,6 +35,10 @@ pub struct TlsMaterial {
     pub clients: Option<TlsClients>,
     pub tls12: bool,
     pub tls13: bool,
+    pub cipher_suites: Option<Vec<u16>>,
+    pub groups: Option<Vec<u16>>,
+    pub prefers_own_order: bool,
+    pub ticket_key: Option<TlsTicketKey>,
     pub handshake_timeout: u32,
 }
 
@@ -46,11 +57,18 @@ impl From<TlsMaterial> for Material {
             identities: material.identities.into_iter().map(identity).collect(),
             clients: material.clients.map(|clients| ClientPolicy {
                 authorities: copy(clients.authorities),
+                default_authorities: copy(clients.default_authorities),
                 revocation_lists: copy(clients.revocation_lists),
                 required: clients.required,
             }),
             tls12: material.tls12,
             tls13: material.tls13,
+            cipher_suites: material.cipher_suites,
+            groups: material.groups,
+            prefers_own_order: material.prefers_own_order,
+            ticket_key: material
+                .ticket_key
+                .map(|key| TicketKey { secret: key.secret.to_vec(), lifetime: key.lifetime }),
             handshake_timeout: Some(Duration::from_millis(material.handshake_timeout.into()))
                 .filter(|timeout| !timeout.is_zero()),
         }

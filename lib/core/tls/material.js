@@ -4,13 +4,17 @@
 
 const { KeyObject, X509Certificate, createPrivateKey } = require('node:crypto')
 const { readFileSync } = require('node:fs')
+const tls = require('node:tls')
 const { codedError, messageOf } = require('../errors')
+const { hasFlag } = require('../flags')
+const { offerUnder } = require('./offer')
+const { kNode } = require('./options')
 
 const MAX_CHAIN = 10
 
 /**
  * @typedef {import('../../../types/tls').TlsIdentity} Identity
- * @typedef {import('../../../types/tls').TlsOptions} TlsOptions
+ * @typedef {import('./options').Tls} Tls
  * @typedef {import('../../../types/tls').Pem} Pem
  */
 
@@ -118,63 +122,171 @@ function authoritiesOf(options, prefix) {
 }
 
 /**
+ * @param {Identity} options
+ * @param {string} prefix
+ */
+function archivesOf({ pfx, passphrase }, prefix) {
+  return [pfx || []].flat().map((each) => {
+    const own = 'buf' in each ? each : { buf: each }
+    try {
+      return require('./pfx').openPfx(own.buf, own.passphrase || passphrase || undefined)
+    } catch (error) {
+      const cause = messageOf(error).replace('mac verify failure', 'the passphrase is wrong or missing')
+      throw invalidTls(`${prefix}pfx cannot be read: ${cause}`, error)
+    }
+  })
+}
+
+/** @param {Identity} options */
+const hasIdentity = ({ key, keyFile, cert, certFile, pfx }) => Boolean(key ?? keyFile ?? cert ?? certFile ?? pfx)
+
+/**
  * Pairs each key with the chain that it belongs to.
  * @param {Identity} options
  * @param {string} prefix
  * @param {X509Certificate[]} authorities
  */
-function identitiesOf(options, prefix, authorities) {
+function identitiesOf(options, prefix, authorities, archives = archivesOf(options, prefix)) {
   const [keys, certs] = [sourceOf(options, 'key', prefix), sourceOf(options, 'cert', prefix)]
-  if (keys.values.length === 0) throw invalidTls(`${prefix}key or ${prefix}keyFile is missing`)
-  if (certs.values.length === 0) throw invalidTls(`${prefix}cert or ${prefix}certFile is missing`)
+  if (archives.length === 0 || keys.values.length + certs.values.length > 0) {
+    if (keys.values.length === 0) throw invalidTls(`${prefix}key or ${prefix}keyFile is missing`)
+    if (certs.values.length === 0) throw invalidTls(`${prefix}cert or ${prefix}certFile is missing`)
+  }
   const chains = certs.values.map((pem) => certificatesOf(pem, certs.label))
-  return keys.values.map((value) => {
+  const paired = keys.values.map((value) => {
     const key = keyOf(value, options.passphrase, keys.label)
     const chain = chains.find(([leaf]) => leaf.checkPrivateKey(key))
     if (!chain) throw invalidTls(`${keys.label} does not match the first certificate of ${certs.label}`)
-    const issuers = [...chains.filter((other) => other !== chain).flat(), ...authorities]
-    return { key: key.export({ type: 'pkcs8', format: 'der' }), chain: completed(chain, issuers) }
+    return { key, chain: completed(chain, [...chains.filter((other) => other !== chain).flat(), ...authorities]) }
   })
+  const unpacked = archives.map(({ key, leaf, others }) => ({
+    key,
+    chain: completed([leaf], [...others, ...authorities]),
+  }))
+  return [...unpacked, ...paired].map(({ key, chain }) => ({
+    key: key.export({ type: 'pkcs8', format: 'der' }),
+    chain,
+  }))
+}
+
+/** What node:tls verifies clients against without `ca`. */
+function defaultAuthorities() {
+  if (hasFlag('--use-openssl-ca')) throw invalidTls('tls.requestCert needs tls.ca under --use-openssl-ca')
+  const extra = () => sourceOf({ caFile: process.env.NODE_EXTRA_CA_CERTS || undefined }, 'ca', 'tls.').values
+  /** @type {Pem[]} */
+  const listed = Reflect.get(tls, 'getCACertificates')?.('default') ?? [...tls.rootCertificates, ...extra()]
+  return listed.flatMap((pem) => blocksOf(pem, 'CERTIFICATE', 'NODE_EXTRA_CA_CERTS'))
+}
+
+/** Whether the engine can check this authority's signatures. @param {X509Certificate} authority */
+function isVerifiable({ publicKey: { asymmetricKeyType: type, asymmetricKeyDetails: details } }) {
+  if (type === 'rsa') return Number(details?.modulusLength) >= 2048
+  return type === 'ed25519' || ['prime256v1', 'secp384r1'].includes(String(details?.namedCurve))
 }
 
 /**
- * @param {TlsOptions} options
- * @param {X509Certificate[]} authorities
+ * @param {Record<string, any>} options
+ * @param {string} prefix
  */
-function clientsOf(options, authorities) {
+function revocationListsOf(options, prefix) {
+  const { values, label } = sourceOf(options, 'crl', prefix)
+  return values.flatMap((pem) => blocksOf(pem, 'X509 CRL', label))
+}
+
+/**
+ * @param {Tls} options
+ * @param {X509Certificate[]} authorities
+ * @param {ReturnType<typeof archivesOf>} archives
+ */
+function clientsOf(options, authorities, archives) {
   if (!options.requestCert) return undefined
+  const followsNode = options[kNode]?.followsNode
   const required = options.rejectUnauthorized !== false
-  if (required && authorities.length === 0) {
+  if (required && authorities.length === 0 && !followsNode) {
     throw invalidTls('tls.requestCert needs tls.ca or tls.caFile, or no client could be verified')
   }
-  const { values, label } = sourceOf(options, 'crl', 'tls.')
-  const revocationLists = values.flatMap((pem) => blocksOf(pem, 'X509 CRL', label))
-  return { authorities: authorities.map((each) => each.raw), revocationLists, required }
+  const { values, label } = sourceOf(options, 'ca', 'tls.')
+  // OpenSSL's settings follow the certificate in its block, and may forbid clients.
+  const withSettings = values.filter((pem) => textOf(pem).includes('BEGIN TRUSTED'))
+  for (const der of withSettings.flatMap((pem) => blocksOf(pem, 'TRUSTED CERTIFICATE', label))) {
+    if (der.length > new X509Certificate(der).raw.length) throw invalidTls(`${label} holds settings of trust`)
+  }
+  const all = followsNode ? [...authorities, ...archives.flatMap(({ others }) => others)] : authorities
+  if (followsNode && !all.every(isVerifiable)) throw invalidTls(`${label} holds a kind of key that the engine lacks`)
+  return {
+    authorities: all.map((each) => each.raw),
+    defaultAuthorities: followsNode && !options.ca && !options.caFile ? defaultAuthorities() : [],
+    revocationLists: revocationListsOf(options, 'tls.'),
+    required,
+  }
+}
+
+/** @param {Uint8Array[]} list */
+const fingerprintOf = (list) => [...new Set(list.map((der) => Buffer.from(der).toString('base64')))].sort().join()
+
+/**
+ * The identities that have names, the one that wins first.
+ * @param {Tls} options
+ * @param {X509Certificate[]} authorities
+ * @param {ReturnType<typeof clientsOf>} clients
+ */
+function namedOf(options, authorities, clients) {
+  const { contexts = [], followsNode } = options[kNode] ?? {}
+  const isWildcard = (/** @type {[string, unknown]} */ [name]) => Number(name.startsWith('*'))
+  const listed = Object.entries(options.sni ?? {}).sort((one, other) => isWildcard(one) - isWildcard(other))
+  const seen = new Set()
+  return [...contexts, ...listed].flatMap(([given, identity], rank) => {
+    const name = given.toLowerCase()
+    if (seen.has(name)) return []
+    seen.add(name)
+    const prefix = `tls.sni['${given}'].`
+    const own = authoritiesOf(identity, prefix)
+    const whole = { passphrase: options.passphrase, ...identity }
+    const archives = archivesOf(whole, prefix)
+    // A client chooses the name that it connects to, and then the Host that it asks for.
+    if (clients && own.some(({ raw }) => !authorities.some((each) => each.raw.equals(raw)))) {
+      throw invalidTls(`${prefix}ca is not in tls.ca. Clients are verified against tls.ca under every name`)
+    }
+    // Node verifies them against what the name's own context has.
+    if (clients && followsNode && rank < contexts.length) {
+      const trusted = [...own, ...archives.flatMap(({ others }) => others)].map((each) => each.raw)
+      const rules = fingerprintOf([...trusted, ...revocationListsOf(identity, prefix)])
+      if (rules !== fingerprintOf([...clients.authorities, ...clients.revocationLists])) {
+        throw invalidTls(`The context for "${given}" has another "ca" or "crl" than its server`)
+      }
+    }
+    return identitiesOf(whole, prefix, [...own, ...authorities], archives).map((each) => ({ ...each, name }))
+  })
+}
+
+/** @param {Tls} options */
+function offerOf({ minVersion, maxVersion, [kNode]: extras }) {
+  const tuning = { ...extras?.tuning, ...(minVersion && { minVersion }), ...(maxVersion && { maxVersion }) }
+  try {
+    const { offer } = offerUnder(tuning)
+    if (offer.tls12 || offer.tls13 || !offer.cipherSuites) return offer
+  } catch (error) {
+    throw invalidTls(`The ciphers, curves or versions cannot be used: ${messageOf(error)}`, error)
+  }
+  throw invalidTls('The ciphers, curves and versions allow nothing that the engine has')
 }
 
 /**
  * Reads the files and the PEM of checked options. Throws `UNODE_INVALID_TLS`, naming the cause.
- * @param {TlsOptions} options
+ * @param {Tls} options
  * @returns {import('../../native/binding').TlsMaterial}
  */
 function loadTls(options) {
   const authorities = authoritiesOf(options, 'tls.')
-  const named = Object.entries(options.sni ?? {}).flatMap(([name, identity]) => {
-    const prefix = `tls.sni['${name}'].`
-    const own = authoritiesOf(identity, prefix)
-    // A client chooses the name that it connects to, and then the Host that it asks for.
-    if (options.requestCert && own.some(({ raw }) => !authorities.some((each) => each.raw.equals(raw)))) {
-      throw invalidTls(`${prefix}ca is not in tls.ca. Clients are verified against tls.ca under every name`)
-    }
-    const identities = identitiesOf({ passphrase: options.passphrase, ...identity }, prefix, [...own, ...authorities])
-    return identities.map((each) => ({ ...each, name: name.toLowerCase() }))
-  })
-  const hasDefault = named.length === 0 || (options.key ?? options.keyFile ?? options.cert ?? options.certFile)
+  const archives = archivesOf(options, 'tls.')
+  const clients = clientsOf(options, authorities, archives)
+  const named = namedOf(options, authorities, clients)
+  const hasDefault = hasIdentity(options) || (named.length === 0 && !options[kNode]?.followsNode)
   return {
-    identities: [...(hasDefault ? identitiesOf(options, 'tls.', authorities) : []), ...named],
-    clients: clientsOf(options, authorities),
-    tls12: options.minVersion !== 'TLSv1.3',
-    tls13: options.maxVersion !== 'TLSv1.2',
+    identities: [...(hasDefault ? identitiesOf(options, 'tls.', authorities, archives) : []), ...named],
+    clients,
+    ...offerOf(options),
+    ticketKey: options[kNode]?.ticketKey,
     handshakeTimeout: options.handshakeTimeout ?? 10_000,
   }
 }

@@ -1,5 +1,5 @@
 'use strict'
-// The options `tls`, `http2` and `http3`: what they accept, and how other APIs' names map to them.
+// The options `tls`, `http2` and `http3`: what they accept, and how uWebSockets.js's names map to them.
 // Files and PEM are read only at `listen` and at a renewal, and the addon is loaded no sooner.
 
 const { isKeyObject } = require('node:util').types
@@ -9,9 +9,27 @@ const { tlsSession } = require('./session')
 /**
  * @typedef {import('../../../types/tls').TlsOptions} TlsOptions
  * @typedef {import('../options').Rule} Rule
+ *
+ * @typedef {[name: string, options: Record<string, any>]} NamedContext
+ *
+ * @typedef {object} NodeExtras what the options of other APIs say, and `tls` has no name for
+ * @property {import('./offer').Tuning} [tuning]
+ * @property {import('../../native/binding').TlsMaterial['ticketKey']} [ticketKey]
+ * @property {NamedContext[]} [contexts] they come before `sni`, and the first that matches is served
+ * @property {boolean} [followsNode] as in node:tls, a key may come later, and clients have default authorities
+ *
+ * @typedef {TlsOptions & { [kNode]?: NodeExtras }} Tls
  */
 
+const kNode = Symbol('node:tls')
+
 const SOURCES = ['key', 'cert', 'ca', 'crl']
+/** When a renewal gives one of a pair, the other is dropped. */
+const RIVALS = [
+  ...SOURCES.map((name) => [name, `${name}File`]),
+  ...['key', 'keyFile', 'cert', 'certFile'].map((name) => [name, 'pfx']),
+  ...['minVersion', 'maxVersion'].map((name) => [name, 'secureProtocol']),
+]
 const SERVER_NAME = /^(\*\.)?[\w-]+(\.[\w-]+)*$/
 
 /** @param {unknown} value */
@@ -31,6 +49,10 @@ const IDENTITY_RULES = {
   certFile: location,
   ca: pem,
   caFile: location,
+  pfx: {
+    expects: 'the bytes of a PKCS #12 file, or a list of those or of { buf, passphrase }',
+    accepts: (value) => [value].flat().every((each) => ArrayBuffer.isView(Object(each).buf ?? each)),
+  },
   passphrase: text,
 }
 
@@ -93,21 +115,31 @@ const loadTransports = ({ tls, http2, http3 = false }) => ({
 const withoutAbsent = (options) => Object.fromEntries(Object.entries(options).filter(([, value]) => value != null))
 
 /**
+ * @param {Record<string, any>} current
+ * @param {Record<string, any>} changes
+ * @returns {Record<string, any>}
+ */
+function laidOver(current, changes) {
+  const [kept, given] = [withoutAbsent(current), withoutAbsent(changes)]
+  for (const [one, other] of RIVALS) {
+    if (one in given) delete kept[other]
+    if (other in given) delete kept[one]
+  }
+  return { ...kept, ...given }
+}
+
+/**
  * Has new handshakes use `current` with `changes`, and gives those options. A throw changes nothing.
- * @param {TlsOptions | undefined} current
- * @param {TlsOptions} changes
+ * @param {Tls | undefined} current
+ * @param {Tls} changes
  * @param {number} [seat] of the server, if it is listening
- * @returns {TlsOptions}
+ * @returns {Tls}
  */
 function renewTls(current, changes, seat = 0) {
   if (current === undefined) throw invalidOption('setSecureContext() needs a server that was given the option "tls"')
   checkTls(changes)
-  const [kept, given] = [withoutAbsent(current), withoutAbsent(changes)]
-  for (const name of SOURCES) {
-    if (name in given) delete kept[`${name}File`]
-    if (`${name}File` in given) delete kept[name]
-  }
-  const renewed = { ...kept, ...given }
+  /** @type {Tls} */
+  const renewed = { ...laidOver(current, changes), [kNode]: { ...current[kNode], ...changes[kNode] } }
   require('../../native').renewTls(seat, load(renewed))
   return renewed
 }
@@ -116,46 +148,19 @@ function renewTls(current, changes, seat = 0) {
  * `tls` for uWebSockets.js's `AppOptions`, or `undefined` if they name neither key nor certificate.
  * There, a CA file has clients asked for a certificate, and does not make them show one.
  * @param {Record<string, any>} [options]
- * @returns {TlsOptions | undefined}
+ * @returns {Tls | undefined}
  */
-function tlsFromUws({ key_file_name, cert_file_name, ca_file_name, passphrase } = {}) {
+function tlsFromUws({ key_file_name, cert_file_name, ca_file_name, passphrase, ssl_ciphers } = {}) {
   if (!key_file_name && !cert_file_name) return undefined
   /** @param {any} value a string, or its bytes */
   const decoded = (value) => (value ? Buffer.from(value).toString() : undefined)
-  return withoutAbsent({
+  const tls = withoutAbsent({
     keyFile: decoded(key_file_name),
     certFile: decoded(cert_file_name),
     passphrase: decoded(passphrase),
     ...(ca_file_name && { caFile: decoded(ca_file_name), requestCert: true, rejectUnauthorized: false }),
   })
+  return ssl_ciphers ? { ...tls, [kNode]: { tuning: { ciphers: decoded(ssl_ciphers) } } } : tls
 }
 
-/** Options of node:tls that would change who is served or how, if they were passed over. */
-const UNSUPPORTED = {
-  pfx: 'give key and cert as PEM',
-  secureContext: 'give key and cert as PEM',
-  SNICallback: 'use addContext(), or the option sni',
-  ALPNCallback: 'use ALPNProtocols',
-  pskCallback: 'use certificates',
-  privateKeyEngine: 'give key as PEM',
-}
-
-/**
- * `tls` for the options of node:https. Those that only tune OpenSSL, such as `ciphers`, are left out.
- * @param {Record<string, any>} options
- * @returns {TlsOptions}
- */
-function tlsFromNode(options) {
-  for (const [name, advice] of Object.entries(UNSUPPORTED)) {
-    if (options[name]) throw invalidOption(`The option "${name}" is not supported: ${advice}`)
-  }
-  const tls = Object.fromEntries(
-    Object.entries(options).filter(([name, value]) => Object.hasOwn(TLS_RULES, name) && value),
-  )
-  if (tls.requestCert) tls.requestCert = true
-  if (options.rejectUnauthorized !== undefined) tls.rejectUnauthorized = options.rejectUnauthorized !== false
-  if (tls.minVersion === 'TLSv1' || tls.minVersion === 'TLSv1.1') delete tls.minVersion
-  return tls
-}
-
-module.exports = { checkTransports, loadTransports, renewTls, tlsFromUws, tlsFromNode, tlsSession }
+module.exports = { checkTransports, loadTransports, renewTls, laidOver, tlsFromUws, tlsSession, TLS_RULES, kNode }

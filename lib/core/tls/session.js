@@ -44,4 +44,4 @@ function tlsSession(source) {
   }
 }
 
-module.exports = { tlsSession }
+module.exports = { tlsSession, CIPHERS }

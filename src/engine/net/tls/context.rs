@@ -3,6 +3,7 @@
 use super::Offer;
 use super::clients::Clients;
 use super::names::Names;
+use super::tickets::{TicketKey, Tickets};
 use crate::engine::proto::h3 as http3;
 use rustls::ServerConfig;
 use rustls::crypto::ring::{self, Ticketer};
@@ -12,7 +13,7 @@ use std::time::Duration;
 
 /// A key in PKCS #8 and its chain, leaf first, all in DER. The caller has checked that they match.
 pub struct Identity {
-    /// The host that it serves, in lower case, whose first label may be `*`. `None` for the default.
+    /// The host that it serves, in lower case, where `*` stands for any part of a label. `None` for the default.
     pub name: Option<String>,
     pub key: Vec<u8>,
     pub chain: Vec<Vec<u8>>,
@@ -21,17 +22,31 @@ pub struct Identity {
 /// How clients are asked for a certificate.
 pub struct ClientPolicy {
     pub authorities: Vec<Vec<u8>>,
+    /// Trusted too, but not named to clients.
+    pub default_authorities: Vec<Vec<u8>>,
     pub revocation_lists: Vec<Vec<u8>>,
     /// Otherwise any client is let in, and its requests say whether it was verified.
     pub required: bool,
 }
 
 pub struct Material {
+    /// Of those whose names match, the first is served.
     pub identities: Vec<Identity>,
     pub clients: Option<ClientPolicy>,
     pub tls12: bool,
     pub tls13: bool,
+    /// By their numbers, in order of preference. `None` for all that there are.
+    pub cipher_suites: Option<Vec<u16>>,
+    pub groups: Option<Vec<u16>>,
+    pub prefers_own_order: bool,
+    /// Without one, keys are random and replaced every few hours.
+    pub ticket_key: Option<TicketKey>,
     pub handshake_timeout: Option<Duration>,
+}
+
+fn narrowed<T: Copy>(all: &[T], wanted: Option<Vec<u16>>, number_of: impl Fn(&T) -> u16) -> Vec<T> {
+    let Some(wanted) = wanted else { return all.to_vec() };
+    wanted.into_iter().filter_map(|number| all.iter().find(|each| number_of(each) == number).copied()).collect()
 }
 
 pub struct Context {
@@ -43,12 +58,15 @@ pub struct Context {
 
 impl Context {
     pub(super) fn new(material: Material, offer: Offer) -> Result<Self, String> {
-        let Material { identities, clients, tls12, tls13, handshake_timeout } = material;
+        let Material { identities, clients, tls12, tls13, handshake_timeout, .. } = material;
         if offer.http3 && !tls13 {
             return Err("http3 needs TLSv1.3, which maxVersion rules out".into());
         }
         #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds for every target")]
-        let provider = Arc::new(ring::default_provider());
+        let mut provider = ring::default_provider();
+        provider.cipher_suites = narrowed(&provider.cipher_suites, material.cipher_suites, |each| each.suite().into());
+        provider.kx_groups = narrowed(&provider.kx_groups, material.groups, |each| each.name().into());
+        let provider = Arc::new(provider);
         let names = Names::new(identities, &provider)?;
         let clients = clients.map(|policy| Clients::new(policy, &provider)).transpose()?.map(Arc::new);
         let versions: Vec<_> = tls13.then_some(&TLS13).into_iter().chain(tls12.then_some(&TLS12)).collect();
@@ -60,7 +78,11 @@ impl Context {
             None => builder.with_no_client_auth(),
         }
         .with_cert_resolver(Arc::new(names));
-        config.ticketer = Ticketer::new().map_err(|error| error.to_string())?;
+        config.ignore_client_order = material.prefers_own_order;
+        config.ticketer = match material.ticket_key {
+            Some(key) => Arc::new(Tickets::new(key)?),
+            None => Ticketer::new().map_err(|error| error.to_string())?,
+        };
         config.alpn_protocols =
             offer.http2.then_some("h2").into_iter().chain(["http/1.1", "http/1.0"]).map(Vec::from).collect();
         let quic = offer.http3.then(|| http3::configure(&config)).transpose()?;

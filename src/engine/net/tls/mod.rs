@@ -7,9 +7,11 @@ mod context;
 mod names;
 mod session;
 mod stream;
+mod tickets;
 
 pub use context::{ClientPolicy, Context, Identity, Material};
 pub use session::Session;
+pub use tickets::TicketKey;
 
 use crate::engine::net::socket::Socket;
 use crate::engine::proto::connection::Connection;
