@@ -177,8 +177,9 @@ export function grantRaw(seat: number, connection: number, bytes: number): void
 
 export class RouteTable {
   add(method: string | null, pattern: string, id: number): boolean
-  answerFixed(id: number, guarded: string[], status: number, head: string, body: string | Uint8Array): void
-  answerFiles(id: number, guarded: string[], site: Site): void
+  addGuarded(starts: string[]): number
+  answerFixed(id: number, guarded: number[], status: number, head: string, body: string | Uint8Array): void
+  answerFiles(id: number, guarded: number[], site: Site): void
   forgetAnswers(): void
   find(method: string, path: string): number | null
   locate(path: string): number[] | null

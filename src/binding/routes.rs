@@ -3,18 +3,20 @@
 use super::files::Site;
 use super::values::{Source, collect};
 use crate::engine::content::compression::Forms;
-use crate::engine::content::routing::{Direct, DirectReply, Lookup, Pattern, Routes};
+use crate::engine::content::routing::{Direct, DirectReply, GuardedPaths, Lookup, Pattern, Routes};
 use crate::engine::exchange::parse_fields;
 use http::{HeaderMap, StatusCode};
 use napi::{Error, Result};
 use napi_derive::napi;
 use parking_lot::RwLock;
+use std::cell::RefCell;
 use std::sync::Arc;
 
 #[napi]
 #[derive(Default)]
 pub struct RouteTable {
     pub(super) routes: Arc<RwLock<Routes>>,
+    guarded: RefCell<Vec<Arc<GuardedPaths>>>,
 }
 
 #[napi]
@@ -32,33 +34,45 @@ impl RouteTable {
         Ok(self.routes.write().insert(method, pattern, id).is_ok())
     }
 
-    /// Has the engine give this reply for a route, but for the paths that start with one of `guarded`.
+    /// Gives the number of a list of how guarded paths start. It is valid until `forget_answers`.
     #[napi(catch_unwind)]
-    pub fn answer_fixed(&self, id: u32, guarded: Vec<String>, status: u16, head: Source, body: Source) -> Result<()> {
+    pub fn add_guarded(&self, starts: Vec<String>) -> u32 {
+        let mut lists = self.guarded.borrow_mut();
+        lists.push(Arc::new(GuardedPaths::new(starts)));
+        lists.len() as u32 - 1
+    }
+
+    /// Has the engine give this reply for a route, but for the paths in the lists of `guarded`.
+    #[napi(catch_unwind)]
+    pub fn answer_fixed(&self, id: u32, guarded: Vec<u32>, status: u16, head: Source, body: Source) -> Result<()> {
         let mut headers = HeaderMap::new();
         let parsed = parse_fields(&collect(|data| head.append_latin1(data))?.into(), &mut headers);
         let status = parsed.and(StatusCode::from_u16(status).ok()).ok_or_else(|| Error::from_reason("invalid head"))?;
         let body = Arc::new(Forms::new(collect(|data| body.append(data))?.into(), None));
-        self.set_direct(id, Direct { reply: DirectReply::Fixed { status, headers, body }, guarded });
-        Ok(())
+        self.set_direct(id, DirectReply::Fixed { status, headers, body }, &guarded)
     }
 
     /// The same for the files of a site.
     #[napi(catch_unwind)]
-    pub fn answer_files(&self, id: u32, guarded: Vec<String>, site: &Site) {
-        self.set_direct(id, Direct { reply: DirectReply::Files(site.site.clone()), guarded });
+    pub fn answer_files(&self, id: u32, guarded: Vec<u32>, site: &Site) -> Result<()> {
+        self.set_direct(id, DirectReply::Files(site.site.clone()), &guarded)
     }
 
     /// Leaves every route to JavaScript again.
     #[napi(catch_unwind)]
     pub fn forget_answers(&self) {
         self.routes.write().direct.clear();
+        self.guarded.take();
     }
 
-    fn set_direct(&self, id: u32, direct: Direct) {
+    fn set_direct(&self, id: u32, reply: DirectReply, guarded: &[u32]) -> Result<()> {
+        let lists = self.guarded.borrow();
+        let guarded = guarded.iter().map(|&number| lists.get(number as usize).cloned()).collect::<Option<_>>();
+        let direct = Direct { reply, guarded: guarded.ok_or_else(|| Error::from_reason("no such list"))? };
         let all = &mut self.routes.write().direct;
         all.resize(all.len().max(id as usize + 1), None);
         all[id as usize] = Some(Arc::new(direct));
+        Ok(())
     }
 
     /// The route that such a request would reach.

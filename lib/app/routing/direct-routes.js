@@ -5,7 +5,7 @@
 const { unescape: decodeLoosely } = require('node:querystring')
 const { isTracing } = require('../../core/exchange/diagnostics')
 
-/** @typedef {(table: import('../../native/binding').RouteTable, id: number, guarded: string[]) => void} Declaration */
+/** @typedef {(table: import('../../native/binding').RouteTable, id: number, guarded: number[]) => void} Declaration */
 
 /** @type {WeakMap<object, Declaration>} */
 const declarations = new WeakMap()
@@ -19,16 +19,38 @@ function withDirectAnswer(handler, declaration) {
   return handler
 }
 
+/** The text with which every path under a prefix starts. @param {string} prefix */
+const fixedStart = (prefix) => decodeLoosely(prefix.replace(/\/[:*].*/s, ''))
+
 /**
- * How the paths start on which a route has middleware. It errs towards too many.
- * @param {import('./scope').Route} route
+ * The engine's lists of how the paths start that middleware may cover. A mount's routes share one, so that
+ * memory does not grow with routes times middleware.
  */
-const guardedStarts = ({ mounts }) =>
-  mounts.flatMap((mount) =>
-    mount.scope.middleware.map(({ prefix }) =>
-      prefix === '' ? '' : decodeLoosely((mount.prefix + prefix).replace(/\/[:*].*/s, '')),
-    ),
-  )
+class GuardedLists {
+  /** By scope and prefix. @type {Map<import('./scope').Scope, Map<string, number>>} */
+  #numbers = new Map()
+  #table
+
+  /** @param {import('../../native/binding').RouteTable} table */
+  constructor(table) {
+    this.#table = table
+  }
+
+  /** @param {import('./scope').Route} route */
+  numbersFor({ mounts }) {
+    return mounts.filter(({ scope }) => scope.middleware.length > 0).map((mount) => this.#numberOf(mount))
+  }
+
+  /** @param {import('./scope').Mount} mount */
+  #numberOf({ scope, prefix }) {
+    const byPrefix = this.#numbers.get(scope) ?? new Map()
+    const number =
+      byPrefix.get(prefix) ??
+      this.#table.addGuarded(scope.middleware.map((each) => each.prefix && fixedStart(prefix + each.prefix)))
+    this.#numbers.set(scope, byPrefix.set(prefix, number))
+    return number
+  }
+}
 
 class DirectRoutes {
   #isDeclared = false
@@ -45,9 +67,10 @@ class DirectRoutes {
     this.#forget()
     this.#isDeclared = true
     if (isTracing()) return
+    const guarded = new GuardedLists(table)
     for (const [id, route] of routes.entries()) {
       const declaration = route.handlers.length === 1 ? declarations.get(route.handlers[0]) : undefined
-      declaration?.(table, id, guardedStarts(route))
+      declaration?.(table, id, guarded.numbersFor(route))
       this.#hasAnswers ||= declaration !== undefined
     }
   }

@@ -6,7 +6,7 @@ mod pattern;
 #[cfg(test)]
 mod tests;
 
-pub use direct::{Direct, DirectReply};
+pub use direct::{Direct, DirectReply, GuardedPaths};
 pub use pattern::Pattern;
 
 use http::Method;
