@@ -5,18 +5,17 @@
 const { statSync } = require('node:fs')
 const { join, resolve } = require('node:path')
 const { isFieldValue } = require('../core/exchange/fields')
-const { FileSite, readFileBody } = require('../core/content/files')
+const { FileSite, isOverload, readFileBody } = require('../core/content/files')
 const { boolean, callable, either, integer, invalidOption, text } = require('../core/options')
 const { Body, closeBytes } = require('./body')
 const { requestOf } = require('./context')
 const { hasLength, toPairs } = require('../core/web/head-lines')
 const { pickChecked } = require('./options')
 const { LightResponse } = require('./response')
+const { decodePath, respelling, splitUrl } = require('./static-path')
 
 const ENCODINGS = ['br', 'gzip', 'zstd', 'deflate']
 const ALLOW = 'allow:GET, HEAD, OPTIONS\n'
-/** A router does not see these as the separators that they would become, so they could slip past a guard. */
-const HIDDEN_SEPARATOR = /%2f|%5c|\/\//i
 
 /**
  * @param {string} expects
@@ -77,22 +76,6 @@ const supplyOf = (file) => ({
   },
 })
 
-/** @param {string} url */
-function pathOf(url) {
-  const start = url.indexOf('/', url.indexOf('//') + 2)
-  const length = url.slice(start).search(/[?#]/)
-  return length === -1 ? url.slice(start) : url.slice(start, start + length)
-}
-
-/** Null if it names no file. @param {string} path */
-function decodePath(path) {
-  try {
-    return HIDDEN_SEPARATOR.test(path) ? null : decodeURIComponent(path)
-  } catch {
-    return null
-  }
-}
-
 /** @param {any} context */
 const isHono = (context) => typeof context.newResponse === 'function'
 
@@ -141,15 +124,23 @@ class ServeStatic {
     const { method, url, headers } = requestOf(context)
     const reads = method === 'GET' || method === 'HEAD'
     if (context.finalized || (!reads && this.#options.fallthrough)) return next?.()
-    const asked = pathOf(url)
+    const { path: asked, query } = splitUrl(url)
     const decoded = decodePath(asked)
     if (decoded === null) return this.#miss(context, next, asked)
     const path = this.#rewrite(decoded)
     const encoded = path.toWellFormed().replace(/[^\w./-]+/g, encodeURIComponent)
     const lookup = this.#site.answerUrl(encoded, { method, header: (name) => headers.get(name) })
     /** @param {import('../core/content/files').FileAnswer | null} answer */
-    const respond = (answer) => (answer === null ? this.#miss(context, next, path) : this.#hit(context, method, answer))
-    return lookup instanceof Promise ? lookup.then(respond) : respond(lookup)
+    const respond = (answer) => {
+      if (answer === null) return this.#miss(context, next, path)
+      const link = reads ? respelling(asked, isHono(context)) : null
+      return link === null ? this.#hit(context, method, answer) : respondIn(context, 301, `location:${link}${query}\n`, null)
+    }
+    if (!(lookup instanceof Promise)) return respond(lookup)
+    return lookup.then(respond, (error) => {
+      if (!isOverload(error)) throw error
+      return respondIn(context, 503, '', null)
+    })
   }
 
   /** @param {string} path */

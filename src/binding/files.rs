@@ -224,6 +224,10 @@ impl<T: ToNapiValue + TypeName + Send + 'static> Task for DiskWork<T> {
     }
 
     fn resolve(&mut self, env: Env, output: Self::Output) -> Result<T> {
-        output.map_err(|error| JsError::from(system_error(error)).into_unknown(env).into())
+        let coded = |error: io::Error| match files::is_out_of_descriptors(&error) {
+            true => Error::new("EMFILE".into(), error.to_string()),
+            false => system_error(error),
+        };
+        output.map_err(|error| JsError::from(coded(error)).into_unknown(env).into())
     }
 }

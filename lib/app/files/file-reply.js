@@ -1,6 +1,7 @@
 'use strict'
 // Sends what a `FileSite` has answered, together with the headers that handlers have set.
 
+const { isOverload } = require('../../core/content/files')
 const { forEachField } = require('../../core/exchange/fields')
 const { refusal } = require('../http-error')
 
@@ -27,7 +28,7 @@ function whenLookedUp(context, lookup, use) {
       context.isPiping = false
       if (!context.exchange.started && !context.exchange.ended) use(answer)
     })
-    .catch((error) => context.fail(error?.code === 'UNODE_DISK_BUSY' ? refusal(503, error.code, error.message) : error))
+    .catch((error) => context.fail(isOverload(error) ? refusal(503, error.code, error.message) : error))
 }
 
 /**

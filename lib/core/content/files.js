@@ -27,7 +27,8 @@ const CONSULTED = [...PREFERENCES, ...CONDITIONS]
  * @typedef {import('../../native/binding').Encoding} Encoding
  *
  * @typedef {object} SiteOptions they are not checked here
- * @property {string} [root] absolute; nothing outside it is served. Without it only `answerName` works.
+ * @property {string} [root] absolute; nothing outside it is served, and names under it must be spelt as on
+ *   the disk. Without it only `answerName` works.
  * @property {string} [prefix] is taken off URL paths, as in `/static`; a path without it is not found
  * @property {string[]} [index] what a folder serves. Default: nothing.
  * @property {boolean} [redirect] a folder's URL without its closing slash gets 301. Default: true.
@@ -84,6 +85,12 @@ async function askDisk(ask) {
     waiting--
   }
 }
+
+/**
+ * Whether a lookup failed for want of descriptors or of room to wait. The client then gets 503.
+ * @param {any} error
+ */
+const isOverload = (error) => error?.code === 'EMFILE' || error?.code === 'UNODE_DISK_BUSY'
 
 class FileSite {
   /** @param {SiteOptions} options */
@@ -185,4 +192,4 @@ async function* readFileBody({ key, version, start, length }) {
  */
 const contentTypeOf = (name) => native.contentTypeOf(name)
 
-module.exports = { FileSite, statFile, fileBody, readFileBody, contentTypeOf }
+module.exports = { FileSite, isOverload, statFile, fileBody, readFileBody, contentTypeOf }

@@ -102,7 +102,7 @@ function createSendFile(installation) {
         else transfers.start(req, this, edition, { onHeaders, onError: done ? reportTo(this, done) : next })
       }
       if (error || Date.now() - stat.ctimeMs < SETTLING_TIME) sendByExpress()
-      else lookUp(file, answer, next)
+      else lookUp(file, answer, (/** @type {any} */ error) => (done && error?.code === 'EMFILE' ? done : next)(error))
     })
   }
 

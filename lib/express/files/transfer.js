@@ -139,14 +139,18 @@ function addHeaders(res, { headers }) {
 
 /**
  * Calls back at once if the engine's cache has the answer. `undefined` stands for a failure, which
- * Express will meet and report in its own way.
+ * Express will meet and report in its own way. A lack of descriptors is an error with the status 503.
  * @param {string} path
  * @param {(info: FileInfo | null | undefined) => void} use
  * @param {(error: unknown) => void} onThrow
  */
 function lookUp(path, use, onThrow) {
   const found = statFile(path)
-  if (found instanceof Promise) return void found.then(use, () => use(undefined)).catch(onThrow)
+  if (found instanceof Promise) {
+    const fail = (/** @type {any} */ error) =>
+      error?.code === 'EMFILE' ? onThrow(Object.assign(error, { status: 503, statusCode: 503 })) : use(undefined)
+    return void found.then(use, fail).catch(onThrow)
+  }
   try {
     use(found)
   } catch (error) {

@@ -1,4 +1,5 @@
 //! What the process knows of files, least recently used first out. It holds no file open.
+//! Missing files are remembered apart, since any client can name as many as it likes.
 //!
 //! Knowledge is checked before it is used. Linux can do that from memory without ever blocking,
 //! so there a change shows in the next request; elsewhere a check takes a trip to another thread,
@@ -16,10 +17,12 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 const CAPACITY: usize = 64 * 1024 * 1024;
+const MISS_CAPACITY: usize = 8 * 1024 * 1024;
 /// Of a larger file only the facts are kept.
 const MAX_CONTENT: u64 = 2 * 1024 * 1024;
 /// What a slot is taken to cost beside its key and its content.
 const SLOT_WEIGHT: usize = 1024;
+const MISS_WEIGHT: usize = 192;
 
 /// Requests that come together share one check.
 const CHECK_LASTS: Duration = Duration::from_micros(200);
@@ -28,7 +31,7 @@ const BLOCKING_CHECK_LASTS: Duration = Duration::from_millis(10);
 /// After this the path is resolved again, since a network file system's memory may be out of date.
 const RESOLUTION_LASTS: Duration = Duration::from_secs(2);
 
-static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(|| Mutex::new(Cache::new(CAPACITY)));
+static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(|| Mutex::new(Cache::new(CAPACITY, MISS_CAPACITY)));
 
 /// Whether the calling thread may wait for the disk.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,38 +56,73 @@ impl Slot {
     }
 }
 
-struct Cache {
+/// Slots within a total weight.
+struct Pool {
     /// Each with the weight at which it was counted.
     slots: LruCache<Arc<str>, (Slot, usize)>,
     weight: usize,
     capacity: usize,
 }
 
-impl Cache {
+impl Pool {
     fn new(capacity: usize) -> Self {
         Self { slots: LruCache::unbounded(), weight: 0, capacity }
     }
 
-    /// Gives the slot that it replaces.
-    fn put(&mut self, key: Arc<str>, slot: Slot) -> Option<Slot> {
-        let content = slot.entry.as_ref().and_then(|entry| entry.content.as_ref());
-        let weight = SLOT_WEIGHT + key.len() + content.map_or(0, |content| content.weight());
-        let replaced = self.slots.put(key, (slot, weight));
-        self.weight = self.weight + weight - replaced.as_ref().map_or(0, |(_, weight)| *weight);
+    /// The key must not be there.
+    fn insert(&mut self, key: Arc<str>, slot: Slot, weight: usize) {
+        self.slots.put(key, (slot, weight));
+        self.weight += weight;
         while self.weight > self.capacity
             && let Some((_, (_, weight))) = self.slots.pop_lru()
         {
             self.weight -= weight;
         }
-        replaced.map(|(slot, _)| slot)
     }
 
-    fn remove(&mut self, key: &str) {
-        self.weight -= self.slots.pop(key).map_or(0, |(_, weight)| weight);
+    fn remove(&mut self, key: &str) -> Option<Slot> {
+        let (slot, weight) = self.slots.pop(key)?;
+        self.weight -= weight;
+        Some(slot)
+    }
+}
+
+/// A key is in at most one of the pools.
+struct Cache {
+    found: Pool,
+    missing: Pool,
+}
+
+impl Cache {
+    fn new(capacity: usize, miss_capacity: usize) -> Self {
+        Self { found: Pool::new(capacity), missing: Pool::new(miss_capacity) }
+    }
+
+    /// Counts as a use.
+    fn get(&mut self, key: &str) -> Option<&mut Slot> {
+        self.found.slots.get_mut(key).or_else(|| self.missing.slots.get_mut(key)).map(|(slot, _)| slot)
+    }
+
+    /// Gives the slot that it replaces.
+    fn put(&mut self, key: Arc<str>, slot: Slot) -> Option<Slot> {
+        let replaced = self.remove(&key);
+        let (pool, weight) = match &slot.entry {
+            Some(entry) => {
+                (&mut self.found, SLOT_WEIGHT + entry.content.as_ref().map_or(0, |content| content.weight()))
+            }
+            None => (&mut self.missing, MISS_WEIGHT),
+        };
+        let weight = weight + key.len();
+        pool.insert(key, slot, weight);
+        replaced
+    }
+
+    fn remove(&mut self, key: &str) -> Option<Slot> {
+        self.found.remove(key).or_else(|| self.missing.remove(key))
     }
 
     fn weigh_again(&mut self, key: Arc<str>) {
-        if let Some((slot, _)) = self.slots.peek(&key) {
+        if let Some((slot, _)) = self.found.slots.peek(&key) {
             self.put(key, slot.clone());
         }
     }
@@ -129,11 +167,21 @@ pub fn look_up(key: &str, pace: Pace) -> Result<Option<Arc<Entry>>, Failure> {
 
 fn look_up_within(key: &str, pace: Pace, max_content: u64) -> Result<Option<Arc<Entry>>, Failure> {
     let now = Instant::now();
-    let known = CACHE.lock().slots.get(key).map(|(slot, _)| slot.clone()).filter(|slot| slot.is_settled);
+    let known = CACHE.lock().get(key).cloned().filter(|slot| slot.is_settled);
     match known {
         Some(slot) if is_current(key, &slot, now) => Ok(slot.entry),
         _ if pace == Pace::Now => Err(Failure::WouldBlock),
-        known => Ok(load(key.into(), known.and_then(|slot| slot.entry), max_content)?),
+        known => {
+            let known = known.and_then(|slot| slot.entry);
+            match (load(key.into(), known.clone(), max_content), known) {
+                (Err(error), Some(entry))
+                    if disk::is_out_of_descriptors(&error) && disk::stamp(split_key(key).1)? == Some(entry.stamp) =>
+                {
+                    Ok(Some(entry))
+                }
+                (loaded, _) => Ok(loaded?),
+            }
+        }
     }
 }
 
@@ -148,7 +196,7 @@ fn is_current(key: &str, slot: &Slot, now: Instant) -> bool {
     if stamp != slot.stamp() {
         return false;
     }
-    if let Some((slot, _)) = CACHE.lock().slots.peek_mut(key).filter(|(slot, _)| slot.stamp() == stamp) {
+    if let Some(slot) = CACHE.lock().get(key).filter(|slot| slot.stamp() == stamp) {
         slot.checked = now;
     }
     true
@@ -157,7 +205,7 @@ fn is_current(key: &str, slot: &Slot, now: Instant) -> bool {
 /// A version that was looked up a moment ago, even if the file has changed since.
 pub fn recall(key: &str, version: u64) -> Option<Arc<Entry>> {
     let cache = CACHE.lock();
-    let find = |key: &str| cache.slots.peek(key)?.0.entry.clone().filter(|entry| entry.version == version);
+    let find = |key: &str| cache.found.slots.peek(key)?.0.entry.clone().filter(|entry| entry.version == version);
     find(key).or_else(|| find(&superseded_key(key, version)))
 }
 
@@ -210,10 +258,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_least_recently_used_go_once_the_capacity_is_passed() {
+    fn the_least_recently_used_go_once_the_capacity_is_passed_and_never_for_a_miss() {
         let stamp = Stamp::of(&std::env::temp_dir().metadata().unwrap());
         let mut random = fastrand::Rng::with_seed(4);
-        let mut cache = Cache::new(40_000);
+        let mut cache = Cache::new(40_000, 2000);
         let mut by_age: Vec<(Arc<str>, usize)> = Vec::new();
         for _ in 0..2000 {
             let (key, size): (Arc<str>, _) = (random.u8(..30).to_string().into(), random.usize(..9000));
@@ -221,12 +269,15 @@ mod tests {
             let now = Instant::now();
             cache
                 .put(key.clone(), Slot { entry: Some(Arc::new(entry)), resolved: now, checked: now, is_settled: true });
+            let miss = Slot { entry: None, resolved: now, checked: now, is_settled: true };
+            cache.put(format!("missing {}", random.u32(..)).into(), miss);
+            assert!((1..=2000).contains(&cache.missing.weight));
             by_age.retain(|(other, _)| *other != key);
             by_age.push((key.clone(), SLOT_WEIGHT + key.len() + size));
             while by_age.iter().map(|(_, weight)| weight).sum::<usize>() > 40_000 {
                 by_age.remove(0);
             }
-            assert!(cache.slots.iter().rev().map(|(key, _)| key).eq(by_age.iter().map(|(key, _)| key)));
+            assert!(cache.found.slots.iter().rev().map(|(key, _)| key).eq(by_age.iter().map(|(key, _)| key)));
         }
     }
 }

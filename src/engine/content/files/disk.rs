@@ -1,5 +1,6 @@
 //! Every call to the file system. All of them may block, but those whose names end in `_now`.
 
+use super::spelling;
 use std::fs::{File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind};
@@ -64,15 +65,19 @@ fn since_1970(time: io::Result<SystemTime>) -> Duration {
 pub enum Found {
     File(File, Stamp),
     Directory(Stamp),
-    /// Also what lies outside the root, and what is neither a file nor a folder.
+    /// Also what lies outside the root or is misspelt, and what is neither a file nor a folder.
     Nothing,
 }
 
-/// Follows symbolic links, as long as they end under `root`. An empty root confines nothing.
+/// Follows symbolic links, as long as they end under `root`. The part of `path` under `root` must be
+/// spelt as on the disk. An empty root confines nothing.
 pub fn open(root: &str, path: &str) -> io::Result<Found> {
     let find = || {
         let real = Path::new(path).canonicalize()?;
-        if !root.is_empty() && !real.starts_with(Path::new(root).canonicalize()?) {
+        let root = Path::new(root);
+        if !root.as_os_str().is_empty()
+            && !(real.starts_with(root.canonicalize()?) && spelling::is_exact_under(root, path.as_ref())?)
+        {
             return Ok(Found::Nothing);
         }
         let metadata = real.metadata()?;
@@ -84,6 +89,23 @@ pub fn open(root: &str, path: &str) -> io::Result<Found> {
         Ok(if metadata.is_file() { Found::File(file, Stamp::of(&metadata)) } else { Found::Nothing })
     };
     find().or_else(|error| if means_missing(&error) { Ok(Found::Nothing) } else { Err(error) })
+}
+
+/// What is at `path`. Unlike `open` and `stamp_now`, it needs no descriptor.
+pub fn stamp(path: &str) -> io::Result<Option<Stamp>> {
+    match Path::new(path).metadata() {
+        Err(error) if means_missing(&error) => Ok(None),
+        metadata => Ok(Some(Stamp::of(&metadata?))),
+    }
+}
+
+pub fn is_out_of_descriptors(error: &io::Error) -> bool {
+    #[cfg(unix)]
+    const CODES: [i32; 2] = [libc::EMFILE, libc::ENFILE];
+    /// ERROR_TOO_MANY_OPEN_FILES.
+    #[cfg(not(unix))]
+    const CODES: [i32; 1] = [4];
+    error.raw_os_error().is_some_and(|code| CODES.contains(&code))
 }
 
 fn means_missing(error: &io::Error) -> bool {

@@ -13,10 +13,12 @@ mod media_type;
 pub mod path;
 pub mod range;
 mod site;
+mod spelling;
 
 pub use answer::Answer;
 pub use body::Excerpt;
 pub use cache::{Allowance, Pace, look_up};
+pub use disk::is_out_of_descriptors;
 pub use entry::{Entry, split_key};
 pub use media_type::content_type_of;
 pub use site::{Question, Site, Target};
