@@ -1,10 +1,12 @@
-//! Files, for JavaScript. A call that ends in `Now` never blocks; its twin runs in Node's thread pool.
+//! Files, for JavaScript. A call that ends in `Now` never blocks; the one without that ending runs in Node's thread pool.
 
 use super::compression::{codings, pack_terms, unpack_terms};
 use super::seat::on_exchange;
 use super::server::system_error;
 use super::values::{Source, collect};
-use crate::engine::content::files::{self, Allowance, Answer, Entry, Excerpt, Failure, Pace, Question, Target, path};
+use crate::engine::content::files::{
+    self, BlockingMode, CacheLimits, Entry, Excerpt, Failure, FileRequest, FileResponse, Target, path,
+};
 use crate::engine::exchange::{Reply, ReplyOptions, parse_fields};
 use http::HeaderMap;
 use napi::bindgen_prelude::{AsyncTask, Buffer, Either3, Null, ToNapiValue, TypeName};
@@ -55,8 +57,8 @@ pub struct FileAnswer {
     pub path: String,
 }
 
-impl From<Answer> for FileAnswer {
-    fn from(Answer { status, headers, entry, range, terms }: Answer) -> Self {
+impl From<FileResponse> for FileAnswer {
+    fn from(FileResponse { status, headers, entry, range, terms }: FileResponse) -> Self {
         let mut head = String::with_capacity(256);
         for (name, value) in &headers {
             head.extend([name.as_str(), ":", value.to_str().unwrap_or_default(), "\n"]);
@@ -99,14 +101,14 @@ impl Site {
             serves_ranges: options.range,
             precompressed: codings(&options.precompressed)?,
             compresses: codings(&options.compress)?,
-            allowance: options.keep.map(|keep| Allowance::new(keep.files as usize, keep.size as u64)),
+            cache_limits: options.keep.map(|keep| CacheLimits::new(keep.files as usize, keep.size as u64)),
         };
         Ok(Self { site: Arc::new(site) })
     }
 
     #[napi(catch_unwind)]
     pub fn answer_now(&self, is_url: bool, target: Source, fields: Source) -> Result<Either3<FileAnswer, Null, bool>> {
-        Ok(match Inquiry::new(is_url, target, fields)?.put_to(&self.site, Pace::Now) {
+        Ok(match OwnedRequest::new(is_url, target, fields)?.run(&self.site, BlockingMode::NonBlocking) {
             Ok(answer) => answer.map_or(Either3::B(Null), Either3::A),
             Err(_) => Either3::C(false),
         })
@@ -114,18 +116,18 @@ impl Site {
 
     #[napi(catch_unwind)]
     pub fn answer(&self, is_url: bool, target: Source, fields: Source) -> Result<Waiting<Option<FileAnswer>>> {
-        let (site, inquiry) = (self.site.clone(), Inquiry::new(is_url, target, fields)?);
-        Ok(wait_for_disk(move || Ok(inquiry.put_to(&site, Pace::Blocking)?)))
+        let (site, request) = (self.site.clone(), OwnedRequest::new(is_url, target, fields)?);
+        Ok(wait_for_disk(move || Ok(request.run(&site, BlockingMode::Blocking)?)))
     }
 }
 
-struct Inquiry {
+struct OwnedRequest {
     is_url: bool,
     target: Vec<u8>,
     headers: HeaderMap,
 }
 
-impl Inquiry {
+impl OwnedRequest {
     fn new(is_url: bool, target: Source, fields: Source) -> Result<Self> {
         let target = collect(|data| if is_url { target.append_latin1(data) } else { target.append(data) })?;
         let mut headers = HeaderMap::new();
@@ -134,12 +136,12 @@ impl Inquiry {
         Ok(Self { is_url, target, headers })
     }
 
-    fn put_to(&self, site: &files::Site, pace: Pace) -> std::result::Result<Option<FileAnswer>, Failure> {
+    fn run(&self, site: &files::Site, mode: BlockingMode) -> std::result::Result<Option<FileAnswer>, Failure> {
         let target = match self.is_url {
             true => Target::Url(&self.target),
             false => Target::Name(str::from_utf8(&self.target).unwrap_or_default()),
         };
-        Ok(site.answer(Question { target, headers: &self.headers, may_have_range: true, pace })?.map(Into::into))
+        Ok(site.answer(FileRequest { target, headers: &self.headers, may_have_range: true, mode })?.map(Into::into))
     }
 }
 
@@ -155,14 +157,14 @@ fn facts(entry: Option<Arc<Entry>>) -> [f64; 4] {
 /// False if the disk must be asked.
 #[napi(catch_unwind)]
 pub fn stat_file_now(key: String, out: Source) -> Result<bool> {
-    let Ok(entry) = files::look_up(&key, Pace::Now) else { return Ok(false) };
+    let Ok(entry) = files::look_up(&key, BlockingMode::NonBlocking) else { return Ok(false) };
     out.with_bytes(|out| out.copy_from_slice(facts(entry).map(f64::to_ne_bytes).as_flattened()))?;
     Ok(true)
 }
 
 #[napi(catch_unwind)]
 pub fn stat_file(key: String) -> Waiting<Vec<f64>> {
-    wait_for_disk(move || Ok(facts(files::look_up(&key, Pace::Blocking)?).into()))
+    wait_for_disk(move || Ok(facts(files::look_up(&key, BlockingMode::Blocking)?).into()))
 }
 
 #[napi(catch_unwind)]

@@ -97,9 +97,9 @@ function createSendFile(installation) {
     fs.stat(file, (error, stat) => {
       /** @param {import('../../core/content/files').FileInfo | null | undefined} info */
       const answer = (info) => {
-        const edition = canEndInEngine(this) ? transfers.editionOf(file, info) : null
-        if (edition === null || edition.stat.ctimeMs !== stat.ctimeMs) sendByExpress()
-        else transfers.start(req, this, edition, { onHeaders, onError: done ? reportTo(this, done) : next })
+        const version = canEndInEngine(this) ? transfers.versionOf(file, info) : null
+        if (version === null || version.stat.ctimeMs !== stat.ctimeMs) sendByExpress()
+        else transfers.start(req, this, version, { onHeaders, onError: done ? reportTo(this, done) : next })
       }
       if (error || Date.now() - stat.ctimeMs < SETTLING_TIME) sendByExpress()
       else lookUp(file, answer, (/** @type {any} */ error) => (done && error?.code === 'EMFILE' ? done : next)(error))

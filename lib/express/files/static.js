@@ -56,9 +56,9 @@ function createStatic(installation) {
       /** @param {import('../../core/content/files').FileInfo | null | undefined} info */
       const answer = (info) => {
         if (info === null && passesMisses && (indexes.length === 1 || !pathname.endsWith('/'))) return next()
-        const edition = transfers.editionOf(file, info)
-        if (edition === null) serveByExpress(req, res, next)
-        else transfers.start(req, res, edition, { onHeaders, onError: next })
+        const version = transfers.versionOf(file, info)
+        if (version === null) serveByExpress(req, res, next)
+        else transfers.start(req, res, version, { onHeaders, onError: next })
       }
       lookUp(file, answer, next)
     }

@@ -20,7 +20,7 @@ const CONDITIONS = ['range', 'if-none-match', 'if-modified-since', 'if-match', '
  * @property {(res: any, path: string, stat: fs.Stats) => void} [onHeaders]
  * @property {(error: unknown) => void} onError
  *
- * @typedef {object} Edition one version of a file
+ * @typedef {object} FileVersion one version of a file
  * @property {string} path
  * @property {FileInfo} info
  * @property {fs.Stats} stat
@@ -30,8 +30,8 @@ const CONDITIONS = ['range', 'if-none-match', 'if-modified-since', 'if-match', '
 
 /** Files under one set of `send`'s options. */
 class Transfers {
-  /** @type {Map<string, Edition>} */
-  #editions = new Map()
+  /** @type {Map<string, FileVersion>} */
+  #versions = new Map()
   #send
   #options
 
@@ -47,15 +47,15 @@ class Transfers {
   /**
    * @param {any} req
    * @param {any} res
-   * @param {Edition} edition
+   * @param {FileVersion} version
    * @param {Listeners} listeners
    */
-  start(req, res, edition, listeners) {
-    if (listeners.onHeaders === undefined && isPlain(req, res) && addHeaders(res, edition)) {
-      return endInEngine(res, edition.body)
+  start(req, res, version, listeners) {
+    if (listeners.onHeaders === undefined && isPlain(req, res) && addHeaders(res, version)) {
+      return endInEngine(res, version.body)
     }
 
-    const { path, info } = edition
+    const { path, info } = version
     const transfer = this.#send(req, path, this.#options)
     const streamFromDisk = transfer.stream
     transfer.res = res
@@ -66,7 +66,7 @@ class Transfers {
     }
     transfer.on('error', listeners.onError)
     if (listeners.onHeaders) transfer.on('headers', listeners.onHeaders)
-    transfer.send(path, edition.stat)
+    transfer.send(path, version.stat)
   }
 
   /**
@@ -74,30 +74,30 @@ class Transfers {
    * @param {string} path
    * @param {FileInfo | null | undefined} info
    */
-  editionOf(path, info) {
+  versionOf(path, info) {
     if (!info || info.isDirectory) return null
-    const known = this.#editions.get(path)
+    const known = this.#versions.get(path)
     if (known?.info.version === info.version) return known
     const stat = statLike(path, info)
     if (stat === null) return null
 
-    /** @type {Edition} */
-    const edition = { path, info, stat, body: fileBody(info), headers: new Map() }
-    const rehearsal = this.#send({ method: 'HEAD', headers: {} }, path, this.#options)
-    rehearsal.res = {
+    /** @type {FileVersion} */
+    const version = { path, info, stat, body: fileBody(info), headers: new Map() }
+    const dryRun = this.#send({ method: 'HEAD', headers: {} }, path, this.#options)
+    dryRun.res = {
       headersSent: false,
       getHeader() {},
       /** @type {(name: string, value: unknown) => void} */
       setHeader(name, value) {
         const key = name.toLowerCase()
-        edition.headers.set(key, { key, name, value })
+        version.headers.set(key, { key, name, value })
       },
       end() {},
     }
-    rehearsal.send(path, stat)
-    if (this.#editions.size === MAX_REMEMBERED_FILES) this.#editions.clear()
-    this.#editions.set(path, edition)
-    return edition
+    dryRun.send(path, stat)
+    if (this.#versions.size === MAX_REMEMBERED_FILES) this.#versions.clear()
+    this.#versions.set(path, version)
+    return version
   }
 }
 
@@ -127,7 +127,7 @@ function isPlain(req, res) {
 /**
  * False, with nothing done, if the application has set one of them itself or watches `setHeader`.
  * @param {any} res
- * @param {Edition} edition
+ * @param {FileVersion} version
  */
 function addHeaders(res, { headers }) {
   const table = openTable(res)

@@ -3,7 +3,7 @@
 use super::arrival::hand_over;
 use super::{Content, Exchange, plain_response};
 use crate::engine::channel::record::RequestBody;
-use crate::engine::content::files::{Answer, Failure, Pace, Question, Site, Target};
+use crate::engine::content::files::{BlockingMode, Failure, FileRequest, FileResponse, Site, Target};
 use crate::engine::content::routing::{Direct, DirectReply};
 use crate::engine::runtime::offload;
 use http::header::UPGRADE;
@@ -28,7 +28,7 @@ pub(super) fn answer(exchange: &Rc<Exchange>, direct: &Direct, parts: &Parts) ->
             exchange.respond(response);
         }
         DirectReply::Files(_) if parts.method != Method::GET && !exchange.is_head => return false,
-        DirectReply::Files(site) => match ask(site, parts, Pace::Now) {
+        DirectReply::Files(site) => match ask(site, parts, BlockingMode::NonBlocking) {
             Ok(Some(answer)) => exchange.respond(answer.into_response(exchange.is_head)),
             Err(Failure::WouldBlock) => {
                 tokio::task::spawn_local(ask_disk(exchange.clone(), site.clone(), parts.clone()));
@@ -40,17 +40,17 @@ pub(super) fn answer(exchange: &Rc<Exchange>, direct: &Direct, parts: &Parts) ->
     true
 }
 
-fn ask(site: &Site, parts: &Parts, pace: Pace) -> Result<Option<Answer>, Failure> {
+fn ask(site: &Site, parts: &Parts, mode: BlockingMode) -> Result<Option<FileResponse>, Failure> {
     let url = parts.uri.path_and_query().map_or("/", |url| url.as_str());
     let may_have_range = parts.method == Method::GET;
-    site.answer(Question { target: Target::Url(url.as_bytes()), headers: &parts.headers, may_have_range, pace })
+    site.answer(FileRequest { target: Target::Url(url.as_bytes()), headers: &parts.headers, may_have_range, mode })
 }
 
 async fn ask_disk(exchange: Rc<Exchange>, site: Arc<Site>, parts: Parts) {
     let Ok(_place) = SEARCHES.try_acquire() else {
         return exchange.respond(plain_response(StatusCode::SERVICE_UNAVAILABLE));
     };
-    match offload::wait_for_disk(move || (ask(&site, &parts, Pace::Blocking), parts)).await {
+    match offload::wait_for_disk(move || (ask(&site, &parts, BlockingMode::Blocking), parts)).await {
         Some((Ok(Some(answer)), _)) => exchange.respond(answer.into_response(exchange.is_head)),
         Some((_, parts)) if exchange.is_waiting() => hand_over(&exchange, parts, RequestBody::None, false),
         _ => exchange.respond(plain_response(StatusCode::INTERNAL_SERVER_ERROR)),

@@ -34,26 +34,26 @@ impl Effort {
 
 /// Setting a compressor up costs more than a small body does, so each thread keeps its quick ones.
 #[derive(Default)]
-struct Kept {
+struct Compressors {
     gzip: Option<Compress>,
     deflate: Option<Compress>,
     zstd: Option<zstd::bulk::Compressor<'static>>,
 }
 
-thread_local!(static KEPT: RefCell<Kept> = RefCell::default());
+thread_local!(static REUSED: RefCell<Compressors> = RefCell::default());
 
 /// `None` if the result would be no smaller than `data`.
 pub fn compress(data: &[u8], coding: Coding, effort: Effort) -> Option<Bytes> {
     let _purge = PurgeOnDrop;
     let level = effort.level(coding);
     let packed = match effort {
-        Effort::Quick => KEPT.with_borrow_mut(|kept| kept.compress(data, coding, level)),
-        Effort::Thorough => Kept::default().compress(data, coding, level),
+        Effort::Quick => REUSED.with_borrow_mut(|reused| reused.compress(data, coding, level)),
+        Effort::Thorough => Compressors::default().compress(data, coding, level),
     };
     packed.filter(|packed| packed.len() < data.len()).map(|packed| packed.into_boxed_slice().into())
 }
 
-impl Kept {
+impl Compressors {
     fn compress(&mut self, data: &[u8], coding: Coding, level: u32) -> Option<Vec<u8>> {
         let mut out = Vec::with_capacity(data.len());
         let deflater = match coding {

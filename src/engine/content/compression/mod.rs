@@ -1,6 +1,6 @@
 //! Compression of replies, as the last step before a head is sent.
 //!
-//! A compressed body is another sequence of bytes, so it loses the claims that were made of the
+//! A compressed body is another sequence of bytes, so it loses the headers that describe the
 //! plain one: its length, a strong ETag, and ranges.
 
 mod encoder;
@@ -27,11 +27,11 @@ use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode};
 use stream::Compressed;
 use tokio::sync::Semaphore;
 
-/// Up to this size, compressing on the spot costs little more than the trip to another thread.
+/// Up to this size, compressing on the event loop costs little more than the trip to another thread.
 const MAX_INLINE: usize = 32 * 1024;
 /// A larger file is a download, which is better off with its length and its ranges.
 const MAX_FILE: u64 = 32 * 1024 * 1024;
-/// Fields that speak of the exact bytes.
+/// Headers that hold a digest of the bytes, which compression would falsify.
 const DIGESTS: [&str; 4] = ["content-digest", "repr-digest", "digest", "content-md5"];
 
 // Past either count, in the whole process, a reply is sent as it is.
@@ -144,12 +144,12 @@ fn compress_stream(
     is_head: bool,
     pieces: impl FnOnce() -> BoxedBody,
 ) {
-    let Ok(place) = STREAMS.try_acquire() else { return };
+    let Ok(permit) = STREAMS.try_acquire() else { return };
     mark(response.headers_mut(), coding);
     *response.body_mut() = match std::mem::take(response.body_mut()) {
         _ if is_head => Content::Stream,
-        Content::Boxed(source) => Content::Boxed(Box::pin(Compressed::new(source, coding, length, place))),
-        _ => Content::Boxed(Box::pin(Compressed::new(pieces(), coding, length, place))),
+        Content::Boxed(source) => Content::Boxed(Box::pin(Compressed::new(source, coding, length, permit))),
+        _ => Content::Boxed(Box::pin(Compressed::new(pieces(), coding, length, permit))),
     };
 }
 
@@ -158,11 +158,11 @@ fn compress_later(
     coding: Coding,
     work: impl FnOnce() -> Option<Bytes> + Send + 'static,
 ) {
-    let Ok(place) = WAITING_BODIES.try_acquire() else { return };
+    let Ok(permit) = WAITING_BODIES.try_acquire() else { return };
     let mut plain = std::mem::take(response);
     *response.body_mut() = Content::Later(Box::pin(async move {
         replace_body(&mut plain, coding, offload::compute(work).await.flatten());
-        drop(place);
+        drop(permit);
         plain
     }));
 }

@@ -27,48 +27,49 @@ pub struct Compressed {
     encoder: Option<Encoder>,
     taken: VecDeque<Bytes>,
     taken_size: usize,
-    /// What the source still owes of a length that it declared.
-    owed: Option<u64>,
+    /// The bytes still expected, if the source declared a length.
+    remaining: Option<u64>,
     /// Once the source is over: its trailers, its failure, or nothing.
     ending: Option<Polled>,
     finished: bool,
     running: Option<Pin<Box<dyn Future<Output = Option<Step>>>>>,
-    _place: SemaphorePermit<'static>,
+    _permit: SemaphorePermit<'static>,
     _purge: PurgeOnDrop,
 }
 
 impl Compressed {
-    pub fn new(source: BoxedBody, coding: Coding, length: Option<u64>, place: SemaphorePermit<'static>) -> Self {
+    pub fn new(source: BoxedBody, coding: Coding, length: Option<u64>, permit: SemaphorePermit<'static>) -> Self {
         Self {
             source,
             coding,
             encoder: None,
             taken: VecDeque::new(),
             taken_size: 0,
-            owed: length,
+            remaining: length,
             ending: None,
             finished: false,
             running: None,
-            _place: place,
+            _permit: permit,
             _purge: PurgeOnDrop,
         }
     }
 
     fn take_from_source(&mut self, cx: &mut Context) {
         while self.ending.is_none() && self.taken_size < MAX_STEP {
-            let polled = if self.owed == Some(0) { Poll::Ready(None) } else { self.source.as_mut().poll_frame(cx) };
+            let polled =
+                if self.remaining == Some(0) { Poll::Ready(None) } else { self.source.as_mut().poll_frame(cx) };
             let Poll::Ready(frame) = polled else { return };
             match frame.map(|frame| frame.map(Frame::into_data)) {
                 Some(Ok(Ok(mut piece))) => {
-                    if let Some(owed) = &mut self.owed {
-                        piece.truncate(usize::try_from(*owed).unwrap_or(usize::MAX));
-                        *owed -= piece.len() as u64;
+                    if let Some(remaining) = &mut self.remaining {
+                        piece.truncate(usize::try_from(*remaining).unwrap_or(usize::MAX));
+                        *remaining -= piece.len() as u64;
                     }
                     self.taken_size += piece.len();
                     self.taken.push_back(piece);
                 }
-                Some(Ok(Err(trailers))) if self.owed.is_none() => self.ending = Some(Some(Ok(trailers))),
-                None if self.owed.is_none_or(|owed| owed == 0) => self.ending = Some(None),
+                Some(Ok(Err(trailers))) if self.remaining.is_none() => self.ending = Some(Some(Ok(trailers))),
+                None if self.remaining.is_none_or(|remaining| remaining == 0) => self.ending = Some(None),
                 _ => self.ending = Some(Some(Err(Aborted))),
             }
         }

@@ -3,7 +3,7 @@
 //! The head has promised one version of the file. If that is gone before the head is sent, the
 //! reply becomes a 503; if it goes later, the reply is aborted.
 
-use super::cache::{self, Pace};
+use super::cache::{self, BlockingMode};
 use super::disk::{self, Found, Stamp};
 use super::entry::{Entry, split_key};
 use crate::engine::exchange::{Aborted, Content, plain_response};
@@ -25,7 +25,7 @@ const PIECE_SIZE: u64 = 128 * 1024;
 pub enum Source {
     Known(Arc<Entry>),
     /// A key and a version that have left the cache.
-    Forgotten(String, u64),
+    Evicted(String, u64),
 }
 
 /// A range of one version of a file.
@@ -36,7 +36,7 @@ pub struct Excerpt {
 
 impl Excerpt {
     pub fn recall(key: String, version: u64, range: Range<u64>) -> Self {
-        Self { source: cache::recall(&key, version).map_or(Source::Forgotten(key, version), Source::Known), range }
+        Self { source: cache::recall(&key, version).map_or(Source::Evicted(key, version), Source::Known), range }
     }
 
     /// Makes it the body of `response`.
@@ -83,8 +83,8 @@ impl Excerpt {
     fn open(self) -> io::Result<Reader> {
         let entry = match self.source {
             Source::Known(entry) => Some(entry),
-            Source::Forgotten(key, version) => {
-                cache::look_up(&key, Pace::Blocking)?.filter(|entry| entry.version == version)
+            Source::Evicted(key, version) => {
+                cache::look_up(&key, BlockingMode::Blocking)?.filter(|entry| entry.version == version)
             }
         };
         let entry = entry.filter(|entry| self.range.end <= entry.size).ok_or_else(changed)?;

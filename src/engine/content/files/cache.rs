@@ -1,7 +1,7 @@
-//! What the process knows of files, least recently used first out. It holds no file open.
+//! The process-wide LRU cache of file metadata and small contents. It holds no file open.
 //! Missing files are remembered apart, since any client can name as many as it likes.
 //!
-//! Knowledge is checked before it is used. Linux can do that from memory without ever blocking,
+//! A slot is validated before it is used. Linux can do that from memory without ever blocking,
 //! so there a change shows in the next request; elsewhere a check takes a trip to another thread,
 //! and is made less often.
 
@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 
 const CAPACITY: usize = 64 * 1024 * 1024;
 const MISS_CAPACITY: usize = 8 * 1024 * 1024;
-/// Of a larger file only the facts are kept.
+/// Of a larger file only the metadata is kept.
 const MAX_CONTENT: u64 = 2 * 1024 * 1024;
 /// What a slot is taken to cost beside its key and its content.
 const SLOT_WEIGHT: usize = 1024;
@@ -28,15 +28,15 @@ const MISS_WEIGHT: usize = 192;
 const CHECK_LASTS: Duration = Duration::from_micros(200);
 /// The same, where the kernel cannot be asked without blocking.
 const BLOCKING_CHECK_LASTS: Duration = Duration::from_millis(10);
-/// After this the path is resolved again, since a network file system's memory may be out of date.
+/// After this the path is resolved again, since a network file system's cache may be out of date.
 const RESOLUTION_LASTS: Duration = Duration::from_secs(2);
 
 static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(|| Mutex::new(Cache::new(CAPACITY, MISS_CAPACITY)));
 
 /// Whether the calling thread may wait for the disk.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Pace {
-    Now,
+pub enum BlockingMode {
+    NonBlocking,
     Blocking,
 }
 
@@ -129,13 +129,13 @@ impl Cache {
 }
 
 /// One site's own limits on the bytes that it keeps in the cache.
-pub struct Allowance {
+pub struct CacheLimits {
     max_files: usize,
     max_size: u64,
     kept: Mutex<LruCache<Arc<str>, ()>>,
 }
 
-impl Allowance {
+impl CacheLimits {
     pub fn new(max_files: usize, max_size: u64) -> Self {
         let max_size = if max_files == 0 { 0 } else { max_size.min(MAX_CONTENT) };
         // The cache has no room for more, so this bounds the list whatever is asked for.
@@ -143,8 +143,8 @@ impl Allowance {
         Self { max_files, max_size, kept: Mutex::new(LruCache::unbounded()) }
     }
 
-    pub fn look_up(&self, key: &str, pace: Pace) -> Result<Option<Arc<Entry>>, Failure> {
-        let found = look_up_within(key, pace, self.max_size)?;
+    pub fn look_up(&self, key: &str, mode: BlockingMode) -> Result<Option<Arc<Entry>>, Failure> {
+        let found = look_up_within(key, mode, self.max_size)?;
         // What is over `max_size` is kept for another site.
         let is_ours = |entry: &&Arc<Entry>| entry.content.is_some() && (1..=self.max_size).contains(&entry.size);
         if let Some(entry) = found.as_ref().filter(is_ours) {
@@ -161,16 +161,16 @@ impl Allowance {
 }
 
 /// The file or folder as it is now, or `None` if there is none.
-pub fn look_up(key: &str, pace: Pace) -> Result<Option<Arc<Entry>>, Failure> {
-    look_up_within(key, pace, MAX_CONTENT)
+pub fn look_up(key: &str, mode: BlockingMode) -> Result<Option<Arc<Entry>>, Failure> {
+    look_up_within(key, mode, MAX_CONTENT)
 }
 
-fn look_up_within(key: &str, pace: Pace, max_content: u64) -> Result<Option<Arc<Entry>>, Failure> {
+fn look_up_within(key: &str, mode: BlockingMode, max_content: u64) -> Result<Option<Arc<Entry>>, Failure> {
     let now = Instant::now();
     let known = CACHE.lock().get(key).cloned().filter(|slot| slot.is_settled);
     match known {
         Some(slot) if is_current(key, &slot, now) => Ok(slot.entry),
-        _ if pace == Pace::Now => Err(Failure::WouldBlock),
+        _ if mode == BlockingMode::NonBlocking => Err(Failure::WouldBlock),
         known => {
             let known = known.and_then(|slot| slot.entry);
             match (load(key.into(), known.clone(), max_content), known) {

@@ -74,10 +74,10 @@ pub enum Found {
 pub fn open(root: &str, path: &str) -> io::Result<Found> {
     let find = || {
         let real = Path::new(path).canonicalize()?;
-        let root = Path::new(root);
-        if !root.as_os_str().is_empty()
-            && !(real.starts_with(root.canonicalize()?) && spelling::is_exact_under(root, path.as_ref())?)
-        {
+        let is_allowed = root.is_empty()
+            || (real.starts_with(Path::new(root).canonicalize()?)
+                && spelling::is_exact_under(root.as_ref(), path.as_ref())?);
+        if !is_allowed {
             return Ok(Found::Nothing);
         }
         let metadata = real.metadata()?;

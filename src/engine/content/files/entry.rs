@@ -1,4 +1,5 @@
-//! One version of one file: its facts, the headers that follow from them, and its bytes if it is small.
+//! One version of one file: its metadata, the headers that follow from it, and its bytes if it is
+//! small. An entry never changes; a changed file gets a new one.
 
 use super::conditional::Validators;
 use super::disk::Stamp;

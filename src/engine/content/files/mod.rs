@@ -1,9 +1,9 @@
-//! Files as replies.
+//! Files as replies: finding them, caching them and sending them.
 //!
-//! Finding an answer is one function, run at either [`Pace`]: first on the spot, from the cache
-//! alone, and if that would block, again on a thread that may.
+//! Nothing outside a site's root is served, and the event loop never waits for the disk. A lookup is
+//! one function, run first in [`BlockingMode::NonBlocking`] from the cache alone, and if that would
+//! block, again on a thread that may.
 
-mod answer;
 mod body;
 mod cache;
 pub mod conditional;
@@ -12,21 +12,22 @@ mod entry;
 mod media_type;
 pub mod path;
 pub mod range;
+mod response;
 mod site;
 mod spelling;
 
-pub use answer::Answer;
 pub use body::Excerpt;
-pub use cache::{Allowance, Pace, look_up};
+pub use cache::{BlockingMode, CacheLimits, look_up};
 pub use disk::is_out_of_descriptors;
 pub use entry::{Entry, split_key};
 pub use media_type::content_type_of;
-pub use site::{Question, Site, Target};
+pub use response::FileResponse;
+pub use site::{FileRequest, Site, Target};
 
 use std::io;
 
 pub enum Failure {
-    /// Only at [`Pace::Now`].
+    /// Only in [`BlockingMode::NonBlocking`].
     WouldBlock,
     Disk(io::Error),
 }

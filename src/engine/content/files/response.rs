@@ -1,11 +1,12 @@
-//! From a file to a reply: the form that the client takes, its conditions, its range, the headers.
+//! Builds the response for a file that has been found: chooses a precompressed sibling, evaluates
+//! conditions and ranges, and sets the headers. All of these describe the one file that is sent.
 
 use super::body::{Excerpt, Source};
 use super::cache::look_up;
 use super::conditional::Verdict;
 use super::entry::Entry;
 use super::range::{self, Selection};
-use super::{Failure, Question, Site};
+use super::{Failure, FileRequest, Site};
 use crate::engine::content::compression::{Accepted, Coding, Terms, vary_by_encoding, weaken_tag};
 use crate::engine::exchange::Content;
 use http::header::{
@@ -20,7 +21,7 @@ use std::sync::Arc;
 const SIBLING_LAG: u64 = 2;
 const USUAL_FIELD_COUNT: usize = 9;
 
-pub struct Answer {
+pub struct FileResponse {
     pub status: StatusCode,
     pub headers: HeaderMap,
     /// The file whose bytes are sent, which may be a compressed sibling.
@@ -31,7 +32,7 @@ pub struct Answer {
     pub terms: Option<Terms>,
 }
 
-impl Answer {
+impl FileResponse {
     pub(super) fn redirect(folder: Arc<Entry>, location: HeaderValue) -> Self {
         let headers = HeaderMap::from_iter([(LOCATION, location)]);
         Self { status: StatusCode::MOVED_PERMANENTLY, headers, entry: folder, range: None, terms: None }
@@ -53,20 +54,20 @@ impl Answer {
 }
 
 impl Site {
-    pub(super) fn present(&self, file: Arc<Entry>, question: Question) -> Result<Answer, Failure> {
-        let request = question.headers;
-        let siblings = self.siblings(&file, question)?;
+    pub(super) fn respond_with(&self, file: Arc<Entry>, request: FileRequest) -> Result<FileResponse, Failure> {
+        let fields = request.headers;
+        let siblings = self.siblings(&file, request)?;
         let has_siblings = siblings.iter().any(Option::is_some);
         let offered = self.precompressed.iter().copied().filter(|coding| siblings[*coding as usize].is_some());
-        let coding = has_siblings.then(|| Accepted::of(request).choose(offered)).flatten();
+        let coding = has_siblings.then(|| Accepted::of(fields).choose(offered)).flatten();
         let entry = coding.and_then(|coding| siblings[coding as usize].as_ref()).unwrap_or(&file);
-        let terms = (file.is_compressible && !self.compresses.is_empty()).then(|| Terms::of(request, &self.compresses));
+        let terms = (file.is_compressible && !self.compresses.is_empty()).then(|| Terms::of(fields, &self.compresses));
 
         let validators = entry.validators(self.sends_etag, self.sends_last_modified);
-        let asked = request.get(RANGE).filter(|_| self.serves_ranges && question.may_have_range);
+        let asked = fields.get(RANGE).filter(|_| self.serves_ranges && request.may_have_range);
         let selection =
-            asked.filter(|_| validators.allows_range(request)).map(|r| range::select(r.as_bytes(), entry.size));
-        let (status, range) = match (validators.judge(request), selection) {
+            asked.filter(|_| validators.allows_range(fields)).map(|r| range::select(r.as_bytes(), entry.size));
+        let (status, range) = match (validators.judge(fields), selection) {
             (Verdict::Failed, _) => (StatusCode::PRECONDITION_FAILED, None),
             (Verdict::NotModified, _) => (StatusCode::NOT_MODIFIED, None),
             (Verdict::Send, Some(Selection::Unsatisfiable)) => (StatusCode::RANGE_NOT_SATISFIABLE, None),
@@ -105,11 +106,11 @@ impl Site {
         if status == StatusCode::NOT_MODIFIED && repeats_weak_tag && coding.is_none() {
             weaken_tag(&mut headers);
         }
-        Ok(Answer { status, headers, entry: entry.clone(), range, terms })
+        Ok(FileResponse { status, headers, entry: entry.clone(), range, terms })
     }
 
     /// By coding. They are looked for even if the client takes none, since they decide `Vary`.
-    fn siblings(&self, file: &Entry, question: Question) -> Result<[Option<Arc<Entry>>; 4], Failure> {
+    fn siblings(&self, file: &Entry, request: FileRequest) -> Result<[Option<Arc<Entry>>; 4], Failure> {
         let mut siblings = [const { None }; 4];
         for coding in self.precompressed.iter().filter(|_| file.is_compressible) {
             let suffix = match coding {
@@ -118,7 +119,7 @@ impl Site {
                 Coding::Gzip => ".gz",
                 Coding::Deflate => continue,
             };
-            let found = match look_up(&[&file.key, suffix].concat(), question.pace) {
+            let found = match look_up(&[&file.key, suffix].concat(), request.mode) {
                 Err(Failure::Disk(_)) => None,
                 found => found?,
             };
