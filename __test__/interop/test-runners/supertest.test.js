@@ -20,8 +20,12 @@ const RUNS = {
   'Jest, with the preload among its setup files': [jest({ setupFiles: [REGISTER] }, '--runInBand'), JEST_PASSED],
   'Jest in workers': [jest({ setupFiles: [REGISTER] }, '--maxWorkers=2', '--workerIdleMemoryLimit=4GB'), JEST_PASSED],
   'Jest under the preload': [['-r', REGISTER, ...jest({}, '--runInBand')], JEST_PASSED],
-  'Vitest in forks': [[bin('vitest/vitest.mjs'), 'run', '--pool=forks'], /Tests +2 passed/],
-  'Vitest in threads': [[bin('vitest/vitest.mjs'), 'run', '--pool=threads'], /Tests +2 passed/],
+  'Vitest in forks': [[bin('vitest/vitest.mjs'), 'run', '--pool=forks'], /Tests +4 passed/],
+  // One file at a time, so that the thread which loaded the addon has ended when the next one loads it.
+  'Vitest in threads': [
+    [bin('vitest/vitest.mjs'), 'run', '--pool=threads', '--no-file-parallelism'],
+    /Tests +4 passed/,
+  ],
   Mocha: [[bin('mocha/bin/mocha.js'), '-r', REGISTER, '--timeout=30000', 'one.mocha.js'], /1 passing/],
 }
 
