@@ -1,5 +1,5 @@
 'use strict'
-// `app.listen`: a server on the engine, whose requests and responses are born with the app's prototypes.
+// `app.listen`: a server on the engine, whose requests and responses are constructed with the app's prototypes.
 
 const { IncomingMessage, ServerResponse } = require('node:http')
 const { classWithPrototype } = require('../http/internal')

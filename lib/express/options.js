@@ -9,7 +9,7 @@ const OBJECT = { expects: 'an object', accepts: (value) => typeof value === 'obj
 
 let hasPointedToThreads = false
 
-/** There, `threads` counts file readers. Taking it for ours would run the program several times. */
+/** In ultimate-express, `threads` counts file readers. Taking it for ours would run the program several times. */
 function pointToThreads() {
   if (hasPointedToThreads) return
   hasPointedToThreads = true

@@ -5,7 +5,7 @@ const { kHeaders } = require('../core/node-internals')
 const { QUICK_HEADERS, kExchange } = require('../http/request-headers')
 
 /**
- * `req.headers[name]`. Once that object exists it is the truth, since applications edit it.
+ * `req.headers[name]`. Once that object exists it is read instead, since applications edit it.
  * @param {any} req
  * @param {string} name in lower case, and not `set-cookie`, which Node makes an array
  * @returns {string | undefined}

@@ -33,7 +33,7 @@ class ArrivingBody extends BodyReader {
       pull: async (controller) => {
         const piece = await this.next()
         if (piece === null) closeBytes(controller)
-        // A byte stream takes the memory that it is given, and a piece may share its own.
+        // A byte stream detaches the buffer that it is given, and a piece may share its buffer with others.
         else controller.enqueue(new Uint8Array(piece))
       },
       cancel: () => this.cancel(codedError('UNODE_BODY_DISCARDED', 'The request body was cancelled')),

@@ -10,8 +10,8 @@ const { isDisturbed } = /** @type {{ isDisturbed(stream: unknown): boolean }} */
 const { RealResponse } = require('../core/web/builtins')
 
 /**
- * Bytes that are not in memory.
- * @typedef {object} Supply
+ * A body that is not in memory, such as a file or an upload that is still arriving.
+ * @typedef {object} LazySource
  * @property {() => ReadableStream} stream
  * @property {number} [size]
  * @property {boolean} [isReadOnce]
@@ -19,7 +19,7 @@ const { RealResponse } = require('../core/web/builtins')
  * @property {(exchange: import('../core/exchange/exchange').Exchange, status: number, head: string) => void} [send]
  *   has the engine reply with them
  *
- * @typedef {string | Uint8Array | Supply} Source
+ * @typedef {string | Uint8Array | LazySource} Source
  * @typedef {{ headers: Headers }} Owner
  */
 
@@ -50,7 +50,7 @@ function streamOf(whole) {
   return new ReadableStream({
     type: 'bytes',
     pull(controller) {
-      // A byte stream takes the memory that it is given.
+      // A byte stream detaches the buffer that it is given, so it gets a copy.
       if (whole.length > 0)
         controller.enqueue(typeof whole === 'string' ? encoder.encode(whole) : new Uint8Array(whole))
       closeBytes(controller)
@@ -59,7 +59,7 @@ function streamOf(whole) {
 }
 
 /** A stream as reading leaves it: locked and disturbed. */
-function spentStream() {
+function consumedStream() {
   const stream = streamOf('')
   stream.getReader().read()
   return stream
@@ -75,7 +75,7 @@ class Body {
   /** Null when there is only a stream. */
   #source
   #stream
-  #isSpent = false
+  #isConsumed = false
 
   /**
    * @param {Source | null} source
@@ -92,11 +92,11 @@ class Body {
   }
 
   get isUsed() {
-    return this.#stream === null ? this.#isSpent : isDisturbed(this.#stream)
+    return this.#stream === null ? this.#isConsumed : isDisturbed(this.#stream)
   }
 
   get isUsable() {
-    return this.#stream === null ? !this.#isSpent : isUntouched(this.#stream)
+    return this.#stream === null ? !this.#isConsumed : isUntouched(this.#stream)
   }
 
   /** What a usable body was made from, if that can be had without reading the stream. */
@@ -108,7 +108,7 @@ class Body {
   get stream() {
     if (this.#stream !== null) return this.#stream
     const source = /** @type {Source} */ (this.#source)
-    if (this.#isSpent) this.#stream = spentStream()
+    if (this.#isConsumed) this.#stream = consumedStream()
     else this.#stream = isWhole(source) ? streamOf(source) : source.stream()
     sources.set(this.#stream, source)
     return this.#stream
@@ -155,7 +155,7 @@ class Body {
    * @returns {Promise<any>}
    */
   async read(method, owner) {
-    return this.lend(owner)[method]()
+    return this.toRealResponse(owner)[method]()
   }
 
   /**
@@ -163,17 +163,17 @@ class Body {
    * @param {Owner | null} owner
    * @returns {any}
    */
-  lend(owner) {
+  toRealResponse(owner) {
     if (!this.isUsable) throw unusable()
     return withTypeOf(owner, this.stream)
   }
 
-  /** Null if only the stream will do. */
+  /** Consumes the body without a stream. Null if it must be read through its stream. */
   #takeWhole() {
     const source = /** @type {Source} */ (this.#source)
-    if (this.#stream !== null || this.#isSpent) return null
+    if (this.#stream !== null || this.#isConsumed) return null
     const whole = isWhole(source) ? source : (source.collect?.() ?? null)
-    this.#isSpent = whole !== null
+    this.#isConsumed = whole !== null
     return whole
   }
 }
@@ -201,7 +201,7 @@ function bodyMethod(bodyOf, method) {
       const body = bodyOf(this, isSynchronous)
       if (body === null) return withTypeOf(this, null)[method]()
       if (method === 'arrayBuffer' || method === 'bytes') return body[method]()
-      return isSynchronous ? body.lend(this)[method]() : body.read(method, this)
+      return isSynchronous ? body.toRealResponse(this)[method]() : body.read(method, this)
     },
   }
   return { value: named[method] }

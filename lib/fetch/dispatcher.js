@@ -5,7 +5,7 @@ const { inspect } = require('node:util')
 const { traceError } = require('../core/exchange/diagnostics')
 const { codedError } = require('../core/errors')
 const { clientProtocol, forwardedValue } = require('../core/exchange/proxy-trust')
-const { IncomingRequest, twinOf } = require('./request')
+const { IncomingRequest, toRealRequest } = require('./request')
 const { UrlMaker } = require('../core/web/request-url')
 const { isLight } = require('./response')
 const { abandon, send } = require('./send')
@@ -54,7 +54,7 @@ class Dispatcher {
     let result
     try {
       const request = new IncomingRequest(context, url)
-      result = fetch(globals ? request : twinOf(request), { server: this.#server })
+      result = fetch(globals ? request : toRealRequest(request), { server: this.#server })
       if (!isLight(result) && typeof result?.then === 'function') return this.#awaitAnswer(context, result)
     } catch (error) {
       return this.#onThrow(context, error)

@@ -1,10 +1,10 @@
 'use strict'
 // Replacing the globals. `Response` becomes the light class. `Request` and `fetch` stay Node's, behind
-// a step that swaps an incoming Request for its real twin, since Node reads private fields of one.
+// a proxy that converts an IncomingRequest to a real one, since Node reads a Request's private fields.
 
 const { RealRequest, RealResponse } = require('../core/web/builtins')
 const { dropHopByHop, isFetched, noteFetched } = require('../core/web/fetched')
-const { adopt, isStandIn, twinOf, contextOf } = require('./request')
+const { shareContext, isIncomingRequest, toRealRequest, contextOf } = require('./request')
 const { LightResponse } = require('./response')
 
 /**
@@ -15,18 +15,18 @@ const madeFrom = new WeakMap()
 let isInstalled = false
 
 /** @param {unknown} value */
-const isIncoming = (value) => value instanceof RealRequest && contextOf(value) !== undefined
+const hasContext = (value) => value instanceof RealRequest && contextOf(value) !== undefined
 
 /** @type {typeof Request} */
 const AcceptingRequest = new Proxy(RealRequest, {
   construct(target, args, newTarget) {
     const [input, init] = args
-    if (isStandIn(input)) args[0] = twinOf(input)
+    if (isIncomingRequest(input)) args[0] = toRealRequest(input)
     const request = Reflect.construct(target, args, newTarget === AcceptingRequest ? target : newTarget)
-    const original = [input, init].find(isIncoming)
+    const original = [input, init].find(hasContext)
     if (original === undefined) return request
     madeFrom.set(request, original === input ? args[0] : original)
-    return adopt(request, original)
+    return shareContext(request, original)
   },
 })
 
@@ -38,7 +38,7 @@ function acceptingFetch(realFetch) {
   /** @param {any[]} args */
   const forward = async ([input, init]) => {
     const request = new AcceptingRequest(input, init)
-    // They were about the client's connection, and Node refuses to send most of them.
+    // These headers concern the client's connection, and Node refuses to send most of them.
     dropHopByHop(request.headers)
     request.headers.delete('expect')
     const response = await realFetch(request)
@@ -52,7 +52,7 @@ function acceptingFetch(realFetch) {
   }
   return new Proxy(realFetch, {
     apply(target, self, args) {
-      const answer = args.some(isIncoming) ? forward(args) : Reflect.apply(target, self, args)
+      const answer = args.some(hasContext) ? forward(args) : Reflect.apply(target, self, args)
       return answer instanceof Promise ? answer.then(note) : answer
     },
   })

@@ -37,10 +37,10 @@ class RequestContext {
   }
 
   /**
-   * The signal of a real Request stops following once the Request is collected, whoever listens to it.
+   * Keeps a real Request alive: once it is garbage-collected its signal never aborts, even if it has listeners.
    * @param {object} copy
    */
-  hold(copy) {
+  retain(copy) {
     this.#copies ??= []
     if (this.#copies.length < MAX_HELD_COPIES) this.#copies.push(copy)
   }

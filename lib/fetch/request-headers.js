@@ -1,5 +1,5 @@
 'use strict'
-// The headers of an incoming Request. Reading searches the text that crossed; the first change
+// The headers of an incoming Request. Reading searches the engine's header text; the first change
 // builds real Headers, which answer from then on.
 
 const { isFieldName } = require('../core/exchange/fields')

@@ -1,6 +1,6 @@
 'use strict'
-// The Request that a handler gets: a stand-in that reads from the exchange, and makes a real twin
-// only for the parts of Node that look inside one.
+// The Request that a handler gets. It reads from the exchange, since Node's own class is costly to construct,
+// and is converted to a real Request only for the parts of Node that read a Request's private fields.
 
 const { Body, bodyMethod } = require('./body')
 const { stateKeysOf } = require('../core/node-internals')
@@ -11,62 +11,62 @@ const { RequestHeaders } = require('./request-headers')
 
 /** Node refuses to make a Request with one of these, but a client can send it. */
 const FORBIDDEN_METHOD = /^(CONNECT|TRACE|TRACK)$/i
-const TWIN_METHODS = ['arrayBuffer', 'blob', 'bytes', 'clone', 'formData', 'json', 'text']
-/** Has what every incoming request has for `mode`, `cache` and the like. @type {any} */
-const ordinary = new RealRequest('http://localhost/')
+const BODY_METHODS = ['arrayBuffer', 'blob', 'bytes', 'clone', 'formData', 'json', 'text']
+/** Supplies `mode`, `cache` and the other members that are equal for all incoming requests. @type {any} */
+const template = new RealRequest('http://localhost/')
 /** For real Requests that were made from an incoming one. @type {WeakMap<object, RequestContext>} */
 const contexts = new WeakMap()
 
 /** @type {(value: unknown) => value is IncomingRequest} */
-let isStandIn
+let isIncomingRequest
 /** The context of an incoming Request, or of a copy of one. @type {(request: object) => RequestContext | undefined} */
 let contextOf
 /** @type {(request: IncomingRequest, isStreamed?: boolean) => Body | null} */
 let bodyToRead
-/** A real Request that shares the stand-in's body and follows its signal. @type {(request: IncomingRequest) => Request} */
-let twinOf
+/** A real Request that shares an IncomingRequest's body and follows its signal. @type {(request: IncomingRequest) => Request} */
+let toRealRequest
 
 /** A real Request whose body is under `bodyLimit`. */
-class Twin extends RealRequest {}
-imitate(Twin, RealRequest, (key, { value }) => {
+class LimitedRequest extends RealRequest {}
+imitate(LimitedRequest, RealRequest, (key, { value }) => {
   const methods = {
     [key]() {
-      if (key === 'clone') return cloneTwin(/** @type {any} */ (this))
+      if (key === 'clone') return cloneLimited(/** @type {any} */ (this))
       contexts.get(this)?.capBody()
       return value.call(this)
     },
   }
-  return TWIN_METHODS.includes(String(key)) ? { value: methods[String(key)] } : undefined
+  return BODY_METHODS.includes(String(key)) ? { value: methods[String(key)] } : undefined
 })
-Reflect.deleteProperty(Twin.prototype, 'constructor')
+Reflect.deleteProperty(LimitedRequest.prototype, 'constructor')
 
 /**
- * Node holds the signal of a clone too weakly for it to abort, so the clone only lends its body.
- * @param {Request} twin
+ * Node's `clone()` links signals weakly, so its result may never abort. Only its body is used.
+ * @param {Request} real
  */
-function cloneTwin(twin) {
-  const copy = new Twin(RealRequest.prototype.clone.call(twin), { signal: twin.signal })
-  return adopt(withMethod(copy, twin.method), twin)
+function cloneLimited(real) {
+  const copy = new LimitedRequest(RealRequest.prototype.clone.call(real), { signal: real.signal })
+  return shareContext(withMethod(copy, real.method), real)
 }
 
 /**
- * @param {Request} twin
+ * @param {Request} real
  * @param {string} method
  */
-const withMethod = (twin, method) =>
-  twin.method === method ? twin : Object.defineProperty(twin, 'method', { value: method })
+const withMethod = (real, method) =>
+  real.method === method ? real : Object.defineProperty(real, 'method', { value: method })
 
 /**
- * Lets `copy` answer for the same client as `original`.
+ * Ties `copy` to the context of `original`, for the client's address, the body's limit and the signal.
  * @template {object} T
  * @param {T} copy
  * @param {object} original
  */
-function adopt(copy, original) {
+function shareContext(copy, original) {
   const context = contextOf(original)
   if (context === undefined) return copy
   contexts.set(copy, context)
-  context.hold(copy)
+  context.retain(copy)
   return copy
 }
 
@@ -113,17 +113,17 @@ class IncomingRequest {
   }
 
   text() {
-    return bodyToRead(this)?.text() ?? ordinary.text()
+    return bodyToRead(this)?.text() ?? template.text()
   }
 
   json() {
-    return bodyToRead(this)?.json() ?? ordinary.json()
+    return bodyToRead(this)?.json() ?? template.json()
   }
 
   clone() {
     const body = this.#content()
     if (body?.isUsable === false) throw new TypeError('unusable')
-    return this.#twin(body?.clone().stream ?? null)
+    return this.#toReal(body?.clone().stream ?? null)
   }
 
   #content() {
@@ -135,15 +135,15 @@ class IncomingRequest {
   }
 
   /** @param {ReadableStream | null} body */
-  #twin(body) {
+  #toReal(body) {
     const { method, headers, signal } = this
     const allowed = FORBIDDEN_METHOD.test(method) ? 'POST' : method
-    const twin = new Twin(this.#url, { method: allowed, headers, signal, body, duplex: 'half' })
-    return adopt(withMethod(twin, method), this)
+    const real = new LimitedRequest(this.#url, { method: allowed, headers, signal, body, duplex: 'half' })
+    return shareContext(withMethod(real, method), this)
   }
 
   static {
-    isStandIn = (value) => typeof value === 'object' && value !== null && #context in value
+    isIncomingRequest = (value) => typeof value === 'object' && value !== null && #context in value
     contextOf = (request) =>
       #context in request ? /** @type {IncomingRequest} */ (request).#context : contexts.get(request)
     bodyToRead = (request, isStreamed) => {
@@ -151,29 +151,29 @@ class IncomingRequest {
       if (body?.isUsable) request.#context.capBody(isStreamed)
       return body
     }
-    twinOf = (request) => {
+    toRealRequest = (request) => {
       const body = request.#content()
-      if (body === null || body.isUsable) return request.#twin(body?.stream ?? null)
-      const twin = request.#twin(new ReadableStream())
-      twin.body?.cancel()
-      return twin
+      if (body === null || body.isUsable) return request.#toReal(body?.stream ?? null)
+      const real = request.#toReal(new ReadableStream())
+      real.body?.cancel()
+      return real
     }
   }
 }
 
 imitate(IncomingRequest, RealRequest, (key, { get, value }) => {
-  if (get) return { get: () => ordinary[key] }
+  if (get) return { get: () => template[key] }
   return typeof key === 'string' && typeof value === 'function' ? bodyMethod(bodyToRead, key) : undefined
 })
 Reflect.deleteProperty(IncomingRequest.prototype, 'constructor')
 
-// With these, even a `fetch` that was saved before the globals were replaced can be given a stand-in.
-for (const key of stateKeysOf(ordinary)) {
+// With these, even a `fetch` that was saved before the globals were replaced accepts an IncomingRequest.
+for (const key of stateKeysOf(template)) {
   Object.defineProperty(IncomingRequest.prototype, key, {
     get() {
-      return ordinary[key] instanceof AbortSignal ? this.signal : Reflect.get(twinOf(this), key)
+      return template[key] instanceof AbortSignal ? this.signal : Reflect.get(toRealRequest(this), key)
     },
   })
 }
 
-module.exports = { IncomingRequest, adopt, isStandIn, twinOf, contextOf }
+module.exports = { IncomingRequest, shareContext, isIncomingRequest, toRealRequest, contextOf }

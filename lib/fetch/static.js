@@ -51,7 +51,7 @@ function cacheControlOf({ cacheControl, maxAge, immutable }) {
 }
 
 /** Left alone, the engine's own limits apply: its cache notices changes. @param {Record<string, any>} options */
-function keepOf({ cache, max, maxSize }) {
+function cacheLimitsOf({ cache, max, maxSize }) {
   if (cache === false) return { files: 0, size: 0 }
   if (!cache && max === undefined && maxSize === undefined) return undefined
   return { files: max ?? 1024, size: maxSize ?? 1024 * 1024 }
@@ -59,9 +59,9 @@ function keepOf({ cache, max, maxSize }) {
 
 /**
  * @param {import('../core/content/files').FileBody} file
- * @returns {import('./body').Supply}
+ * @returns {import('./body').LazySource}
  */
-const supplyOf = (file) => ({
+const sourceOf = (file) => ({
   send: (exchange, status, head) => exchange.replyWithFile(status, head, file),
   stream() {
     const pieces = readFileBody(file)
@@ -103,7 +103,7 @@ class ServeStatic {
       // The engine does not know the path that the client asked for.
       redirect: false,
       cacheControl: cacheControlOf(options),
-      keep: keepOf(options),
+      keep: cacheLimitsOf(options),
       compress: encodings === true ? ENCODINGS : encodings || [],
     })
   }
@@ -134,7 +134,9 @@ class ServeStatic {
     const respond = (answer) => {
       if (answer === null) return this.#miss(context, next, path)
       const link = reads ? respelling(asked, isHono(context)) : null
-      return link === null ? this.#hit(context, method, answer) : respondIn(context, 301, `location:${link}${query}\n`, null)
+      return link === null
+        ? this.#hit(context, method, answer)
+        : respondIn(context, 301, `location:${link}${query}\n`, null)
     }
     if (!(lookup instanceof Promise)) return respond(lookup)
     return lookup.then(respond, (error) => {
@@ -175,7 +177,7 @@ class ServeStatic {
     if (method !== 'GET' && method !== 'HEAD') return respondIn(context, 405, ALLOW, null)
     // Frameworks drop the body for HEAD, and the length would go with it.
     const length = file && method === 'HEAD' && !hasLength(head) ? `content-length:${file.length}\n` : ''
-    const body = file ? new Body(supplyOf(file)) : null
+    const body = file ? new Body(sourceOf(file)) : null
     return respondIn(context, status, head + length, body, () => this.#options.found?.(context, path))
   }
 }

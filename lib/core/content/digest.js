@@ -4,7 +4,7 @@
 const crypto = require('node:crypto')
 const native = require('../../native')
 
-/** node:crypto is slower to start and quicker to go on. */
+/** node:crypto costs more for each call and less for each byte, so it gets the longer bodies. */
 const LONGEST_FOR_ENGINE = 1024
 
 /**

@@ -35,7 +35,7 @@ function splitPairs(text, into, add, maxPairs = Infinity) {
 const unescapeBytes = (text) =>
   text.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)))
 
-/** @param {string} query as it crossed, without its question mark */
+/** @param {string} query a character for each byte, without its question mark */
 const searchParams = (query) => new URLSearchParams(`?${fromLatin1(query)}`)
 
 module.exports = { splitPairs, unescapeBytes, searchParams }

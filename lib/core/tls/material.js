@@ -97,7 +97,7 @@ function keyOf(value, passphrase, label) {
 }
 
 /**
- * As node:tls does, this adds the intermediates that a lone certificate's issuers are among.
+ * Appends the intermediates among `issuers` that the chain lacks, as node:tls does.
  * @param {X509Certificate[]} chain
  * @param {X509Certificate[]} issuers
  */

@@ -15,7 +15,7 @@ const SUPPORTED_VERSIONS = 43
 const [TLS_1_2, TLS_1_3] = [0x303, 0x304]
 /** X25519, P-256 and P-384. */
 const GROUPS = [29, 23, 24]
-/** It stands among the suites, and is none. */
+/** TLS_EMPTY_RENEGOTIATION_INFO_SCSV is listed among the suites, but is only a flag. */
 const RENEGOTIATION_SIGNAL = 0xff
 /** Node's servers do not use these without `dhparam`. */
 const DHE_SUITES = [0x33, 0x39, 0x67, 0x6b, 0x9e, 0x9f, 0xccaa]

@@ -25,7 +25,7 @@ const DIGESTS = {
   '2a864886f70d020b': 'sha512',
 }
 
-/** With the bytes of each one's key. @type {Record<string, [string, number]>} */
+/** Each cipher's name and key length in bytes. @type {Record<string, [string, number]>} */
 const CIPHERS = {
   '608648016503040102': ['aes-128-cbc', 16],
   '608648016503040116': ['aes-192-cbc', 24],
@@ -57,7 +57,7 @@ function read(bytes) {
 }
 
 /**
- * A string's, which may come in pieces.
+ * The content of a BER string, which may be split into nested pieces.
  * @param {Element} element
  * @returns {Buffer}
  */

@@ -1,5 +1,5 @@
 'use strict'
-// What a handshake settled, read from the facts that `src/engine/tls/session.rs` writes.
+// The negotiated parameters of a TLS connection, read from the fields that the engine sends with it.
 
 /** The suites that the engine offers, by number: the IANA name, and OpenSSL's where it differs. */
 const CIPHERS = new Map([

@@ -7,7 +7,7 @@ const { MAX_INT32, boolean, callable, checkOptions, either, integer, oneOf } = r
 const { constants, isCompression } = require('./deflate')
 
 /** Stands in for a `maxBackpressure` of zero, so that no queue is without a limit. */
-const LIFTED_BACKPRESSURE = 64 * 1024 * 1024
+const BACKPRESSURE_CEILING = 64 * 1024 * 1024
 
 const HANDLERS = /** @type {const} */ ([
   'upgrade',
@@ -65,7 +65,7 @@ function resolveBehavior(given) {
     closesOnLimit,
     settings: {
       maxPayload: given.maxPayloadLength ?? 16 * 1024,
-      maxBackpressure: (given.maxBackpressure ?? 64 * 1024) || LIFTED_BACKPRESSURE,
+      maxBackpressure: (given.maxBackpressure ?? 64 * 1024) || BACKPRESSURE_CEILING,
       idleTimeout: given.idleTimeout ?? 120,
       lifetime: 60 * (given.maxLifetime ?? 0),
       sendsPings: Boolean(given.sendPingsAutomatically ?? true),

@@ -121,19 +121,19 @@ class Channel extends AsyncResource {
    * @param {string | Uint8Array} reason
    */
   end(code, reason) {
-    if (!this.#leave()) return
+    if (!this.#markClosed()) return
     native.websocketEnd(this.lane.seat, this.handle, code, reason)
     this.#call(this.#handlers.close, code, toArrayBuffer(reason))
   }
 
   terminate() {
-    if (!this.#leave()) return
+    if (!this.#markClosed()) return
     native.websocketTerminate(this.lane.seat, this.handle)
     this.#call(this.#handlers.close, ABNORMAL, new ArrayBuffer(0))
   }
 
-  /** False if it has closed before. */
-  #leave() {
+  /** Stops events and unsubscribes. False if it has closed before. */
+  #markClosed() {
     if (!this.isOpen) return false
     this.isOpen = false
     this.lane.unwatch(this.handle)

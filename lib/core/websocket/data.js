@@ -1,5 +1,5 @@
 'use strict'
-// Messages and topics as they cross: a string or any binary data going in, an ArrayBuffer coming out.
+// Converts messages and topics: a program gives a string or any binary data, and handlers get an ArrayBuffer.
 
 const { inspect } = require('node:util')
 const { asData, toArrayBuffer } = require('../bytes')

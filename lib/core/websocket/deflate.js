@@ -70,7 +70,7 @@ function parseOffer(offer) {
  * @param {string} offers
  * @param {number} compression
  */
-function agree(offers, compression) {
+function negotiateDeflate(offers, compression) {
   if (compression === constants.DISABLED) return undefined
   const offer = offers.split(',').map(parseOffer).find(Boolean)
   if (!offer) return undefined
@@ -93,4 +93,4 @@ function agree(offers, compression) {
   return terms.join('; ')
 }
 
-module.exports = { constants, isCompression, agree }
+module.exports = { constants, isCompression, negotiateDeflate }

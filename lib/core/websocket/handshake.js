@@ -6,7 +6,7 @@ const { codedError } = require('../errors')
 const { checkField } = require('../exchange/fields')
 const { Channel } = require('./channel')
 const { toData } = require('./data')
-const { agree } = require('./deflate')
+const { negotiateDeflate } = require('./deflate')
 
 const GUID = '258EAFA5-E914-47DA-95CA-C5AB0DC85B11'
 const KEY = /^[A-Za-z0-9+/]{22}==$/
@@ -48,7 +48,7 @@ function textOf(value, what) {
   return typeof data === 'string' ? data : Buffer.from(data).toString('latin1')
 }
 
-/** A sound handshake that waits for its answer. It is the `context` of an `upgrade` handler. */
+/** A valid handshake that waits for its answer. It is the `context` of an `upgrade` handler. */
 class Handshake {
   #exchange
   #behavior
@@ -83,15 +83,15 @@ class Handshake {
     const protocol = list.split(',')[0].trim()
     checkField('sec-websocket-protocol', protocol)
     const offers = textOf(extensions ?? exchange.header('sec-websocket-extensions') ?? '', 'The extensions')
-    const deflate = agree(offers, this.#behavior.compression)
+    const deflate = negotiateDeflate(offers, this.#behavior.compression)
 
-    const proof = require('node:crypto').createHash('sha1')
-    proof.update(exchange.header('sec-websocket-key') + GUID)
+    const acceptHash = require('node:crypto').createHash('sha1')
+    acceptHash.update(exchange.header('sec-websocket-key') + GUID)
     const lines = [
       'HTTP/1.1 101 Switching Protocols',
       'Upgrade: websocket',
       'Connection: Upgrade',
-      `Sec-WebSocket-Accept: ${proof.digest('base64')}`,
+      `Sec-WebSocket-Accept: ${acceptHash.digest('base64')}`,
       ...(protocol ? [`Sec-WebSocket-Protocol: ${protocol}`] : []),
       ...(deflate ? [`Sec-WebSocket-Extensions: ${deflate}`] : []),
       ...given.filter((line) => !RESERVED.test(line)).map((line) => line.replace(':', ': ')),

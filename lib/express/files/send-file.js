@@ -60,7 +60,7 @@ function createSendFile(installation) {
   function transfersOf(res, options) {
     const chosen = Object.fromEntries(HEADER_OPTIONS.map((name) => [name, options[name]]))
     if (installation.major > 4) chosen.etag = res.app.enabled('etag')
-    // What JSON would alter, such as Infinity, is not remembered.
+    // JSON is the cache's key, so options that it would alter, such as Infinity, are not cached.
     const isPlainData = Object.values(chosen).every(
       (value) => ['undefined', 'boolean', 'string'].includes(typeof value) || Number.isFinite(value),
     )

@@ -1,6 +1,6 @@
 'use strict'
-// The whole segments that a path must start with for a layer to match it. Saying too few is always
-// safe, since the layer itself has the last word; saying too many would hide a route.
+// The whole segments that a path must start with for a layer to match it. Too short a prefix is
+// safe, since the layer still does its own matching; too long a one would hide a route.
 
 /** Stands for a parameter, which takes any one segment. */
 const ANY = null

@@ -1,9 +1,9 @@
 'use strict'
-// For a router's stack as it once stood: which layers could match a path, in their order.
+// An index over a snapshot of a router's stack. For a path it gives the layers that could match, in their order.
 
 const { ANY } = require('./prefix')
 
-/** Paths choose which states are built, so past this many per stack they are no longer kept. */
+/** States are built on demand from clients' paths, so a stack caches no more than this many. */
 const MAX_STATES = 20_000
 
 /** A node of the tree of prefixes. */
