@@ -5,6 +5,7 @@ const { basename, resolve } = require('node:path')
 const { inspect } = require('node:util')
 const { invalidArgument } = require('../../core/errors')
 const { FileSite } = require('../../core/content/files')
+const { BoundedMap } = require('../../core/memo')
 const { checkOptions, location } = require('../../core/options')
 const { FILE_RULES, cacheControlOf, toPath } = require('./file-options')
 const { fileNotFound, sendAnswer, whenLookedUp } = require('./file-reply')
@@ -19,7 +20,7 @@ const RULES = {
 }
 
 /** A site is a native object, which costs too much to make for each request. @type {Map<string, FileSite>} */
-const sites = new Map()
+const sites = new BoundedMap(MAX_REMEMBERED_SITES)
 
 /**
  * @param {string} root
@@ -29,7 +30,6 @@ function siteFor(root, options) {
   const settings = { root, dotfiles: options.dotfiles, cacheControl: cacheControlOf(options) }
   const key = `${settings.dotfiles}\0${settings.cacheControl}\0${root}`
   const site = sites.get(key) ?? new FileSite(settings)
-  if (sites.size >= MAX_REMEMBERED_SITES) sites.clear()
   sites.set(key, site)
   return site
 }

@@ -5,6 +5,7 @@
 
 const fs = require('node:fs')
 const { fileBody, statFile } = require('../../core/content/files')
+const { BoundedMap } = require('../../core/memo')
 const { canEndInEngine, endInEngine, openTable } = require('../../http/internal')
 const { headerOf } = require('../request')
 
@@ -31,7 +32,7 @@ const CONDITIONS = ['range', 'if-none-match', 'if-modified-since', 'if-match', '
 /** Files under one set of `send`'s options. */
 class Transfers {
   /** @type {Map<string, FileVersion>} */
-  #versions = new Map()
+  #versions = new BoundedMap(MAX_REMEMBERED_FILES)
   #send
   #options
 
@@ -95,7 +96,6 @@ class Transfers {
       end() {},
     }
     dryRun.send(path, stat)
-    if (this.#versions.size === MAX_REMEMBERED_FILES) this.#versions.clear()
     this.#versions.set(path, version)
     return version
   }
