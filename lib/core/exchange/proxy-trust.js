@@ -109,7 +109,9 @@ function forwardedValue(request, trust, name) {
  */
 function clientProtocol(request, trust) {
   const forwarded = forwardedValue(request, trust, 'x-forwarded-proto')?.toLowerCase()
-  if (forwarded === 'http' || forwarded === 'https') return forwarded
+  // Some proxies name a WebSocket handshake by its own scheme.
+  if (forwarded === 'https' || forwarded === 'wss') return 'https'
+  if (forwarded === 'http' || forwarded === 'ws') return 'http'
   return request.secure ? 'https' : 'http'
 }
 
