@@ -7,7 +7,9 @@ const { checkField } = require('./fields')
 
 const TEXT_TYPE = 'content-type:text/plain; charset=utf-8\n'
 /** They describe a body, so they do not fit the error that replaces it. */
-const ABOUT_BODY = /^(content-(?!security)|etag$|last-modified$|transfer-encoding$|cache-control$|expires$)/
+const ABOUT_BODY = /^(content-(?!security)|etag$|last-modified$|transfer-encoding$|expires$)/
+/** Of all Cache-Control, only what keeps a reply out of caches is as right for an error. */
+const FORBIDS_CACHING = /\bno-(store|cache)\b|^private(, *max-age=0\b.*)?$/i
 
 /** @param {string} line */
 const isSwitchingLine = (line) => /^101( |$)/.test(line)
@@ -70,10 +72,20 @@ class ReplyHead {
     this.#fields &&= this.#fields.filter(([name]) => name !== key)
   }
 
+  copy() {
+    const copy = new ReplyHead()
+    copy.status = this.status
+    copy.reason = this.reason
+    copy.#fields = this.#fields && [...this.#fields]
+    return copy
+  }
+
   /** @param {number} status */
   resetForError(status) {
     this.setStatus(status)
-    this.#fields &&= this.#fields.filter(([name]) => !ABOUT_BODY.test(name))
+    this.#fields &&= this.#fields.filter(([name, value]) =>
+      name === 'cache-control' ? FORBIDS_CACHING.test(value) : !ABOUT_BODY.test(name),
+    )
   }
 
   /**
