@@ -29,6 +29,8 @@ const { checkTransports, renewTls } = require('../tls/options')
  * @property {import('../../native/binding').RouteTable} [routes]
  * @property {() => string[]} [listRoutes] a line for each route of the table, which all threads must agree on
  * @property {(exchange: Exchange) => string | undefined} [routeOf] the matched pattern, for diagnostics
+ * @property {{ isEmpty: boolean, run: () => Promise<void> }} [closeHooks] a worker thread is kept until they have run
+ * @property {boolean} [isPrivate] it is this thread's alone: no other thread or process has a counterpart of it
  * @property {boolean} [requireHost]
  * @property {boolean} [bridges] keeps heads as they are spelt, and lets a `RawConnection` use HTTP/1 connections
  */
@@ -64,7 +66,8 @@ class Server {
     checkTransports(settings)
     this.settings = settings
     this.#front = front
-    this.#place = takePlace(settings)
+    this.isPrimary ||= front.isPrivate === true
+    this.#place = front.isPrivate ? { key: '', rank: 0, entry: undefined } : takePlace(settings)
   }
 
   /**
@@ -75,7 +78,7 @@ class Server {
    */
   async listen(endpoint) {
     if (this.address || this.#starting) throw codedError('UNODE_ALREADY_LISTENING', 'The server is already listening')
-    if (!isPrimary) return this.#follow()
+    if (!this.isPrimary) return this.#follow()
     checkEntry(this.settings, this.#place)
     const hasOldWorkers = this.settings.threads > 1 && this.#closings.size > 0
     const started = hasOldWorkers || needsLookup(endpoint) ? this.#startLater(endpoint) : this.#start(endpoint)
@@ -120,13 +123,18 @@ class Server {
    * @param {Address} address
    */
   #gather(run, id, address) {
+    if (this.#front.isPrivate) {
+      this.#disband = () => run.drained
+      native.accept(run.lane.seat)
+      return address
+    }
     const { threads, startupTimeout } = this.settings
     const team = new Team(this.#place, { id, address, threads, isOpen: true, routes: this.#listRoutes() })
     let leaveCluster = () => {}
     this.#disband = async (timeout) => {
       leaveCluster()
       const shutdown = this.shutdown?.isRunning ? this.shutdown : null
-      if (await team.close(run.drained, timeout, shutdown !== null)) return
+      if (await team.close(run.drained, timeout, shutdown !== null, this.#front.closeHooks?.isEmpty === false)) return
       shutdown?.fail(codedError('UNODE_WORKER_FAILED', 'A worker thread did not complete its shutdown'))
     }
     const accept = () => {
@@ -164,6 +172,7 @@ class Server {
         this.#current = this.address = null
         if (isShutdown && this.shutdown) return this.shutdown.run()
         await (askedHere ? this.close() : this.#closeFront(timeout))
+        await this.#front.closeHooks?.run().catch(this.#report)
         return true
       },
     })
@@ -172,7 +181,7 @@ class Server {
 
   /** @param {number} id */
   #join(id) {
-    const run = new Run(id, isPrimary, this.#front)
+    const run = new Run(id, this.isPrimary, this.#front)
     this.#current = run
     this.#runs.add(run)
     run.drained.then(() => this.#runs.delete(run))
@@ -195,7 +204,7 @@ class Server {
    * @param {number} [timeout] after which the connections that remain are destroyed; without it they are waited for
    */
   async close(timeout = Infinity) {
-    if (isPrimary) {
+    if (this.isPrimary) {
       if (this.#starting) await this.#starting
       return this.#end(timeout)
     }
@@ -261,7 +270,7 @@ class Server {
   setKeepsAlive(keepsAlive) {
     this.#keepsAlive = keepsAlive
     // A worker stays for as long as the main thread does.
-    if (keepsAlive || !isPrimary) this.#current?.anchor.ref()
+    if (keepsAlive || !this.isPrimary) this.#current?.anchor.ref()
     else this.#current?.anchor.unref()
   }
 

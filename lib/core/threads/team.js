@@ -91,8 +91,9 @@ class Team {
    * @param {Promise<void>} drained
    * @param {number} timeout
    * @param {boolean} isShutdown the workers then run their hooks, for which they get `timeout` again
+   * @param {boolean} hasHooks the same, for hooks that run at every close
    */
-  async close(drained, timeout, isShutdown) {
+  async close(drained, timeout, isShutdown, hasHooks) {
     const { key, entry } = this.#place
     publish(this.#place, { ...this.#offer, isOpen: false, routes: [] })
     if (entry === undefined) return drained.then(() => true)
@@ -102,7 +103,9 @@ class Team {
     let timer
     /** @type {Promise<boolean[]>} */
     const late = new Promise((resolve) => {
-      timer = setTimeout(resolve, Math.min(CLOSE_GRACE + (isShutdown ? timeout : 0), LONGEST_TIMER), [false])
+      timer = setTimeout(resolve, Math.min(CLOSE_GRACE + (isShutdown || hasHooks ? timeout : 0), LONGEST_TIMER), [
+        false,
+      ])
     })
     const outcomes = await Promise.race([closed, late])
     clearTimeout(timer)
