@@ -3,6 +3,10 @@
 const { accessLog } = require('./lib/app/middleware/access-log')
 const { App } = require('./lib/app/app')
 const { cors } = require('./lib/app/middleware/cors')
+const { middleware } = require('./lib/app/middleware/middleware')
+const { requestId } = require('./lib/app/middleware/request-id')
+const { secureHeaders } = require('./lib/app/middleware/secure-headers')
+const { apiDocs } = require('./lib/app/openapi/api-docs')
 const { fixed } = require('./lib/app/fixed')
 const { HttpError } = require('./lib/app/http-error')
 const { Router } = require('./lib/app/routing/router')
@@ -19,6 +23,10 @@ exports.fixed = fixed
 exports.serveStatic = serveStatic
 exports.accessLog = accessLog
 exports.cors = cors
+exports.apiDocs = apiDocs
+exports.middleware = middleware
+exports.requestId = requestId
+exports.secureHeaders = secureHeaders
 
 exports.parseBody = unode.parseBody
 exports.getCookie = unode.getCookie

@@ -1,12 +1,17 @@
 import type { EngineOptions } from './engine.js'
+import type { OpenApiBase, OpenApiDocument } from './openapi.js'
 import type { Locals } from './request.js'
 import type { Routes } from './router.js'
+import type { RouteOptions } from './schema.js'
 import type { TlsOptions } from './tls.js'
 import type { Publisher } from './websocket.js'
 
-/** Where an App reports errors. `console` and the common loggers fit. */
+/** Where an App reports errors. `console`, pino and the other common loggers fit. */
 export interface Logger {
-  error(message: unknown): void
+  /** `where` names the request's method, route and id, unless the logger has `child`. */
+  error(message: unknown, where?: string): void
+  /** Gets `method`, `route` and `requestId` as fields, for the error of a request. */
+  child?(fields: Record<string, unknown>): Pick<Logger, 'error'>
   warn?(message: unknown): void
   info?(message: unknown): void
   log?(message: unknown): void
@@ -94,6 +99,21 @@ export interface Address {
   path?: string
 }
 
+export interface RouteInfo {
+  /** In upper case; `'ALL'` for `all()`, and `'WS'` for `websocket()`. */
+  method: string
+  /** With the prefixes of its groups, as in `/notes/:id`. */
+  path: string
+  options: Readonly<RouteOptions>
+}
+
+/** As for `fetch`, but a plain object or an array is sent as JSON. Redirects are not followed. */
+export interface TestRequestInit
+  extends Omit<RequestInit, 'body' | 'redirect' | 'integrity' | 'dispatcher' | 'window'> {
+  redirect?: 'manual'
+  body?: RequestInit['body'] | object
+}
+
 /**
  * A web server. `L` is the type of `req.locals`.
  *
@@ -117,9 +137,22 @@ export class App<L extends object = Locals> extends Routes<L, ''> {
   listen(target: number | string | ListenOptions, callback?: (address: Address) => void): Promise<Address>
   /**
    * Stops accepting, drops idle connections and lets requests in flight finish. What remains
-   * after `timeout` (default: 10 s) is cut off.
+   * after `timeout` (default: 10 s) is cut off. Then the `onClose` hooks run, and it rejects if one fails.
    */
   close(options?: { timeout?: number }): Promise<void>
+  /** Closes the App at the end of `await using`. */
+  [Symbol.asyncDispose](): Promise<void>
+  /** The hooks are awaited in order once the App has drained, by `close()` and by a shutdown alike, on every thread. */
+  onClose(hook: () => unknown): this
+  /**
+   * Sends a request through the real engine, for tests. It needs no `listen()`, starts no worker threads, and leaves
+   * nothing that keeps the process alive.
+   */
+  request(target: string | URL | globalThis.Request, init?: TestRequestInit): Promise<globalThis.Response>
+  /** Every route, those of groups included, in the order of adding. */
+  routes(): RouteInfo[]
+  /** An OpenAPI 3.1 document of the routes, on top of `base`. */
+  openapi(base?: OpenApiBase): Promise<OpenApiDocument>
   /**
    * Changes `tls` for new connections, on every thread, and drops none. What `changes` leaves out
    * stays, and files are read again. If it throws, the old certificate is still served.
@@ -129,8 +162,8 @@ export class App<L extends object = Locals> extends Routes<L, ''> {
 
 /** An error that is meant for the client. Unless `onError` says otherwise, it is sent as JSON `{ error, details }`. */
 export class HttpError<Details = unknown> extends Error {
-  /** `status` is from 400 to 599, and `message` defaults to its standard text. */
-  constructor(status: number, message?: string, details?: Details)
+  /** `status` is from 400 to 599, and `message` defaults to its standard text. A `cause` is never sent. */
+  constructor(status: number, message?: string, details?: Details, options?: { cause?: unknown })
   status: number
   details: Details | undefined
   /** `UNODE_HTTP_ERROR`, or a more exact code when the App itself refused the request. */

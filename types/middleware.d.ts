@@ -1,4 +1,69 @@
+import type { Locals, Params, Request } from './request.js'
+import type { Response } from './response.js'
+import type { TypedMiddleware } from './route-method.js'
 import type { Handler } from './router.js'
+
+// biome-ignore lint/suspicious/noConfusingVoidType: a function that returns nothing returns void
+type Nothing = void | null
+type Refusal = Response | globalThis.Response | Error
+
+/** A branch that returns nothing may have replied, or may let the request pass without the locals. */
+type Added<Result> = [Exclude<Result, Nothing | Refusal>] extends [never]
+  ? unknown
+  : [Extract<Result, Nothing>] extends [never]
+    ? Exclude<Result, Refusal>
+    : Partial<Exclude<Result, Nothing | Refusal>>
+
+/**
+ * Makes middleware of a function. What it returns or resolves to is merged into `req.locals`, with its type, and the
+ * chain goes on unless it has replied or thrown. Annotate `req` to say which parameters and locals it needs.
+ *
+ * @example
+ * const auth = middleware(async (req) => ({ user: await verify(req.getHeader('authorization')) }))
+ */
+export function middleware<Result extends object | Nothing, P = Params, L extends object = Locals>(
+  fn: (req: Request<P, L>, res: Response) => Result | PromiseLike<Result>,
+): TypedMiddleware<Added<Result>, Params extends P ? unknown : P, Locals extends L ? object : L>
+
+export interface RequestIdOptions {
+  /** Default: `'x-request-id'`. */
+  header?: string
+  /** Default: a random UUID. */
+  generate?: () => string
+}
+
+/**
+ * Middleware that gives each request an id: in the reply's header, in `req.locals`, and in the access and error logs.
+ * An incoming id is kept only if it comes from a proxy that `trustProxy` allows.
+ */
+export function requestId(options?: RequestIdOptions): TypedMiddleware<{ requestId: string }>
+
+/** The value of each header, or `false` to leave it out. */
+export interface SecureHeadersOptions {
+  /** Default: none. */
+  contentSecurityPolicy?: string | false
+  /** Default: none. */
+  crossOriginEmbedderPolicy?: string | false
+  /** Default: `'same-origin'`. */
+  crossOriginOpenerPolicy?: string | false
+  /** Default: `'same-origin'`. */
+  crossOriginResourcePolicy?: string | false
+  /** Default: `'?1'`. */
+  originAgentCluster?: string | false
+  /** Default: none. */
+  permissionsPolicy?: string | false
+  /** Default: `'no-referrer'`. */
+  referrerPolicy?: string | false
+  /** Default: `'max-age=31536000; includeSubDomains'`. */
+  strictTransportSecurity?: string | false
+  /** Default: `'nosniff'`. */
+  xContentTypeOptions?: string | false
+  /** Default: `'SAMEORIGIN'`. */
+  xFrameOptions?: string | false
+}
+
+/** Middleware that sets the headers which turn on a browser's defences. */
+export function secureHeaders(options?: SecureHeadersOptions): Handler<unknown, object>
 
 export interface CorsOptions {
   /** Who may call: exact origins, patterns, a function, or `true` for whoever asks. Default: `'*'`. */
@@ -32,6 +97,8 @@ export interface AccessLogEntry {
   aborted: boolean
   /** In milliseconds, until the reply was written. */
   duration: number
+  /** From `req.locals`, where `requestId()` leaves it. */
+  requestId: string | undefined
 }
 
 export interface AccessLogOptions {

@@ -11,13 +11,15 @@ export interface Locals {
 /**
  * A request. It can be read from the call of a handler until that handler's first `await` or its
  * return; later, reading throws `UNODE_REQUEST_EXPIRED`. Values already taken, `params`, `locals`,
- * `signal`, and a body promise or stream already started stay good.
+ * `valid`, `signal`, and a body promise or stream already started stay good.
  */
-export interface Request<P = Params, L extends object = Locals> {
+export interface Request<P = Params, L extends object = Locals, V = unknown> {
   /** The route's parameters, decoded. A wildcard is `'*'`. */
   params: P
   /** A place for middleware to leave values for later handlers. */
   locals: L
+  /** What the route's schemas gave. It is set just before the last handler. */
+  valid: V
   /** Aborts if the reply is cut short, as when the client leaves, or if a stream is still being written for HEAD. */
   readonly signal: AbortSignal
   /** In upper case. */
@@ -70,6 +72,11 @@ export interface Request<P = Params, L extends object = Locals> {
   formData(options?: FormOptions): Promise<FormData>
   /** A multipart form part by part, with backpressure and no cap on its total size. */
   parts(options?: FormOptions): AsyncIterableIterator<Part>
+  /**
+   * A standard Request, for a library that takes one. It stays good across `await`. Its body is held to `bodyLimit` when
+   * it is read whole, and is not capped as a stream.
+   */
+  toRequest(): globalThis.Request
 }
 
 /** Past either limit, reading fails with 413. */

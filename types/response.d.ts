@@ -30,7 +30,7 @@ export interface SetCookieOptions {
  * A reply. It stays valid across `await`. The status and headers may be set in any order until the
  * first byte; once it is `done`, writing does nothing.
  */
-export interface Response extends Upgradable {
+export interface Response<UserData = unknown> extends Upgradable<UserData> {
   statusCode: number
   /** The reply has ended, or the client has left. */
   readonly done: boolean
@@ -45,7 +45,7 @@ export interface Response extends Upgradable {
   setCookie(name: string, value: string, options?: SetCookieOptions): this
   /** Expires a cookie. `path` and `domain` must be those that it was set with. */
   clearCookie(name: string, options?: SetCookieOptions): this
-  /** Sends a string as text, bytes and streams as they are, and anything else as JSON. */
+  /** Sends a string as text; bytes, streams, a Blob and a standard Response as they are; and anything else as JSON. */
   send(body?: unknown): this
   json(value: unknown): this
   /** The default status is 302. */

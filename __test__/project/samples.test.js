@@ -29,7 +29,7 @@ function userFolder(t) {
   const folder = temporaryFolder(t, FILES)
   fs.mkdirSync(path.join(folder, 'node_modules'))
   fs.symlinkSync(root, path.join(folder, 'node_modules/unode-rs'), 'junction')
-  for (const name of ['express', 'hono', 'elysia', 'h3']) {
+  for (const name of ['express', 'hono', 'elysia', 'h3', 'zod']) {
     fs.symlinkSync(path.join(root, 'node_modules', name), path.join(folder, 'node_modules', name), 'junction')
   }
   return folder
@@ -41,8 +41,8 @@ async function run(t, code) {
   fs.writeFileSync(path.join(cwd, file), code)
   const program = runProgram(t, ['-r', require.resolve('../support/on-free-port'), file], { cwd })
   const { port, url } = await until(() => program.all('listening')[0] ?? program.exit, 'the sample to listen or end')
-  // One that takes any port is its own client.
-  if (code.includes('listen(0')) await program.ended()
+  // One that takes any port, or is a test, is its own client.
+  if (code.includes('listen(0') || code.includes('node:test')) await program.ended()
   else if (port !== undefined) {
     const secure = url.startsWith('https') ? { protocol: 'https:', agent: new https.Agent({ ca }) } : {}
     // A sample that demands a client certificate gives no reply.

@@ -3,17 +3,17 @@
 
 const { traceError } = require('../core/exchange/diagnostics')
 const { codedError } = require('../core/errors')
-const { Body } = require('./request/body')
-const { ReplyObserver } = require('../core/exchange/reply-observer')
 const { HttpError } = require('./http-error')
-const { isStream } = require('./response/payload')
-const { ReplyHead } = require('../core/exchange/reply-head')
+const { Body } = require('./request/body')
 const { Request } = require('./request/request')
+const { isStream, isThenable, isWebResponse } = require('./response/payload')
+const { ReplyHead } = require('../core/exchange/reply-head')
+const { ReplyObserver } = require('../core/exchange/reply-observer')
 const { Response } = require('./response/response')
 
-const EXPIRED =
-  'The request must not be accessed after await or route handler return. Read what you need from `req` ' +
-  "before the first await, or create the App with { requestLifetime: 'response' }."
+const EXPIRED = 'The request must not be accessed after await or route handler return'
+const BEFORE_AWAIT =
+  "Read what you need from `req` before the first await, or create the App with { requestLifetime: 'response' }."
 
 /**
  * @typedef {(req: Request, res: Response, next: (error?: unknown) => void) => unknown} Handler
@@ -21,29 +21,24 @@ const EXPIRED =
  *
  * @typedef {object} Chain
  * @property {Handler[]} handlers the last one replies by returning; its `next()` means not found
+ * @property {number} ownFrom the handlers before this one are middleware that the path's route or group shares with others
  * @property {ErrorHandler[]} errorHandlers innermost first; one that throws passes the error on
- * @property {Handler} notFound
+ * @property {Handler | null} notFound
+ * @property {boolean} [isUnmatched] the request has left its route for the group that owns the path
  *
  * @typedef {object} AppState what a context needs of its App
  * @property {import('../core/options').Settings} settings
  * @property {boolean} keepsRequest `req` is valid until the reply ends
- * @property {(error: unknown) => void} report logs an error
- * @property {(line: string) => void} inform logs anything else
+ * @property {import('./log').Log} log
+ * @property {import('./missing-replies').MissingReplies} missingReplies
+ * @property {() => import('../../index').RouteInfo[]} routes
+ * @property {() => import('./routing/unmatched').Unmatched} unmatched
  * @property {(listener: () => void) => () => void} whenClosing calls `listener` when the App starts to close, unless
  *   the function that it gives is called first
  */
 
 /** @param {unknown} value */
 const isTimer = (value) => typeof value === 'object' && value !== null && 'hasRef' in value && 'unref' in value
-
-/**
- * @param {unknown} value
- * @returns {value is PromiseLike<unknown>}
- */
-const isThenable = (value) =>
-  typeof value === 'object' &&
-  value !== null &&
-  typeof (/** @type {PromiseLike<unknown>} */ (value).then) === 'function'
 
 class RequestContext {
   head = new ReplyHead()
@@ -52,6 +47,8 @@ class RequestContext {
   /** Handlers on the stack. `req` is valid while there is one. */
   #running = 0
   #errorsHandled = 0
+  /** The handler that was called last, unless it has said that it replies later. @type {Function | null} */
+  #current = null
   /** @type {Body | null} */
   #body = null
   /** @type {ReplyObserver | null} */
@@ -76,7 +73,7 @@ class RequestContext {
   }
 
   get bodyLimit() {
-    return this.app.settings.bodyLimit
+    return this.route?.options.bodyLimit ?? this.app.settings.bodyLimit
   }
 
   exchangeForReading() {
@@ -84,7 +81,10 @@ class RequestContext {
     if (this.#running > 0) return exchange
     // A client that leaves must not turn a correct handler into one that throws.
     if (this.app.keepsRequest && (!exchange.ended || exchange.abortReason !== null)) return exchange
-    throw codedError('UNODE_REQUEST_EXPIRED', EXPIRED)
+    const rest = this.app.keepsRequest
+      ? ', once its reply has ended. Read what you need before that.'
+      : `. ${BEFORE_AWAIT}`
+    throw codedError('UNODE_REQUEST_EXPIRED', EXPIRED + rest)
   }
 
   bodyForReading() {
@@ -98,7 +98,7 @@ class RequestContext {
   }
 
   observer() {
-    this.#observer ??= new ReplyObserver(this.exchange, this.app.report)
+    this.#observer ??= new ReplyObserver(this.exchange, (error) => this.app.log.error(error, this))
     return this.#observer
   }
 
@@ -108,10 +108,40 @@ class RequestContext {
     this.observer().listen(listener)
   }
 
+  /** The current handler has arranged to be called back, so its silence is no mistake. */
+  expectLateReply() {
+    this.#current = null
+  }
+
+  /** @param {Function} handler */
+  isWaitingFor(handler) {
+    const { exchange } = this
+    return this.#current === handler && !exchange.started && !exchange.ended && !this.isPiping
+  }
+
+  /** Whether the current handler may answer for a path that it does not know, or a route or a group further on must. */
+  get mayFallBack() {
+    const position = this.#chain.handlers.lastIndexOf(/** @type {Handler} */ (this.#current))
+    return position === -1 || (position >= this.#chain.ownFrom && this.#courseAfterRoute() === null)
+  }
+
+  /** The status stands for a wrong method, and the error handlers are at work. */
+  get isRefusingMethod() {
+    return this.#errorsHandled > 0 && this.head.status === 405
+  }
+
+  /** @param {import('./routing/unmatched').Course} course */
+  follow({ chain, params }) {
+    this.#chain = chain
+    this.req.params = params
+    this.run(0)
+  }
+
   /** @param {number} index of the handler to run; one past the last runs `notFound` */
   run(index) {
-    const { handlers, notFound } = this.#chain
-    if (index > handlers.length) return answerNotFound(this.res)
+    const { handlers } = this.#chain
+    const handler = index < handlers.length ? handlers[index] : this.#beginNotFound(index)
+    if (handler === null) return
     let passed = false
     /** @param {unknown} [error] */
     const next = (error) => {
@@ -121,11 +151,13 @@ class RequestContext {
         this.run(index + 1)
       }
     }
-    const handler = index < handlers.length ? handlers[index] : notFound
+    this.#current = handler
     this.#running++
     try {
       const result = handler(this.req, this.res, next)
-      if (result !== undefined) this.#settle(result, index >= handlers.length - 1)
+      if (result !== undefined || !passed) {
+        this.#settle(result, handler, index >= handlers.length - 1 ? 'handler' : 'middleware')
+      }
     } catch (error) {
       this.fail(error)
     } finally {
@@ -142,11 +174,12 @@ class RequestContext {
     this.isPiping = false
     // First, so that no handler can end a broken reply as if it were whole.
     if (exchange.started && !exchange.ended) exchange.abort()
+    this.#current = handler ?? null
     this.#running++
     try {
       if (!exchange.ended) this.head.resetForError(error instanceof HttpError ? error.status : 500)
       if (handler === undefined) this.#answerError(error, isExpected)
-      else this.#settle(handler(error, this.req, res), true)
+      else this.#settle(handler(error, this.req, res), handler, 'onError')
     } catch (thrown) {
       this.fail(thrown)
     } finally {
@@ -154,16 +187,44 @@ class RequestContext {
     }
   }
 
+  /** @param {unknown} error of a Response's stream */
+  breakOff(error) {
+    this.fail(error)
+  }
+
   /**
-   * @param {unknown} result what a handler returned
-   * @param {boolean} replies
+   * Gives the `notFound` handler, or `null` when it has seen to the request itself.
+   * @param {number} index
    */
-  #settle(result, replies) {
-    if (!isThenable(result)) return replies ? this.#replyWith(result) : undefined
+  #beginNotFound(index) {
+    const { handlers, notFound } = this.#chain
+    const isFirst = index === handlers.length
+    const course = isFirst ? this.#courseAfterRoute() : null
+    if (course !== null) this.follow(course)
+    else if (!this.exchange.started) {
+      this.res.status(404)
+      if (isFirst && notFound !== null) return notFound
+      this.res.json({ error: 'Not Found' })
+    }
+    return null
+  }
+
+  #courseAfterRoute() {
+    if (this.route === undefined || this.#chain.isUnmatched) return null
+    return this.app.unmatched().courseAfter(this.route, this.exchange.path)
+  }
+
+  /**
+   * @param {unknown} result what the handler returned
+   * @param {Function} handler
+   * @param {import('./missing-replies').Role} role
+   */
+  #settle(result, handler, role) {
+    if (!isThenable(result)) return this.#conclude(result, handler, role)
     result.then(
       (value) => {
         try {
-          if (replies) this.#replyWith(value)
+          this.#conclude(value, handler, role)
         } catch (error) {
           this.fail(error)
         }
@@ -172,12 +233,23 @@ class RequestContext {
     )
   }
 
-  /** @param {unknown} value */
-  #replyWith(value) {
+  /**
+   * @param {unknown} value what the handler returned or resolved to
+   * @param {Function} handler
+   * @param {import('./missing-replies').Role} role
+   */
+  #conclude(value, handler, role) {
     const { exchange, res } = this
-    if (value === undefined || value === res || this.isPiping) return
+    if (value === res) return
+    if (value === undefined || role === 'middleware') {
+      if (!this.isWaitingFor(handler) || isTimer(value)) return
+      if (value instanceof Error) throw value
+      return this.app.missingReplies.watch(this, handler, role)
+    }
+    if (value instanceof Error) throw value
+    if (this.isPiping) return
     // A stream is taken even when the reply is over, so that it is released.
-    const isWanted = exchange.ended ? isStream(value) : !exchange.started && !isTimer(value)
+    const isWanted = exchange.ended ? isStream(value) || isWebResponse(value) : !exchange.started && !isTimer(value)
     if (isWanted) res.send(value)
   }
 
@@ -186,9 +258,9 @@ class RequestContext {
    * @param {boolean} isExpected
    */
   #answerError(error, isExpected) {
-    if (error instanceof HttpError) return void this.res.json({ error: error.message, details: error.details })
-    if (!isExpected) this.app.report(error)
-    this.res.json({ error: 'Internal Server Error' })
+    const isForClient = error instanceof HttpError
+    if (!isExpected && (!isForClient || error.status >= 500)) this.app.log.error(error, this)
+    this.res.json(isForClient ? { error: error.message, details: error.details } : { error: 'Internal Server Error' })
   }
 
   /** @param {unknown} error */
@@ -197,11 +269,6 @@ class RequestContext {
     if (reason === null || !(error instanceof Error)) return false
     return error === reason || error.cause === reason || Object(error).code === 'ERR_STREAM_PREMATURE_CLOSE'
   }
-}
-
-/** @param {Response} res */
-function answerNotFound(res) {
-  if (!res.headersSent) res.status(404).json({ error: 'Not Found' })
 }
 
 module.exports = { RequestContext }

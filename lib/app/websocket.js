@@ -24,7 +24,7 @@ function upgraderFor(given) {
       res.header('sec-websocket-version', 13)
       throw refusal(fault.status, 'UNODE_INVALID_HANDSHAKE', fault.message)
     }
-    const handshake = new Handshake(context.exchange, behavior, context.app.report)
+    const handshake = new Handshake(context.exchange, behavior, (error) => context.app.log.error(error, context))
     handshakes.set(context, handshake)
     if (!upgrade) return acceptUpgrade(context, { userData: req.locals })
     // Unlike another last handler, it does not reply by returning.

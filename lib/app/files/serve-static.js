@@ -9,6 +9,7 @@ const { boolean, checkOptions, either, location } = require('../../core/options'
 const { withDirectAnswer } = require('../routing/direct-routes')
 const { FILE_RULES, cacheControlOf, toPath } = require('./file-options')
 const { fileNotFound, sendAnswer, whenLookedUp } = require('./file-reply')
+const { methodNotAllowed } = require('../http-error')
 const { kContext } = require('../symbols')
 
 /** @typedef {import('../../core/options').Rule} Rule */
@@ -51,24 +52,26 @@ function serveStatic(folder, options = {}) {
   if (!location.accepts(folder)) throw invalidArgument(`serveStatic() needs a folder, not ${inspect(folder)}`)
   checkOptions(options, RULES)
   const { index = true, precompressed = true, fallthrough = true } = options
-  const site = new FileSite({
+  const settings = {
     ...options,
     root: resolve(toPath(folder)),
     prefix: options.normalize,
     index: index === true ? ['index.html'] : [index || []].flat(),
     cacheControl: cacheControlOf(options),
     precompressed: precompressed ? SIBLINGS : [],
-  })
+  }
+  const site = new FileSite(settings)
+  const withoutFallback = options.fallback === undefined ? site : new FileSite({ ...settings, fallback: undefined })
 
   /** @type {import('../request-context').Handler} */
   const handler = (_req, res, next) => {
     const context = res[kContext]
     const { exchange } = context
     if (exchange.method !== 'GET' && exchange.method !== 'HEAD') {
-      if (fallthrough) return next()
-      return void res.status(405).header('allow', 'GET, HEAD').json({ error: 'Method Not Allowed' })
+      return next(fallthrough ? undefined : methodNotAllowed(res, 'GET, HEAD'))
     }
-    whenLookedUp(context, site.answerUrl(exchange.path, exchange), (answer) => {
+    const source = site === withoutFallback || context.mayFallBack ? site : withoutFallback
+    whenLookedUp(context, source.answerUrl(exchange.path, exchange), (answer) => {
       if (answer !== null) sendAnswer(context, answer)
       else next(fallthrough ? undefined : fileNotFound())
     })

@@ -2,19 +2,14 @@
 // A line for each request, written when its reply is over.
 
 const { callable, checkOptions } = require('../../core/options')
+const { escapeField, requestIdOf } = require('../log')
 const { kContext } = require('../symbols')
 
-/** What could end a line, steer a terminal or imitate a field. */
-const UNSAFE = /[^\x21-\x7e]|["\\]/g
-
-/** @param {string} text */
-const escapeField = (text) =>
-  text.replace(UNSAFE, (unsafe) => `\\x${unsafe.charCodeAt(0).toString(16).padStart(2, '0')}`)
-
 /** @param {import('../../../index').AccessLogEntry} entry */
-function formatLine({ time, ip, method, url, status, aborted, duration }) {
+function formatLine({ time, ip, method, url, status, aborted, duration, requestId }) {
   const outcome = aborted ? 'aborted' : status
-  return `${time.toISOString()} ${escapeField(ip) || '-'} ${method} ${escapeField(url)} ${outcome} ${duration.toFixed(1)}ms`
+  const id = requestId ? ` ${escapeField(requestId)}` : ''
+  return `${time.toISOString()} ${escapeField(ip) || '-'} ${method} ${escapeField(url)} ${outcome} ${duration.toFixed(1)}ms${id}`
 }
 
 /**
@@ -38,8 +33,9 @@ function accessLog(options = {}) {
         status: res.statusCode,
         aborted,
         duration,
+        requestId: requestIdOf(req[kContext]),
       }
-      return options.write ? options.write(formatLine(entry), entry) : app.inform(formatLine(entry))
+      return options.write ? options.write(formatLine(entry), entry) : app.log.info(formatLine(entry))
     })
     return next()
   }

@@ -3,6 +3,7 @@
 // request-lifetime rule.
 
 const { inspect } = require('node:util')
+const { invalidArgument } = require('../../core/errors')
 const { findCookie } = require('../../core/content/cookies')
 const { separatorOf } = require('../../core/exchange/fields')
 const { clientAddress, clientProtocol } = require('../../core/exchange/proxy-trust')
@@ -10,6 +11,18 @@ const { formData, parts } = require('./form')
 const { tlsSession } = require('../../core/tls/options')
 const { kContext } = require('../symbols')
 const { parseQuery, searchParams, setOwn } = require('./url')
+
+/**
+ * @param {import('../request-context').RequestContext} context
+ * @param {string} method
+ * @param {unknown} argument
+ */
+function bodyOf(context, method, argument) {
+  if (argument === undefined) return context.bodyForReading()
+  throw invalidArgument(
+    `req.${method}() takes no argument. Give the route a \`bodyLimit\` or a \`body\` schema instead`,
+  )
+}
 
 class Request {
   /** @type {Record<string, string> | null} */
@@ -126,20 +139,24 @@ class Request {
     return header === undefined ? undefined : findCookie(header, name)
   }
 
-  body() {
-    return this[kContext].bodyForReading().json()
+  /** @param {undefined} [extra] */
+  body(extra) {
+    return bodyOf(this[kContext], 'body', extra).json()
   }
 
-  text() {
-    return this[kContext].bodyForReading().text()
+  /** @param {undefined} [extra] */
+  text(extra) {
+    return bodyOf(this[kContext], 'text', extra).text()
   }
 
-  bytes() {
-    return this[kContext].bodyForReading().bytes()
+  /** @param {undefined} [extra] */
+  bytes(extra) {
+    return bodyOf(this[kContext], 'bytes', extra).bytes()
   }
 
-  stream() {
-    return this[kContext].bodyForReading().stream()
+  /** @param {undefined} [extra] */
+  stream(extra) {
+    return bodyOf(this[kContext], 'stream', extra).stream()
   }
 
   /** @param {import('../../../index').FormOptions} [options] */
@@ -152,6 +169,12 @@ class Request {
   parts(options) {
     this[kContext].exchangeForReading()
     return parts(this[kContext], options)
+  }
+
+  toRequest() {
+    this[kContext].exchangeForReading()
+    // Here, since it loads undici.
+    return require('./web-request').toRequest(this[kContext])
   }
 
   /** Logging a request is safe at any time, and shows nothing of the server. */

@@ -20,9 +20,9 @@ const unescapeBytes = (text) =>
 
 /**
  * Sets a property whose name a client chose.
- * @param {Record<string, string>} object
+ * @param {Record<string, unknown>} object
  * @param {string} name
- * @param {string} value
+ * @param {unknown} value
  */
 function setOwn(object, name, value) {
   if (name !== '__proto__') object[name] = value

@@ -3,6 +3,19 @@
 
 const { formatCookie, invalidCookie } = require('../../core/content/cookies')
 
+const NAMES = new Set('path domain maxAge expires sameSite partitioned secure isSecure httpOnly isHttpOnly'.split(' '))
+
+/**
+ * A warning and no error, since programs pass on the options of other cookie libraries.
+ * @param {object | undefined} options
+ * @param {import('../log').Log} log
+ */
+function warnOfUnknown(options, log) {
+  for (const name in options) {
+    if (!NAMES.has(name)) log.warnOnce('UNODE_INVALID_OPTION', `A cookie has no option "${name}", so it does nothing`)
+  }
+}
+
 /**
  * @param {string} name
  * @param {unknown} value
@@ -29,4 +42,4 @@ function cookieLine(name, value, options = {}) {
   })
 }
 
-module.exports = { cookieLine }
+module.exports = { cookieLine, warnOfUnknown }

@@ -3,6 +3,7 @@
 
 const { clearInterval, setInterval } = require('node:timers')
 const { invalidArgument } = require('../../core/errors')
+const { fromLatin1 } = require('../../core/exchange/text')
 const { checkOptions, duration } = require('../../core/options')
 
 const RULES = { heartbeat: duration, retry: duration }
@@ -39,8 +40,9 @@ class EventStream {
     const { heartbeat = DEFAULT_HEARTBEAT, retry } = options
     const { res, exchange, app } = context
     this.#res = res
-    /** What a reconnecting client saw last. */
-    this.lastEventId = exchange.header('last-event-id')
+    const lastId = exchange.header('last-event-id')
+    /** What a reconnecting client saw last. EventSource sends it as UTF-8. */
+    this.lastEventId = lastId && fromLatin1(lastId)
     this.signal = context.req.signal
 
     res.header('content-type', 'text/event-stream')

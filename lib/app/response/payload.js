@@ -22,6 +22,39 @@ const isStream = (value) => typeof value === 'object' && value !== null && Symbo
 
 /**
  * @param {unknown} value
+ * @returns {value is PromiseLike<unknown>}
+ */
+const isThenable = (value) =>
+  typeof value === 'object' &&
+  value !== null &&
+  typeof (/** @type {PromiseLike<unknown>} */ (value).then) === 'function'
+
+/**
+ * Classes are told by their tag: naming the global `Response` would load undici, and would miss a library's own.
+ * @param {unknown} value
+ */
+const tagOf = (value) => (typeof value === 'object' && value !== null ? Object(value)[Symbol.toStringTag] : undefined)
+
+/**
+ * @param {unknown} value
+ * @returns {value is Response}
+ */
+const isWebResponse = (value) => tagOf(value) === 'Response'
+
+/**
+ * Refuses what `JSON.stringify` would drop, or turn into an empty object.
+ * @param {unknown} value
+ */
+function toJson(value) {
+  const text = JSON.stringify(value)
+  if (text === undefined && value !== undefined) throw invalidArgument(`A ${typeof value} cannot be sent as JSON`)
+  const tag = text === '{}' && !('toJSON' in Object(value)) ? tagOf(value) : undefined
+  if (tag !== undefined) throw invalidArgument(`A ${tag} cannot be sent as JSON`)
+  return text ?? ''
+}
+
+/**
+ * @param {unknown} value
  * @returns {string | Uint8Array}
  */
 function toPiece(value) {
@@ -37,4 +70,4 @@ function toPiece(value) {
  */
 const typeOf = (piece) => (typeof piece === 'string' ? TEXT_TYPE : BYTES_TYPE)
 
-module.exports = { JSON_TYPE, isBytes, isStream, toPiece, typeOf }
+module.exports = { BYTES_TYPE, JSON_TYPE, isBytes, isStream, isThenable, isWebResponse, tagOf, toJson, toPiece, typeOf }

@@ -1,11 +1,12 @@
 'use strict'
 // `res`. It stays valid for as long as anyone holds it; once it is done, writing does nothing.
 
+const { AsyncResource } = require('node:async_hooks')
 const { inspect } = require('node:util')
 const { codedError, invalidArgument } = require('../../core/errors')
-const { cookieLine } = require('./cookies')
+const { cookieLine, warnOfUnknown } = require('./cookies')
 const { EventStream } = require('./event-stream')
-const { JSON_TYPE, isBytes, isStream, toPiece, typeOf } = require('./payload')
+const { JSON_TYPE, isBytes, isStream, tagOf, toJson, toPiece, typeOf } = require('./payload')
 const { pipe } = require('./pipe')
 const { sendFile } = require('../files/send-file')
 const { kContext } = require('../symbols')
@@ -19,6 +20,23 @@ const toArrayBuffer = (bytes) => new Uint8Array(bytes).buffer
 function checkListener(listener) {
   if (typeof listener !== 'function') throw invalidArgument(`A listener must be a function, not ${inspect(listener)}`)
 }
+
+/**
+ * Has a listener run in its caller's async context. `AsyncResource.bind` costs several times as much.
+ * @param {(aborted: boolean) => unknown} listener
+ * @returns {(aborted: boolean) => unknown}
+ */
+function inThisContext(listener) {
+  const scope = new AsyncResource('UnodeListener')
+  return (aborted) => scope.runInAsyncScope(listener, undefined, aborted)
+}
+
+/**
+ * Other frameworks take a status here, which must not be lost without a word.
+ * @param {string} method
+ */
+const secondArgument = (method) =>
+  invalidArgument(`res.${method}() takes one argument. For a status, write res.status(code).${method}(value)`)
 
 class Response {
   /** @param {import('../request-context').RequestContext} context */
@@ -44,7 +62,8 @@ class Response {
 
   /** @param {number} status */
   status(status) {
-    this.#openHead()?.setStatus(status)
+    // A catch-all onError must not turn a client's wrong method into a fault of the server.
+    if (status !== 500 || !this[kContext].isRefusingMethod) this.#openHead()?.setStatus(status)
     return this
   }
 
@@ -74,6 +93,7 @@ class Response {
    * @param {import('../../../index').SetCookieOptions} [options]
    */
   setCookie(name, value, options) {
+    warnOfUnknown(options, this[kContext].app.log)
     return this.header('set-cookie', cookieLine(name, value, options))
   }
 
@@ -85,20 +105,31 @@ class Response {
     return this.setCookie(name, '', { ...options, maxAge: 0, expires: new Date(0) })
   }
 
-  /** @param {unknown} [body] */
-  send(body) {
+  /**
+   * @param {unknown} [body]
+   * @param {undefined} [extra]
+   */
+  send(body, extra = undefined) {
+    if (extra !== undefined) throw secondArgument('send')
     if (typeof body === 'string' || body === undefined || isBytes(body)) return this.end(body)
-    if (!isStream(body)) return this.json(body)
-    this.stream(body)
+    const tag = tagOf(body)
+    if (isStream(body)) this.stream(body)
+    else if (tag === 'Response' || tag === 'Blob' || tag === 'File') {
+      // Here, since it loads undici.
+      const { sendBlob, sendResponse } = require('./web-response')
+      if (tag === 'Response') sendResponse(this[kContext], /** @type {globalThis.Response} */ (body))
+      else sendBlob(this[kContext], /** @type {Blob} */ (body))
+    } else this.json(body)
     return this
   }
 
-  /** @param {unknown} value */
-  json(value) {
-    if (this.done) return this
-    const text = JSON.stringify(value)
-    if (text === undefined && value !== undefined) throw invalidArgument(`A ${typeof value} cannot be sent as JSON`)
-    return this.#finish(text ?? '', JSON_TYPE)
+  /**
+   * @param {unknown} value
+   * @param {undefined} [extra]
+   */
+  json(value, extra = undefined) {
+    if (extra !== undefined) throw secondArgument('json')
+    return this.done ? this : this.#finish(toJson(value), JSON_TYPE)
   }
 
   /**
@@ -159,15 +190,16 @@ class Response {
   /** @param {() => unknown} listener */
   onAborted(listener) {
     checkListener(listener)
+    this[kContext].expectLateReply()
     const observer = this[kContext].observer()
-    observer.listen(() => observer.reason !== null && listener())
+    observer.listen(inThisContext(() => observer.reason !== null && listener()))
     return this
   }
 
   /** @param {(aborted: boolean) => unknown} listener */
   onFinish(listener) {
     checkListener(listener)
-    this[kContext].onFinish(listener)
+    this[kContext].onFinish(inThisContext(listener))
     return this
   }
 
@@ -215,6 +247,7 @@ class Response {
   onData(listener) {
     checkListener(listener)
     const context = this[kContext]
+    context.expectLateReply()
     const source = context.body().stream()
     const relay = async () => {
       // With a known length the last piece is marked, as handlers that expect a single one need.

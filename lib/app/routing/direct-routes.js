@@ -4,6 +4,7 @@
 
 const { unescape: decodeLoosely } = require('node:querystring')
 const { isTracing } = require('../../core/exchange/diagnostics')
+const { Unmatched } = require('./unmatched')
 
 /** @typedef {(table: import('../../native/binding').RouteTable, id: number, guarded: number[]) => void} Declaration */
 
@@ -23,22 +24,28 @@ function withDirectAnswer(handler, declaration) {
 const fixedStart = (prefix) => decodeLoosely(prefix.replace(/\/[:*].*/s, ''))
 
 /**
- * The engine's lists of how the paths start that middleware may cover. A mount's routes share one, so that
- * memory does not grow with routes times middleware.
+ * The engine's lists of how the paths start that middleware may cover, or that a group with a `notFound` owns.
+ * A mount's routes share one, so that memory does not grow with routes times middleware.
  */
 class GuardedLists {
   /** By scope and prefix. @type {Map<import('./scope').Scope, Map<string, number>>} */
   #numbers = new Map()
   #table
+  #unmatched
 
-  /** @param {import('../../native/binding').RouteTable} table */
-  constructor(table) {
-    this.#table = table
+  /** @param {import('./scope').Scope} scope of an App */
+  constructor(scope) {
+    this.#table = scope.table
+    this.#unmatched = new Unmatched(scope)
   }
 
   /** @param {import('./scope').Route} route */
-  numbersFor({ mounts }) {
-    return mounts.filter(({ scope }) => scope.middleware.length > 0).map((mount) => this.#numberOf(mount))
+  numbersFor(route) {
+    const numbers = route.mounts
+      .filter(({ scope }) => scope.middleware.length > 0)
+      .map((mount) => this.#numberOf(mount))
+    const owned = route.pattern.endsWith('*') ? this.#unmatched.prefixesWithin(route) : []
+    return owned.length === 0 ? numbers : [...numbers, this.#table.addGuarded(owned.map(fixedStart))]
   }
 
   /** @param {import('./scope').Mount} mount */
@@ -67,7 +74,7 @@ class DirectRoutes {
     this.#forget()
     this.#isDeclared = true
     if (isTracing()) return
-    const guarded = new GuardedLists(table)
+    const guarded = new GuardedLists(this.#scope)
     for (const [id, route] of routes.entries()) {
       const declaration = route.handlers.length === 1 ? declarations.get(route.handlers[0]) : undefined
       declaration?.(table, id, guarded.numbersFor(route))

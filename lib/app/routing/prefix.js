@@ -26,9 +26,12 @@ function resolvedSegments(path) {
 
 class Prefix {
   #segments
+  /** Of the parameters, by position. */
+  #names
 
   /** @param {string} pattern without a closing slash; empty for every path */
   constructor(pattern) {
+    this.#names = segmentsOf(pattern).map((segment) => (segment.startsWith(':') ? segment.slice(1) : null))
     this.#segments = segmentsOf(pattern).map((segment) => (isVariable(segment) ? null : decodeLoosely(segment)))
   }
 
@@ -40,6 +43,27 @@ class Prefix {
     const path = fromLatin1(rawPath)
     if (!/[%\\]|\/[./]/.test(path)) return this.#leads(segmentsOf(path))
     return this.#leads(segmentsOf(path).map((segment) => decodeLoosely(segment))) || this.#leads(resolvedSegments(path))
+  }
+
+  /**
+   * @param {string} rawPath one that it covers
+   * @returns {Record<string, string>}
+   */
+  paramsOf(rawPath) {
+    if (this.#names.every((name) => name === null)) return {}
+    const path = fromLatin1(rawPath)
+    const literal = segmentsOf(path).map((segment) => decodeLoosely(segment))
+    const segments = this.#leads(literal) ? literal : resolvedSegments(path)
+    return Object.fromEntries(this.#names.flatMap((name, index) => (name === null ? [] : [[name, segments[index]]])))
+  }
+
+  /**
+   * Whether it goes on past the fixed start of a route that has variable parts.
+   * @param {string} pattern
+   */
+  isDeeperThan(pattern) {
+    const firstVariable = segmentsOf(pattern).findIndex(isVariable)
+    return firstVariable !== -1 && firstVariable < this.#segments.length
   }
 
   /**

@@ -4,6 +4,8 @@
 const { inspect } = require('node:util')
 const { invalidArgument } = require('../../core/errors')
 const { paramNames } = require('../../core/server/routes')
+const { validatorFor } = require('../schemas/validator')
+const { isSchema, takeOptions } = require('./route-options')
 const { Scope, WEBSOCKET } = require('./scope')
 const { kScope } = require('../symbols')
 const { upgraderFor } = require('../websocket')
@@ -20,9 +22,20 @@ function checkHandlers(given, caller) {
   for (const handler of handlers) {
     if (handler instanceof Routable)
       throw invalidArgument(`${caller} was given a router: mount it with group(prefix, router)`)
+    if (isSchema(handler)) throw invalidArgument(`${caller} was given a schema: put it in the options, as in { body }`)
     if (typeof handler !== 'function') throw invalidArgument(`${caller} needs functions, not ${inspect(handler)}`)
   }
   return /** @type {Handler[]} */ (handlers)
+}
+
+/**
+ * @param {unknown[]} given
+ * @param {string} caller
+ */
+function checkOneHandler(given, caller) {
+  const [handler, ...others] = checkHandlers(given, caller)
+  if (others.length > 0) throw invalidArgument(`${caller} takes one function`)
+  return handler
 }
 
 /**
@@ -94,30 +107,37 @@ class Routable {
   /** @param {...(string | Handler)} args */
   use(...args) {
     const prefix = typeof args[0] === 'string' ? checkPrefix(args.shift()) : ''
-    for (const handler of checkHandlers(args, 'use()')) this[kScope].middleware.push({ prefix, handler })
+    const handlers = checkHandlers(args, 'use()')
+    if (handlers.some((handler) => handler.length === 4)) {
+      throw invalidArgument("use() cannot run Express's (error, req, res, next). Errors go to onError()")
+    }
+    for (const handler of handlers) this[kScope].middleware.push({ prefix, handler })
     return this.#changed()
   }
 
   /**
    * @param {string} prefix
    * @param {Router} router
+   * @param {undefined} [extra]
    */
-  group(prefix, router) {
-    if (!(router instanceof Router)) throw invalidArgument('group() needs a prefix and a Router')
+  group(prefix, router, extra) {
+    if (!(router instanceof Router) || extra !== undefined) {
+      throw invalidArgument("group() takes a prefix and one Router. Middleware goes in the router's use()")
+    }
     this[kScope].mount(checkPrefix(prefix), router[kScope])
     return this
   }
 
-  /** @param {import('../request-context').ErrorHandler} handler */
-  onError(handler) {
-    checkHandlers([handler], 'onError()')
-    this[kScope].errorHandler = handler
+  /** @param {import('../request-context').ErrorHandler[]} given */
+  onError(...given) {
+    checkOneHandler(given, 'onError()')
+    this[kScope].errorHandler = given[0]
     return this.#changed()
   }
 
-  /** @param {Handler} handler */
-  notFound(handler) {
-    this[kScope].notFoundHandler = checkHandlers([handler], 'notFound()')[0]
+  /** @param {Handler[]} given */
+  notFound(...given) {
+    this[kScope].notFoundHandler = checkOneHandler(given, 'notFound()')
     return this.#changed()
   }
 
@@ -125,9 +145,12 @@ class Routable {
    * @param {string | null} method
    * @param {[string, ...Handler[]]} route
    */
-  #route(method, [pattern, ...handlers]) {
+  #route(method, [pattern, ...args]) {
     if (typeof pattern !== 'string') throw invalidArgument(`A route's path must be a string, not ${inspect(pattern)}`)
-    this[kScope].addRoute(method, pattern, checkHandlers(handlers, `${method ?? 'ALL'} ${pattern}`))
+    const options = takeOptions(args)
+    const handlers = checkHandlers(args, `${method ?? 'ALL'} ${pattern}`)
+    const validator = validatorFor(options)
+    this[kScope].addRoute(method, pattern, validator ? handlers.toSpliced(-1, 0, validator) : handlers, options)
     return this
   }
 
@@ -138,7 +161,9 @@ class Routable {
 }
 
 class Router extends Routable {
-  constructor() {
+  /** @param {undefined} [extra] */
+  constructor(extra) {
+    if (extra !== undefined) throw invalidArgument('A Router takes no argument. Its prefix is given to group()')
     super(new Scope())
   }
 }

@@ -18,6 +18,7 @@ const WEBSOCKET = 'WS'
  * @property {string} pattern
  * @property {string[]} names of its parameters
  * @property {Handler[]} handlers
+ * @property {import('../../../index').RouteOptions} options
  * @property {Mount[]} mounts its scopes from the outermost in, each with its whole prefix
  * @property {boolean} isAlias it gives way to a route of the same shape
  */
@@ -44,9 +45,19 @@ class Scope {
    * @param {string | null} method
    * @param {string} pattern
    * @param {Handler[]} handlers
+   * @param {Route['options']} options
    */
-  addRoute(method, pattern, handlers) {
-    this.#register({ method, pattern, names: [], handlers, mounts: [], isAlias: false })
+  addRoute(method, pattern, handlers, options) {
+    this.#register({ method, pattern, names: [], handlers, options, mounts: [], isAlias: false })
+  }
+
+  /**
+   * Has a route also serve another path, unless that has a route of its own.
+   * @param {Route} route one of this scope's
+   * @param {string} pattern
+   */
+  addAlias(route, pattern) {
+    this.#register({ ...route, pattern, mounts: route.mounts.slice(1), isAlias: true })
   }
 
   /**

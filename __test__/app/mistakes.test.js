@@ -1,0 +1,174 @@
+'use strict'
+// A program's mistakes are told, and its errors are logged with what is needed to find them.
+
+const assert = require('node:assert/strict')
+const { AsyncLocalStorage } = require('node:async_hooks')
+const { test } = require('node:test')
+const { App, HttpError, Router } = require('unode-rs')
+const { serveApp } = require('../support/app')
+const { gate, head, until } = require('../support/client')
+
+async function serveWarning(t, setUp) {
+  const warnings = []
+  const served = await serveApp(t, setUp, { logger: { error: assert.fail, warn: (text) => warnings.push(text) } })
+  const send = async (path) => (await served.connect()).send(head(`GET ${path}`))
+  return { ...served, warnings, send }
+}
+
+test('whatever settles without replying is warned of once, by its route', async (t) => {
+  const { app, warnings, send } = await serveWarning(t, (app) =>
+    app
+      .get('/plain/:id', () => {})
+      .get('/async', async (_req, res) => void res.status(201))
+      .get(
+        '/middleware',
+        (_req, _res, _next) => new Response('no'),
+        () => 'never',
+      )
+      .get('/failing', () => Promise.reject(new Error('no')))
+      .onError((_error) => {}),
+  )
+  for (const path of ['/plain/1', '/plain/2', '/failing', '/async', '/async', '/middleware']) await send(path)
+  await until(() => warnings.length >= 4 && app.stats().inFlight === 6)
+  assert.deepEqual(warnings.map((text) => /^UNODE_NO_REPLY: The (.*) has settled/.exec(text)[1]).sort(), [
+    'handler of GET /async',
+    'handler of GET /plain/:id',
+    'middleware of GET /middleware',
+    'onError of GET /failing',
+  ])
+})
+
+test('a reply from a callback is not warned of, nor a slow one that was announced', async (t) => {
+  const { ask, warnings, send } = await serveWarning(t, (app) =>
+    app
+      .get('/soon', (_req, res) => void setImmediate(() => res.end()))
+      .get(
+        '/passed',
+        (_req, _res, next) => void setImmediate(next),
+        () => new Promise(() => {}),
+      )
+      .get('/returned', (_req, res) => res)
+      .get('/aborts', (_req, res) => void res.onAborted(() => {}))
+      .get('/forgotten', (_req, _res) => {}),
+  )
+  for (const path of ['/passed', '/returned', '/aborts']) await send(path)
+  await ask('GET /soon')
+  // The last to be watched, so the others' time is up when this is told.
+  await send('/forgotten')
+  assert.match(await until(() => warnings[0]), /GET \/forgotten/)
+  assert.equal(warnings.length, 1)
+})
+
+test('an argument that would be ignored, or a value that would become {}, is an error', async (t) => {
+  const mistakes = [
+    (req) => req.body({ limit: 10 }),
+    (req) => req.text('latin1'),
+    (req) => req.bytes(10),
+    (req) => req.stream({}),
+    (_req, res) => res.json({}, 201),
+    (_req, res) => res.send('made', 201),
+    (_req, res) => res.json(Promise.resolve(1)),
+    (_req, res) => res.json(new Response()),
+    () => new Map([[1, 2]]),
+    () => new Set([1]),
+    () => new HttpError(404, { message: 'Gone' }),
+  ]
+  const { ask, logged } = await serveApp(t, (app) => app.get('/:n', (req, res) => mistakes[req.params.n](req, res)))
+  for (const [index, mistake] of mistakes.entries()) {
+    const { status } = await ask(`GET /${index}`)
+    assert.deepEqual([status, logged[index]?.code], [500, 'UNODE_INVALID_ARGUMENT'], String(mistake))
+  }
+  const handler = () => {}
+  for (const mistake of [
+    () => new Router({ prefix: '/api' }),
+    () => new App().group('/api', new Router(), new Router()),
+    () => new App().notFound(handler, handler),
+    () => new App().onError(handler, handler),
+    () => new App().use((_error, _req, _res, _next) => {}),
+  ]) {
+    assert.throws(mistake, { code: 'UNODE_INVALID_ARGUMENT' }, String(mistake))
+  }
+})
+
+test("a cookie's unknown option is warned of once, and the cookie is set", async (t) => {
+  const { ask, warnings } = await serveWarning(t, (app) =>
+    app.get('/', (_req, res) => res.setCookie('a', '1', { signed: true, isSecure: true }).end()),
+  )
+  for (let turn = 0; turn < 2; turn++) assert.match((await ask('GET /')).headers['set-cookie'][0], /^a=1.*Secure/)
+  assert.deepEqual(warnings, ['UNODE_INVALID_OPTION: A cookie has no option "signed", so it does nothing'])
+})
+
+test('an HttpError of 500 or more is logged, and its cause is not sent', async (t) => {
+  const cause = Object.assign(new Error('refused'), { password: 'secret' })
+  const errors = [
+    new HttpError(502, 'Down', undefined, { cause }),
+    new HttpError(503, 'Down', { cause }),
+    new HttpError(499, 'Down'),
+  ]
+  const { ask, logged } = await serveApp(t, (app) => app.get('/:n', async (req) => errors[req.params.n]))
+  for (const [index, { status }] of errors.entries()) {
+    const reply = await ask(`GET /${index}`)
+    assert.deepEqual([reply.status, reply.json()], [status, { error: 'Down' }])
+  }
+  assert.deepEqual(
+    logged.map((error) => error.cause),
+    [cause, cause],
+  )
+})
+
+test('the reply to an error keeps a Cache-Control that forbids caching, and no other', async (t) => {
+  const { ask } = await serveApp(t, (app) =>
+    app.get('/', (req, res) => {
+      res.header('cache-control', req.getHeader('wanted'))
+      throw new HttpError(404)
+    }),
+  )
+  const kept = async (wanted) => (await ask('GET /', { headers: { wanted } })).headers['cache-control']
+  for (const value of ['no-store', 'private, No-Cache', 'private']) assert.equal(await kept(value), value)
+  for (const value of ['max-age=60', 'private, max-age=60']) assert.equal(await kept(value), undefined)
+})
+
+test("listeners for the end of a reply run in their caller's async context", async (t) => {
+  const [store, seen, arrived] = [new AsyncLocalStorage(), [], gate()]
+  const note = () => seen.push(store.getStore())
+  const { connect } = await serveApp(t, (app) =>
+    app.get('/', (_req, res) =>
+      store.run('id', () => arrived.open(res.onFinish(note).onAborted(note).sse().onClose(note))),
+    ),
+  )
+  const wire = (await connect()).send(head('GET /'))
+  await arrived
+  wire.socket.destroy()
+  await until(() => seen.length === 3)
+  assert.deepEqual(seen, ['id', 'id', 'id'])
+})
+
+test("with requestLifetime: 'response', a late read names the end of the reply as its cause", async (t) => {
+  let kept
+  const keep = (req) => {
+    kept = req
+    return 'ok'
+  }
+  await (await serveApp(t, (app) => app.get('/', keep), { requestLifetime: 'response' })).ask('GET /')
+  assert.throws(() => kept.path, /its reply has ended\. Read what you need before that\.$/)
+})
+
+test("an event's id comes back as it was sent", async (t) => {
+  const { connect } = await serveApp(t, (app) =>
+    app.get('/', (_req, res) => {
+      const events = res.sse()
+      events.send(encodeURIComponent(events.lastEventId))
+    }),
+  )
+  await (await connect()).send(head('GET /', { 'last-event-id': '\xe2\x82\xac' })).received('data: %E2%82%AC')
+})
+
+test("a proxy's ws and wss count as http and https", async (t) => {
+  const { ask } = await serveApp(t, (app) => app.get('/', (req) => req.protocol), { trustProxy: true })
+  for (const [scheme, protocol] of [
+    ['wss', 'https'],
+    ['ws', 'http'],
+  ]) {
+    assert.equal((await ask('GET /', { headers: { 'x-forwarded-proto': scheme } })).text, protocol)
+  }
+})

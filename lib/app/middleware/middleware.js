@@ -1,0 +1,61 @@
+'use strict'
+// `middleware(fn)`: middleware that gives its findings by returning them.
+
+const { inspect } = require('node:util')
+const { invalidArgument } = require('../../core/errors')
+const { isThenable, isWebResponse } = require('../response/payload')
+const { kContext } = require('../symbols')
+
+/**
+ * @typedef {import('../request/request').Request} Request
+ * @typedef {import('../response/response').Response} Response
+ */
+
+/**
+ * Whatever might be meant as a refusal, such as `false`, stops the chain.
+ * @param {import('../request-context').RequestContext} context
+ * @param {unknown} value
+ * @param {() => void} next
+ */
+function proceed(context, value, next) {
+  const { req, res, exchange } = context
+  if (value instanceof Error) throw value
+  if (isWebResponse(value)) return void res.send(value)
+  if (exchange.started || exchange.ended || context.isPiping) return
+  if (value !== undefined && value !== null && value !== res) {
+    if (typeof value !== 'object' || Symbol.iterator in value) {
+      const shown = inspect(value, { depth: 0, maxStringLength: 40, maxArrayLength: 3 })
+      throw invalidArgument(`middleware() must return an object for req.locals, or nothing, not ${shown}`)
+    }
+    Object.assign(req.locals, value)
+  }
+  next()
+}
+
+/**
+ * @param {(req: Request, res: Response) => unknown} fn
+ * @returns {import('../request-context').Handler}
+ */
+function middleware(fn) {
+  if (typeof fn !== 'function') throw invalidArgument(`middleware() needs a function, not ${inspect(fn)}`)
+  if (fn.length > 2) throw invalidArgument('The function of middleware() gets no `next`: the chain goes on by itself')
+  return (req, res, next) => {
+    const context = req[kContext]
+    const result = fn(req, res)
+    if (!isThenable(result)) return proceed(context, result, next)
+    // Returning the promise would have the context chain a second one to it.
+    result.then(
+      (value) => {
+        try {
+          proceed(context, value, next)
+        } catch (error) {
+          context.fail(error)
+        }
+      },
+      (error) => context.fail(error),
+    )
+    return res
+  }
+}
+
+module.exports = { middleware }
