@@ -33,7 +33,7 @@ test('the API needs a token, but its preflights and the page do not', async (t) 
 test('notes are made, checked, changed, removed and logged', async (t) => {
   const { call, program } = await signedIn(t)
   const refused = await call('POST /api/notes', { done: 'yes' })
-  assert.deepEqual([refused.status, Object.keys(refused.json().details)], [422, ['title', 'done']])
+  assert.deepEqual([refused.status, refused.json().details.flatMap((issue) => issue.path)], [400, ['title', 'done']])
   const { location } = (await call('POST /api/notes', { title: 'Milk' })).headers
   await call(`PUT ${location}`, { title: 'Oat milk', done: true })
   assert.deepEqual((await call('GET /api/notes')).json(), [
@@ -41,6 +41,19 @@ test('notes are made, checked, changed, removed and logged', async (t) => {
   ])
   assert.deepEqual([(await call(`DELETE ${location}`)).status, (await call(`GET ${location}`)).status], [204, 404])
   await until(() => program.output.includes(`DELETE ${location} 204`))
+})
+
+test('the API page is open to all, and describes the routes', async (t) => {
+  const { ask } = await startExample(t, 'service')
+  assert.match((await ask('GET /docs/')).text, /swagger-ui/)
+  const { paths } = (await ask('GET /docs/openapi.json')).json()
+  assert.deepEqual(Object.keys(paths).sort(), [
+    '/api/files',
+    '/api/files/{id}',
+    '/api/notes',
+    '/api/notes/{id}',
+    '/session',
+  ])
 })
 
 test('an upload is announced and downloads whole', async (t) => {

@@ -2,10 +2,14 @@
 // Tokens: given for the password, and taken from a header or a cookie.
 
 const { createHash, randomUUID, timingSafeEqual } = require('node:crypto')
-const { HttpError } = require('unode-rs')
+const { HttpError, Router, middleware } = require('unode-rs')
+const { z } = require('zod')
 
 const MAX_SESSIONS = 1000
-/** @type {Map<string, { name: string }>} */
+
+/** @typedef {{ user: { name: string } }} SignedIn the locals behind `auth` */
+
+/** @type {Map<string, SignedIn['user']>} */
 const sessions = new Map()
 
 /**
@@ -14,32 +18,39 @@ const sessions = new Map()
  */
 const findUser = async (token) => sessions.get(token)
 
-/** @param {unknown} text */
-const digest = (text) => createHash('sha256').update(String(text)).digest()
+/** @param {string} text */
+const digest = (text) => createHash('sha256').update(text).digest()
 
-/**
- * @param {string} password
- * @returns {import('unode-rs').Handler<object>}
- */
-const signIn = (password) => async (req, res) => {
-  const form = await req.formData()
-  if (!timingSafeEqual(digest(form.get('password')), digest(password))) throw new HttpError(401, 'Wrong password')
-  const [oldest] = sessions.keys()
-  if (sessions.size >= MAX_SESSIONS) sessions.delete(oldest)
-  const token = randomUUID()
-  sessions.set(token, { name: String(form.get('name') || 'Someone').slice(0, 50) })
-  // A page's EventSource and links cannot send a header.
-  res.setCookie('token', token, { sameSite: 'strict' })
-  return { token }
-}
+/** @param {string} password */
+const session = (password) =>
+  new Router().post(
+    '',
+    {
+      summary: 'Sign in',
+      tags: ['session'],
+      security: [],
+      body: z.object({ name: z.string().max(50).optional(), password: z.string() }),
+      responses: { 200: z.object({ token: z.string() }) },
+    },
+    (req, res) => {
+      const { body } = req.valid
+      if (!timingSafeEqual(digest(body.password), digest(password))) throw new HttpError(401, 'Wrong password')
+      const [oldest] = sessions.keys()
+      if (sessions.size >= MAX_SESSIONS) sessions.delete(oldest)
+      const token = randomUUID()
+      sessions.set(token, { name: body.name || 'Someone' })
+      // A page's EventSource and links cannot send a header.
+      res.setCookie('token', token, { sameSite: 'strict' })
+      return { token }
+    },
+  )
 
-/** @type {import('unode-rs').Middleware} */
-async function requireToken(req, res, next) {
+const auth = middleware(async (req, res) => {
   const token = req.getHeader('authorization').replace(/^Bearer /i, '') || req.getCookie('token')
-  req.locals.user = token && (await findUser(token))?.name
-  if (req.locals.user) return next()
+  const user = token && (await findUser(token))
+  if (user) return { user }
   res.header('www-authenticate', 'Bearer')
   throw new HttpError(401, 'Sign in first')
-}
+})
 
-module.exports = { signIn, requireToken }
+module.exports = { session, auth }

@@ -3,22 +3,20 @@
 
 const { randomUUID } = require('node:crypto')
 const { HttpError, Router } = require('unode-rs')
+const { z } = require('zod')
 const { announce } = require('./events')
 
 const MAX_NOTES = 1000
-/** @type {Map<string, { id: string, title: string, done: boolean }>} */
-const store = new Map()
 
-/** @param {unknown} body */
-function validate(body) {
-  const { title, done = false } = Object(body)
-  /** @type {Record<string, string>} */
-  const problems = {}
-  if (typeof title !== 'string' || !title.trim() || title.length > 200) problems.title = 'must be 1 to 200 characters'
-  if (typeof done !== 'boolean') problems.done = 'must be true or false'
-  if (Object.keys(problems).length > 0) throw new HttpError(422, 'The note is not valid', problems)
-  return { title, done }
-}
+const Draft = z
+  .object({ title: z.string().trim().min(1).max(200), done: z.boolean().default(false) })
+  .meta({ id: 'Draft' })
+const Note = Draft.extend({ id: z.uuid() }).meta({ id: 'Note' })
+const Filter = z.object({ done: z.stringbool().optional().describe('Only the notes that are done, or are not') })
+const tags = ['notes']
+
+/** @type {Map<string, z.output<typeof Note>>} */
+const store = new Map()
 
 /** @param {string} id */
 function find(id) {
@@ -27,27 +25,32 @@ function find(id) {
   return note
 }
 
+/** Mounting it where nobody is signed in is a compile error. @type {Router<import('./auth').SignedIn>} */
 const notes = new Router()
-  .get('', () => [...store.values()])
-  .post('', async (req, res) => {
-    const note = { id: randomUUID(), ...validate(await req.body()) }
+
+notes
+  .get('', { summary: 'List notes', tags, query: Filter, responses: { 200: z.array(Note) } }, (req) => {
+    const { done } = req.valid.query
+    return [...store.values()].filter((note) => done === undefined || note.done === done)
+  })
+  .post('', { summary: 'Add a note', tags, body: Draft, responses: { 201: Note } }, (req, res) => {
     if (store.size >= MAX_NOTES) throw new HttpError(507, 'There is no room for another note')
+    const note = { id: randomUUID(), ...req.valid.body }
     store.set(note.id, note)
-    announce(`${req.locals.user} added ${note.title}`)
+    announce(`${req.locals.user.name} added ${note.title}`)
     res.status(201).header('location', `/api/notes/${note.id}`)
     return note
   })
-  .get('/:id', (req) => find(req.params.id))
-  .put('/:id', async (req) => {
-    const changes = validate(await req.body())
-    const note = Object.assign(find(req.params.id), changes)
-    announce(`${req.locals.user} changed ${note.title}`)
+  .get('/:id', { summary: 'Read a note', tags, responses: { 200: Note } }, (req) => find(req.params.id))
+  .put('/:id', { summary: 'Change a note', tags, body: Draft, responses: { 200: Note } }, (req) => {
+    const note = Object.assign(find(req.params.id), req.valid.body)
+    announce(`${req.locals.user.name} changed ${note.title}`)
     return note
   })
-  .delete('/:id', (req, res) => {
+  .delete('/:id', { summary: 'Remove a note', tags, responses: { 204: null } }, (req, res) => {
     const { id, title } = find(req.params.id)
     store.delete(id)
-    announce(`${req.locals.user} removed ${title}`)
+    announce(`${req.locals.user.name} removed ${title}`)
     res.status(204).end()
   })
 

@@ -22,8 +22,32 @@ test("Chromium loads the example's page, uploads a file, hears of it and downloa
   await page.getByRole('button', { name: 'Upload' }).click()
   await page.getByRole('status').getByText('Tester uploaded Zoë.txt').waitFor()
 
-  const [download] = await Promise.all([page.waitForEvent('download'), page.getByRole('link').click()])
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    page.getByRole('link', { name: 'Zoë.txt' }).click(),
+  ])
   assert.equal(await text(await download.createReadStream()), 'words')
   program.child.kill('SIGTERM')
   assert.equal((await program.ended()).code, 0)
+})
+
+test('the API page loads nothing from elsewhere, breaks no policy, and calls the service', async (t) => {
+  const { url } = await startExample(t, 'service', { PASSWORD: 'sesame' })
+  const page = await openPage(t)
+  const faults = []
+  page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()))
+  page.on('console', (message) => message.type() === 'error' && faults.push(message.text()))
+  await page.goto(`${url}/docs`)
+
+  async function tryOut(summary, body) {
+    const operation = page.locator('.opblock', { hasText: summary })
+    await operation.getByText(summary).click()
+    await operation.getByRole('button', { name: 'Try it out' }).click()
+    await operation.locator('textarea').fill(JSON.stringify(body))
+    await operation.getByRole('button', { name: 'Execute' }).click()
+    return operation.locator('.live-responses-table .response').innerText()
+  }
+  assert.match(await tryOut('Sign in', { password: 'sesame' }), /^200/)
+  assert.match(await tryOut('Add a note', { title: 'Milk' }), /^201.*"title": "Milk"/s)
+  assert.deepEqual(faults, [])
 })

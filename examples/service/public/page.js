@@ -14,8 +14,9 @@ async function call(path, options) {
   const reply = await fetch(path, options)
   const body = reply.status === 204 ? null : await reply.json()
   if (reply.ok) return body
-  const details = Object.entries(body.details ?? {}).map((problem) => problem.join(' '))
-  throw new Error([body.error, ...details].join(': '))
+  /** @type {{ path: string[], message: string }[]} */
+  const issues = body.details ?? []
+  throw new Error([body.error, ...issues.flatMap((issue) => [...issue.path, issue.message])].join(': '))
 }
 
 /**
