@@ -74,7 +74,7 @@ export interface Request<P = Params, L extends object = Locals, V = unknown> {
   parts(options?: FormOptions): AsyncIterableIterator<Part>
   /**
    * A standard Request, for a library that takes one. It stays good across `await`. Its body is held to `bodyLimit` when
-   * it is read whole, and is not capped as a stream.
+   * it is read whole, and only to the route's own as a stream.
    */
   toRequest(): globalThis.Request
 }

@@ -33,7 +33,7 @@ export type SharedParams<Prefix extends string> = [keyof PathParams<Prefix>] ext
 export type Many<H> = H | readonly H[]
 
 /** Refuses unknown names, and functions. */
-type Known<O> = O & { [Name in Exclude<keyof O, keyof RouteOptions>]: never } & { call?: never }
+export type Known<O> = O & { [Name in Exclude<keyof O, keyof RouteOptions>]: never } & { call?: never }
 
 /** The last handler of a route with the options `O`. */
 export type RouteHandler<P, L extends object, O> = Handler<

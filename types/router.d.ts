@@ -1,7 +1,8 @@
 import type { App } from './app.js'
 import type { Locals, Params, Request } from './request.js'
 import type { Response } from './response.js'
-import type { Many, ParamsAt, RouteMethod, SharedParams, Step } from './route-method.js'
+import type { Known, Many, ParamsAt, RouteMethod, SharedParams, Step } from './route-method.js'
+import type { RouteOptions, Valid } from './schema.js'
 import type { WebSocketBehavior } from './websocket.js'
 
 type ParamNames<Path extends string> = Path extends `${infer Head}/${infer Rest}`
@@ -65,9 +66,9 @@ type MissingParams<Prefix extends string, At extends string, Inner extends strin
 type Supplied<Missing, Message extends string> = [Missing] extends [never] ? unknown : Record<Message, Missing>
 
 /** Until the locals or the data have a type, `res.upgrade()` takes anything. */
-type AppBehavior<UserData, P, L extends object> = WebSocketBehavior<
+type AppBehavior<UserData, P, L extends object, V = unknown> = WebSocketBehavior<
   UserData,
-  Request<P, L>,
+  Request<P, L, V>,
   Response<Locals extends UserData ? unknown : UserData>
 >
 
@@ -101,6 +102,11 @@ declare abstract class Routes<L extends object, Prefix extends string, Needs = L
   websocket<UserData = L, Path extends string = string>(
     path: Path,
     ...rest: [...Many<Handler<ParamsAt<Prefix, Path>, L>>[], AppBehavior<UserData, ParamsAt<Prefix, Path>, L>]
+  ): this
+  websocket<UserData = L, Path extends string = string, const O extends RouteOptions = RouteOptions>(
+    path: Path,
+    options: Known<O>,
+    ...rest: [...Many<Handler<ParamsAt<Prefix, Path>, L>>[], AppBehavior<UserData, ParamsAt<Prefix, Path>, L, Valid<O>>]
   ): this
   /**
    * Adds middleware for every route, whenever that was added. An App's also runs for unmatched requests. The result has

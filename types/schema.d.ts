@@ -39,7 +39,7 @@ export interface RouteOptions {
    * at run time, and sets no status.
    */
   responses?: { readonly [Status in number | `${2 | 3 | 4 | 5}XX` | 'default']?: Schema | null }
-  /** In place of the App's. */
+  /** In place of the App's. Unlike that, it also caps a body that is read as a stream. */
   bodyLimit?: number
   summary?: string
   description?: string

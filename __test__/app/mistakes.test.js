@@ -25,14 +25,17 @@ test('whatever settles without replying is warned of once, by its route', async 
         (_req, _res, _next) => new Response('no'),
         () => 'never',
       )
+      .get('/status', (_req, res) => res.status(204))
       .get('/failing', () => Promise.reject(new Error('no')))
       .onError((_error) => {}),
   )
-  for (const path of ['/plain/1', '/plain/2', '/failing', '/async', '/async', '/middleware']) await send(path)
-  await until(() => warnings.length >= 4 && app.stats().inFlight === 6)
+  for (const path of ['/plain/1', '/plain/2', '/failing', '/async', '/async', '/middleware', '/status'])
+    await send(path)
+  await until(() => warnings.length >= 5 && app.stats().inFlight === 7)
   assert.deepEqual(warnings.map((text) => /^UNODE_NO_REPLY: The (.*) has settled/.exec(text)[1]).sort(), [
     'handler of GET /async',
     'handler of GET /plain/:id',
+    'handler of GET /status',
     'middleware of GET /middleware',
     'onError of GET /failing',
   ])

@@ -2,6 +2,7 @@
 
 const assert = require('node:assert/strict')
 const { createHook } = require('node:async_hooks')
+const { buffer } = require('node:stream/consumers')
 const { test } = require('node:test')
 const { gzipSync } = require('node:zlib')
 const { App, HttpError, Router, middleware } = require('unode-rs')
@@ -57,6 +58,20 @@ test('schemas run after all middleware, and req is valid in the handler however 
   assert.deepEqual((await post('x'.repeat(900_000))).json(), ['/', 'ada', 900_000])
 })
 
+test('the schemas of a WebSocket route run before its upgrade', async (t) => {
+  const query = z.object({ room: z.string() })
+  const upgrade = (res, req) => res.header('room', req.valid.query.room).upgrade()
+  const { connect } = await serveApp(t, (app) => app.websocket('/', { query }, { upgrade }))
+  const headers = {
+    connection: 'upgrade',
+    upgrade: 'websocket',
+    'sec-websocket-version': 13,
+    'sec-websocket-key': `${'A'.repeat(22)}==`,
+  }
+  await (await connect()).send(head('GET /?room=north', headers)).received('room: north')
+  await (await connect()).send(head('GET /', headers)).received('"in":"query"')
+})
+
 test('a failure reaches onError as an HttpError, and a schema that throws is a 500', async (t) => {
   const broken = z.any().transform(() => assert.fail('broken'))
   const { ask } = await serveApp(t, (app) =>
@@ -97,6 +112,12 @@ for (const [kind, adapt] of Object.entries({ with: (schema) => schema, without: 
     }
   })
 }
+
+test('the fields of a record of lists are arrays', async (t) => {
+  const query = z.object({ sort: z.string() }).catchall(z.array(z.string()))
+  const { ask } = await serveApp(t, (app) => app.get('/', { query }, (req) => req.valid.query))
+  assert.deepEqual((await ask('GET /?sort=a&tag=b')).json(), { sort: 'a', tag: ['b'] })
+})
 
 test('a multipart form gives files, and leaves out an input in which none was chosen', async (t) => {
   const body = z.object({ title: z.string(), pages: z.array(z.file()), cover: z.file().optional() })
@@ -167,6 +188,26 @@ test("a route's bodyLimit stands in for the App's, both ways", async (t) => {
     statuses.push((await ask(`POST /${path}`, { headers, body: `a=${'x'.repeat(2000)}` })).status)
   }
   assert.deepEqual([...statuses, (await ask('POST /small', { body: '12345' })).status], [413, 200, 200, 413])
+})
+
+test("a route's bodyLimit also caps a stream, whether declared, chunked or inflated", async (t) => {
+  const size = async (pieces) => (await buffer(pieces)).length
+  const { ask, logged } = await serveApp(t, (app) =>
+    app
+      .post('/stream', { bodyLimit: 100_000 }, (req) => size(req.stream()))
+      .post('/request', { bodyLimit: 100_000 }, (req) => size(req.toRequest().body)),
+  )
+  for (const path of ['/stream', '/request']) {
+    for (const [headers, encode] of [
+      [{}, String],
+      [{ 'transfer-encoding': 'chunked' }, String],
+      [{ 'content-encoding': 'gzip' }, gzipSync],
+    ]) {
+      const post = (length) => ask(`POST ${path}`, { headers, body: encode('x'.repeat(length)) })
+      assert.deepEqual([(await post(100_000)).json(), (await post(100_001)).status], [100_000, 413])
+    }
+  }
+  assert.deepEqual(logged, [])
 })
 
 test('a wrong option throws where the route is added', () => {

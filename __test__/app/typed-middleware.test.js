@@ -31,6 +31,7 @@ test('the chain stops at a reply, an error, and anything that may be meant as a 
     [403, () => new Response('no', { status: 403 })],
     [401, () => new HttpError(401)],
     [500, () => Promise.reject()],
+    [500, (_req, res) => res.status(401)],
     [500, () => false],
     [500, () => 'Forbidden'],
   ]

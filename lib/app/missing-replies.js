@@ -16,9 +16,9 @@ const GRACE = 1000
  */
 
 const REMEDIES = {
-  handler: 'Return a value or use `res`.',
-  middleware: 'Call next(), use `res` or throw: what middleware returns is not sent.',
-  onError: 'Return a value, use `res`, or throw the error again to pass it on.',
+  handler: 'Return a value, or end `res`: a status alone sends nothing.',
+  middleware: 'Call next(), end `res` or throw: what middleware returns is not sent.',
+  onError: 'Return a value, end `res`, or throw the error again to pass it on.',
 }
 
 class MissingReplies {
@@ -63,7 +63,7 @@ class MissingReplies {
   #warn({ context, role }) {
     this.#watches.set(context.route, null)
     const fault = `The ${role} of ${describeRoute(context)} has settled without replying, and the client is waiting.`
-    this.#log.warn('UNODE_NO_REPLY', `${fault} ${REMEDIES[role]} If it replies later on purpose, return \`res\`.`)
+    this.#log.warn('UNODE_NO_REPLY', `${fault} ${REMEDIES[role]} If it replies later on purpose, call res.onAborted().`)
   }
 }
 

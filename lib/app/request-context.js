@@ -240,8 +240,9 @@ class RequestContext {
    */
   #conclude(value, handler, role) {
     const { exchange, res } = this
-    if (value === res) return
-    if (value === undefined || role === 'middleware') {
+    // Returning `res` promises a reply, but `return res.status(204)` is meant to be one.
+    if (value === res && this.head.status === 200) return
+    if (value === undefined || value === res || role === 'middleware') {
       if (!this.isWaitingFor(handler) || isTimer(value)) return
       if (value instanceof Error) throw value
       return this.app.missingReplies.watch(this, handler, role)

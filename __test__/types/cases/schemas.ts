@@ -21,6 +21,12 @@ app.get('/', { query: z.object({ tag: z.array(z.string()) }), tags: ['notes'] },
 // @ts-expect-error the route has no schemas
 app.get('/', (req) => req.valid.body)
 
+app.websocket(
+  '/',
+  { query: z.object({ room: z.string() }) },
+  { upgrade: (_res, req) => exactly<string>()(req.valid.query.room) },
+)
+
 // The schemas run after the middleware.
 const auth = middleware(() => ({ user: 'ada' }))
 new Router().post(

@@ -22,6 +22,11 @@ function proceed(context, value, next) {
   if (value instanceof Error) throw value
   if (isWebResponse(value)) return void res.send(value)
   if (exchange.started || exchange.ended || context.isPiping) return
+  if (value === res && context.head.status >= 300) {
+    throw invalidArgument(
+      `middleware() returned res.status(${context.head.status}), which sends nothing: add .end(), or throw`,
+    )
+  }
   if (value !== undefined && value !== null && value !== res) {
     if (typeof value !== 'object' || Symbol.iterator in value) {
       const shown = inspect(value, { depth: 0, maxStringLength: 40, maxArrayLength: 3 })

@@ -85,7 +85,8 @@ class Body {
   stream() {
     if (this.#bytes !== null) return toStream(replay(this.#bytes))
     if (this.#stream === null) {
-      this.#stream = this.#open()
+      const limit = this.#context.route?.options.bodyLimit
+      this.#stream = limit === undefined ? this.#open() : this.#openCapped(limit)
       if (this.#exchange.isBodyArriving) this.#discardIfNeverRead(this.#stream)
     }
     return this.#stream
@@ -125,6 +126,14 @@ class Body {
     return toStream(inflate(source, coding)).on('close', () => source.destroy())
   }
 
+  /** @param {number} limit a route's own, which is meant for whoever reads its body, and however */
+  #openCapped(limit) {
+    if (Number(this.#exchange.header('content-length')) > limit)
+      return toStream(replay(awaitedLater(Promise.reject(tooLarge(limit)))))
+    const source = this.#open()
+    return toStream(capped(source, limit)).on('close', () => source.destroy())
+  }
+
   /** @returns {Promise<Buffer>} */
   async #collect() {
     const exchange = this.#exchange
@@ -141,6 +150,19 @@ class Body {
 /** @param {Promise<Buffer>} bytes */
 async function* replay(bytes) {
   yield await bytes
+}
+
+/**
+ * @param {AsyncIterable<Buffer>} pieces
+ * @param {number} limit
+ */
+async function* capped(pieces, limit) {
+  let size = 0
+  for await (const piece of pieces) {
+    size += piece.length
+    if (size > limit) throw tooLarge(limit)
+    yield piece
+  }
 }
 
 /** @param {AsyncIterable<Buffer>} pieces */

@@ -1,6 +1,6 @@
 'use strict'
 // `req.toRequest()`. The body is not touched until somebody reads it, so middleware may make a Request for its
-// headers alone. As with `req`, what is read whole is held to `bodyLimit`, and a stream is not.
+// headers alone. As with `req`, what is read whole is held to `bodyLimit`, and a stream only to a route's.
 
 const { forwardedValue } = require('../../core/exchange/proxy-trust')
 const { RealRequest } = require('../../core/web/builtins')

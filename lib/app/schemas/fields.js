@@ -5,7 +5,7 @@
 // Schema is asked. Any other is tried again with the values that it refused, each as a list.
 
 const { setOwn } = require('../request/url')
-const { fieldsOf, toJsonSchema, typesOf } = require('./json-schema')
+const { branchesOf, fieldsOf, toJsonSchema, typesOf } = require('./json-schema')
 
 /**
  * @typedef {import('../../../index').Schema} Schema
@@ -37,12 +37,17 @@ function describe(schema) {
   try {
     const root = toJsonSchema(schema, 'input')
     const fields = fieldsOf(root)
-    const lists = fields.filter((field) => {
-      const types = typesOf(root, field.schema)
+    /** @param {import('./json-schema').JsonSchema} value */
+    const isList = (value) => {
+      const types = typesOf(root, value)
       return types.includes('array') && types.every((type) => type === 'array' || type === 'null')
-    })
+    }
+    const named = new Set(fields.map(({ name }) => name))
+    const lists = new Set(fields.filter((field) => isList(field.schema)).map(({ name }) => name))
+    const areOthersLists = branchesOf(root).some(({ additionalProperties: other }) => other && isList(other))
     return {
-      lists: new Set(lists.map(({ name }) => name)),
+      /** @param {string} name */
+      isList: (name) => lists.has(name) || (areOthersLists && !named.has(name)),
       capitalised: fields.map(({ name }) => name).filter((name) => name !== name.toLowerCase()),
     }
   } catch {
@@ -68,16 +73,16 @@ class FieldSchema {
 
   /** @param {Iterable<[string, unknown]>} entries of a query or a form */
   validateEntries(entries) {
-    const lists = this.#known?.lists
+    const isList = this.#known?.isList
     /** @type {Record<string, any>} */
     const values = {}
     for (const [name, value] of entries) {
-      if (!Object.hasOwn(values, name)) setOwn(values, name, lists?.has(name) ? [value] : value)
+      if (!Object.hasOwn(values, name)) setOwn(values, name, isList?.(name) ? [value] : value)
       else if (Array.isArray(values[name])) values[name].push(value)
       else setOwn(values, name, [values[name], value])
     }
     const result = this.standard.validate(values)
-    return lists ? result : whenReady(result, (first) => this.#retryAsLists(values, first))
+    return isList ? result : whenReady(result, (first) => this.#retryAsLists(values, first))
   }
 
   /** @param {Record<string, string>} headers by lower-case name */
