@@ -9,6 +9,7 @@ const { BoundedMap } = require('../../core/memo')
 const { checkOptions, location } = require('../../core/options')
 const { FILE_RULES, cacheControlOf, toPath } = require('./file-options')
 const { fileNotFound, sendAnswer, whenLookedUp } = require('./file-reply')
+const { bypassesRoute } = require('./plain-path')
 
 const MAX_REMEMBERED_SITES = 256
 
@@ -65,7 +66,9 @@ function sendFile(context, given, options = {}, request = context.exchange) {
   const { status } = context.head
   // An error page is not the resource that the request's conditions and ranges speak of.
   const asked = status === 200 ? request : { method: 'GET', header: () => undefined }
-  whenLookedUp(context, siteFor(root, options).answerName(root === '' ? resolve(path) : path, asked), (answer) => {
+  const isHidden = root !== '' && bypassesRoute(context, path)
+  const lookup = isHidden ? null : siteFor(root, options).answerName(root === '' ? resolve(path) : path, asked)
+  whenLookedUp(context, lookup, (answer) => {
     if (answer === null) return context.fail(fileNotFound())
     if (download)
       context.head.add('content-disposition', attachment(basename(download === true ? path : download)), true)

@@ -6,9 +6,11 @@ const { inspect } = require('node:util')
 const { invalidArgument } = require('../../core/errors')
 const { FileSite } = require('../../core/content/files')
 const { boolean, checkOptions, either, location } = require('../../core/options')
+const { markAsFileServer } = require('../routing/chains')
 const { withDirectAnswer } = require('../routing/direct-routes')
 const { FILE_RULES, cacheControlOf, toPath } = require('./file-options')
 const { fileNotFound, sendAnswer, whenLookedUp } = require('./file-reply')
+const { bypassesRoute } = require('./plain-path')
 const { methodNotAllowed } = require('../http-error')
 const { kContext } = require('../symbols')
 
@@ -71,12 +73,15 @@ function serveStatic(folder, options = {}) {
       return next(fallthrough ? undefined : methodNotAllowed(res, 'GET, HEAD'))
     }
     const source = site === withoutFallback || context.mayFallBack ? site : withoutFallback
-    whenLookedUp(context, source.answerUrl(exchange.path, exchange), (answer) => {
+    const lookup = bypassesRoute(context) ? null : source.answerUrl(exchange.path, exchange)
+    whenLookedUp(context, lookup, (answer) => {
       if (answer !== null) sendAnswer(context, answer)
       else next(fallthrough ? undefined : fileNotFound())
     })
   }
-  return withDirectAnswer(handler, (table, id, guarded) => table.answerFiles(id, guarded, site.native))
+  return withDirectAnswer(markAsFileServer(handler), (table, id, guarded) =>
+    table.answerFiles(id, guarded, site.native),
+  )
 }
 
 module.exports = { serveStatic }

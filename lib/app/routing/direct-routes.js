@@ -4,6 +4,7 @@
 
 const { unescape: decodeLoosely } = require('node:querystring')
 const { isTracing } = require('../../core/exchange/diagnostics')
+const { foldName } = require('./prefix')
 const { Unmatched } = require('./unmatched')
 
 /** @typedef {(table: import('../../native/binding').RouteTable, id: number, guarded: number[]) => void} Declaration */
@@ -20,8 +21,8 @@ function withDirectAnswer(handler, declaration) {
   return handler
 }
 
-/** The text with which every path under a prefix starts. @param {string} prefix */
-const fixedStart = (prefix) => decodeLoosely(prefix.replace(/\/[:*].*/s, ''))
+/** The text with which every path under a prefix starts, in any letter case. @param {string} prefix */
+const fixedStart = (prefix) => foldName(decodeLoosely(prefix.replace(/\/[:*].*/s, '')))
 
 /**
  * The engine's lists of how the paths start that middleware may cover, or that a group with a `notFound` owns.

@@ -10,6 +10,12 @@ const segmentsOf = (pattern) => pattern.split('/').slice(1)
 /** @param {string | undefined} segment */
 const isVariable = (segment) => segment === '*' || segment?.startsWith(':') === true
 
+/** Such a path may mean something else to a file server or a proxy than to the router. @param {string} path */
+const hasOtherReading = (path) => /[%\\]|\/[./]/.test(path)
+
+/** Equal for names that some disk takes to be one. @param {string} name */
+const foldName = (name) => name.toUpperCase().toLowerCase().normalize('NFD')
+
 /**
  * The segments that a file server or a proxy would find in the path.
  * @param {string} path
@@ -28,11 +34,18 @@ class Prefix {
   #segments
   /** Of the parameters, by position. */
   #names
+  #fold
 
-  /** @param {string} pattern without a closing slash; empty for every path */
-  constructor(pattern) {
+  /**
+   * @param {string} pattern without a closing slash; empty for every path
+   * @param {boolean} [ignoresCase] and Unicode form
+   */
+  constructor(pattern, ignoresCase = false) {
+    this.#fold = ignoresCase ? foldName : (/** @type {string} */ name) => name
     this.#names = segmentsOf(pattern).map((segment) => (segment.startsWith(':') ? segment.slice(1) : null))
-    this.#segments = segmentsOf(pattern).map((segment) => (isVariable(segment) ? null : decodeLoosely(segment)))
+    this.#segments = segmentsOf(pattern).map((segment) =>
+      isVariable(segment) ? null : this.#fold(decodeLoosely(segment)),
+    )
   }
 
   /**
@@ -41,7 +54,7 @@ class Prefix {
    */
   covers(rawPath) {
     const path = fromLatin1(rawPath)
-    if (!/[%\\]|\/[./]/.test(path)) return this.#leads(segmentsOf(path))
+    if (!hasOtherReading(path)) return this.#leads(segmentsOf(path))
     return this.#leads(segmentsOf(path).map((segment) => decodeLoosely(segment))) || this.#leads(resolvedSegments(path))
   }
 
@@ -84,9 +97,10 @@ class Prefix {
   #leads(segments) {
     const own = this.#segments
     return (
-      own.length <= segments.length && own.every((segment, index) => segment === null || segment === segments[index])
+      own.length <= segments.length &&
+      own.every((segment, index) => segment === null || segment === this.#fold(segments[index]))
     )
   }
 }
 
-module.exports = { Prefix }
+module.exports = { Prefix, foldName, hasOtherReading, resolvedSegments }

@@ -78,7 +78,7 @@ class Unmatched {
     if (preflight !== null) return { chain: preflight, params: {} }
     const owner = this.#ownerOf(path)
     const allowed = exchange.fact('allow')?.split(', ') ?? []
-    const known = allowed.flatMap((method) => this.#find(method, path) ?? [])
+    const known = allowed.flatMap((method) => this.routeFor(method, path) ?? [])
     const route = known.find((each) => !each.pattern.endsWith('*') || !reachesInto(each, owner))
     if (route === undefined) return { chain: owner.chain, params: owner.prefix.paramsOf(path) }
     // The 405 is shaped as the errors of the path's own route are.
@@ -119,7 +119,7 @@ class Unmatched {
    */
   #preflight(exchange) {
     const method = exchange.method === 'OPTIONS' ? exchange.header('access-control-request-method') : undefined
-    const route = method === undefined ? undefined : this.#find(method, exchange.path)
+    const route = method === undefined ? undefined : this.routeFor(method, exchange.path)
     if (route === undefined) return null
     const { mounts, pattern, handlers } = route
     const policies = [...middlewareFor(mounts.slice(1), pattern, isCorsPolicy), ...handlers.filter(isCorsPolicy)]
@@ -127,10 +127,11 @@ class Unmatched {
   }
 
   /**
+   * The route that such a request would reach.
    * @param {string} method
    * @param {string} path
    */
-  #find(method, path) {
+  routeFor(method, path) {
     const id = this.#scope.table.find(method, fromLatin1(path))
     return id === null ? undefined : this.#scope.routes[id]
   }
