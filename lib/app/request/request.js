@@ -9,8 +9,9 @@ const { separatorOf } = require('../../core/exchange/fields')
 const { clientAddress, clientProtocol } = require('../../core/exchange/proxy-trust')
 const { formData, parts } = require('./form')
 const { tlsSession } = require('../../core/tls/options')
+const { UwsRequest } = require('../../core/websocket/uws')
 const { kContext } = require('../symbols')
-const { parseQuery, searchParams, setOwn } = require('./url')
+const { parseQuery, setOwn } = require('./url')
 
 /**
  * @param {import('../request-context').RequestContext} context
@@ -24,7 +25,7 @@ function bodyOf(context, method, argument) {
   )
 }
 
-class Request {
+class Request extends UwsRequest {
   /** @type {Record<string, string> | null} */
   #headers = null
   /** @type {Record<string, unknown> | null} */
@@ -32,6 +33,7 @@ class Request {
 
   /** @param {import('../request-context').RequestContext} context */
   constructor(context) {
+    super()
     /** @type {Record<string, string>} */
     this.params = {}
     this[kContext] = context
@@ -93,29 +95,6 @@ class Request {
     return this.#headers
   }
 
-  /** @param {string} name */
-  getHeader(name) {
-    return this[kContext].exchangeForReading().header(name) ?? ''
-  }
-
-  getUrl() {
-    return this.path
-  }
-
-  getMethod() {
-    return this.method.toLowerCase()
-  }
-
-  getCaseSensitiveMethod() {
-    return this.method
-  }
-
-  /** @param {string} [name] */
-  getQuery(name) {
-    const { query } = this[kContext].exchangeForReading()
-    return name === undefined ? query : (searchParams(query).get(name) ?? undefined)
-  }
-
   getQueryParams() {
     return parseQuery(this[kContext].exchangeForReading().query)
   }
@@ -126,11 +105,6 @@ class Request {
     context.exchangeForReading()
     const name = typeof key === 'number' ? context.route?.names[key] : key
     return name !== undefined && Object.hasOwn(this.params, name) ? this.params[name] : undefined
-  }
-
-  /** @param {(name: string, value: string) => void} visitor */
-  forEach(visitor) {
-    this[kContext].exchangeForReading().forEachHeader(visitor)
   }
 
   /** @param {string} name */

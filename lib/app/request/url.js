@@ -1,6 +1,7 @@
 'use strict'
 // Decoding the parts of a request's target.
 
+const { searchParams, splitPairs } = require('../../core/content/urlencoded')
 const { fromLatin1 } = require('../../core/exchange/text')
 
 const ENCODED = /[%+\x80-\xff]/
@@ -10,13 +11,6 @@ const ENCODED = /[%+\x80-\xff]/
  * @param {string} raw
  */
 const decodeSegment = (raw) => (ENCODED.test(raw) ? decodeURIComponent(fromLatin1(raw)) : raw)
-
-/**
- * A character for each escaped byte, whatever its charset. A malformed escape stays as it is.
- * @param {string} text
- */
-const unescapeBytes = (text) =>
-  text.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)))
 
 /**
  * Sets a property whose name a client chose.
@@ -29,8 +23,15 @@ function setOwn(object, name, value) {
   else Object.defineProperty(object, name, { value, enumerable: true, writable: true, configurable: true })
 }
 
-/** @param {string} query */
-const searchParams = (query) => new URLSearchParams(`?${fromLatin1(query)}`)
+/**
+ * @param {Record<string, string>} values
+ * @param {string} name
+ * @param {string | undefined} value
+ */
+function addPair(values, name, value) {
+  if (name !== '' || value !== undefined) setOwn(values, name, value ?? '')
+  return true
+}
 
 /**
  * The last value of each name.
@@ -41,14 +42,7 @@ function parseQuery(query) {
   if (ENCODED.test(query)) return Object.fromEntries(searchParams(query))
   /** @type {Record<string, string>} */
   const values = {}
-  for (let start = 0; start < query.length; ) {
-    const ampersand = query.indexOf('&', start)
-    const pair = ampersand === -1 ? query.slice(start) : query.slice(start, ampersand)
-    const equals = pair.indexOf('=')
-    if (equals !== -1) setOwn(values, pair.slice(0, equals), pair.slice(equals + 1))
-    else if (pair !== '') setOwn(values, pair, '')
-    start += pair.length + 1
-  }
+  splitPairs(query, values, addPair)
   return values
 }
 
@@ -59,4 +53,4 @@ function parseQuery(query) {
 const encodeUrl = (url) =>
   url.replace(/[^\x21-\x7e]+|["<>`]/gu, (text) => encodeURIComponent(Buffer.from(text).toString()))
 
-module.exports = { decodeSegment, unescapeBytes, parseQuery, searchParams, setOwn, encodeUrl }
+module.exports = { decodeSegment, parseQuery, setOwn, encodeUrl }

@@ -3,7 +3,9 @@
 
 const { AsyncResource } = require('node:async_hooks')
 const { inspect } = require('node:util')
+const { toArrayBuffer } = require('../../core/bytes')
 const { codedError, invalidArgument } = require('../../core/errors')
+const { UwsResponse, checkListener } = require('../../core/websocket/uws')
 const { cookieLine, warnOfUnknown } = require('./cookies')
 const { EventStream } = require('./event-stream')
 const { JSON_TYPE, isBytes, isStream, tagOf, toJson, toPiece, typeOf } = require('./payload')
@@ -12,14 +14,6 @@ const { sendFile } = require('../files/send-file')
 const { kContext } = require('../symbols')
 const { encodeUrl } = require('../request/url')
 const { acceptUpgrade, isUpgrading } = require('../websocket')
-
-/** @param {Uint8Array} bytes */
-const toArrayBuffer = (bytes) => new Uint8Array(bytes).buffer
-
-/** @param {unknown} listener */
-function checkListener(listener) {
-  if (typeof listener !== 'function') throw invalidArgument(`A listener must be a function, not ${inspect(listener)}`)
-}
 
 /**
  * Has a listener run in its caller's async context. `AsyncResource.bind` costs several times as much.
@@ -38,9 +32,10 @@ function inThisContext(listener) {
 const secondArgument = (method) =>
   invalidArgument(`res.${method}() takes one argument. For a status, write res.status(code).${method}(value)`)
 
-class Response {
+class Response extends UwsResponse {
   /** @param {import('../request-context').RequestContext} context */
   constructor(context) {
+    super()
     this[kContext] = context
   }
 
@@ -232,17 +227,6 @@ class Response {
     acceptUpgrade(this[kContext], { userData, protocols, extensions })
   }
 
-  /** @param {() => void} writes */
-  cork(writes) {
-    writes()
-    return this
-  }
-
-  close() {
-    this[kContext].exchange.abort()
-    return this
-  }
-
   /** @param {(piece: ArrayBuffer, isLast: boolean) => unknown} listener */
   onData(listener) {
     checkListener(listener)
@@ -263,10 +247,6 @@ class Response {
     }
     relay().catch((error) => context.fail(error))
     return this
-  }
-
-  getRemoteAddressAsText() {
-    return toArrayBuffer(Buffer.from(this[kContext].exchange.peer?.address ?? ''))
   }
 
   [inspect.custom]() {

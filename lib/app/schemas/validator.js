@@ -2,9 +2,9 @@
 // The step before a route's last handler that runs its schemas and sets `req.valid`. It makes a
 // promise only for a schema that gives one, or for a body that did not come as JSON with its head.
 
+const { searchParams } = require('../../core/content/urlencoded')
 const { HttpError, refusal } = require('../http-error')
 const { formData } = require('../request/form')
-const { searchParams } = require('../request/url')
 const { kContext } = require('../symbols')
 const { FieldSchema, pathOf } = require('./fields')
 
