@@ -3,12 +3,16 @@
 
 const { median } = require('../report/figures')
 const { checkAnswer } = require('./answer')
+const { atFixedRate } = require('./fixed-rate')
 const { wrk } = require('./load')
 const { settings } = require('./settings')
 const { inTurns, progress } = require('./turns')
-const { measure } = require('./usage')
+const { measure, runTimeOf } = require('./usage')
 
 /** @typedef {import('./turns').Measured} Measured */
+
+/** A measurement at a fixed rate lasts this many times the usual, so that opening its connections counts for little. */
+const RATE_DURATION = 3
 
 /**
  * Round by round, since the figures of one round were taken close together.
@@ -34,6 +38,13 @@ function lossesOn(measured, figure, { label, more = false }) {
   })
   return ahead.length ? [`${label} is ${ahead.join(', ')}`] : []
 }
+
+/**
+ * @param {Measured[]} measured
+ * @param {string} [baseline]
+ */
+const baseOf = (measured, baseline) =>
+  measured.find(({ name }) => name === baseline) ?? measured.find(({ ours }) => !ours) ?? measured[0]
 
 /**
  * @typedef {object} Plan
@@ -64,7 +75,7 @@ async function compare({ title, note, servers, baseline, request, answer, load, 
     warm: (server) => tool(originOf(server), request, { ...load, seconds: settings.seconds }),
     sample: (server) => measure(server, () => tool(originOf(server), request, { seconds: settings.seconds, ...load })),
   })
-  const base = measured.find(({ name }) => name === baseline) ?? measured.find(({ ours }) => !ours) ?? measured[0]
+  const base = baseOf(measured, baseline)
   return {
     title,
     note,
@@ -95,6 +106,50 @@ async function compare({ title, note, servers, baseline, request, answer, load, 
 }
 
 /**
+ * The same below saturation, where every server answers all that it is sent, and only the cost differs.
+ * @param {Pick<Plan, 'title' | 'note' | 'servers' | 'baseline' | 'request' | 'answer'> & { rate: number }} plan
+ * @returns {Promise<import('../report/table').Table>}
+ */
+async function compareAtRate({ title, note, servers, baseline, request, answer, rate }) {
+  progress(title)
+  const { seconds } = settings
+  const { measured, absent } = await inTurns(servers, {
+    check: ({ origin }) => checkAnswer(origin, request, answer),
+    warm: ({ origin }) => wrk(origin, request, { seconds }),
+    async sample({ origin, pid }) {
+      const before = runTimeOf(pid)
+      const { requests, ...latencies } = await atFixedRate({
+        origin,
+        ...request,
+        rate,
+        seconds: RATE_DURATION * seconds,
+      })
+      const cpuUs = (runTimeOf(pid) - before) / requests
+      if (!(cpuUs > 0)) throw new Error('the kernel keeps no schedstat')
+      return { cpuUs, ...latencies }
+    },
+  })
+  const base = baseOf(measured, baseline)
+  return {
+    title,
+    note,
+    absent,
+    columns: ['Server', 'CPU µs/request', `× ${base?.name}, per CPU second`, 'p50 µs', 'p99 µs'],
+    rows: measured.map(({ name, samples }) => [
+      name,
+      samples.cpuUs,
+      median(ratios(base.samples.cpuUs, samples.cpuUs)),
+      samples.p50Us,
+      samples.p99Us,
+    ]),
+    losses: [
+      ...lossesOn(measured, 'cpuUs', { label: 'CPU per request' }),
+      ...lossesOn(measured, 'p50Us', { label: 'p50' }),
+    ],
+  }
+}
+
+/**
  * A table for each scenario, whose plan is completed from `shared`.
  * @param {Partial<Plan>} shared
  * @param {Partial<Plan>[]} scenarios
@@ -105,4 +160,4 @@ async function compareEach(shared, scenarios) {
   return tables
 }
 
-module.exports = { compare, compareEach, lossesOn, ratios }
+module.exports = { compare, compareAtRate, compareEach, lossesOn, ratios }

@@ -1,5 +1,5 @@
 'use strict'
-// Sends GET requests on a fixed schedule and prints their latencies. Each counts from when it was due,
+// Sends a request on a fixed schedule and prints the latencies. Each counts from when it was due,
 // so a server that stalls is charged for every request that it held up. Replies need a Content-Length.
 
 const { once } = require('node:events')
@@ -12,7 +12,7 @@ const CONNECTIONS = 50
 /** Not counted: this process is still compiling itself. */
 const LEAD_IN_SECONDS = 0.25
 
-/** @typedef {{ origin: string, path: string, rate: number, seconds: number }} Schedule */
+/** @typedef {import('./load').Request & { origin: string, rate: number, seconds: number }} Schedule */
 
 /**
  * @param {net.Socket} socket
@@ -34,8 +34,8 @@ function readReplies(socket, onReply) {
 }
 
 /** @param {Schedule} schedule */
-async function send({ origin, path, rate, seconds }) {
-  const request = Buffer.from(wireFormat(origin, { path }))
+async function send({ origin, rate, seconds, ...wanted }) {
+  const request = Buffer.from(wireFormat(origin, wanted))
   const { port, hostname } = new URL(origin)
   const skipped = Math.round(rate * LEAD_IN_SECONDS)
   const latencies = new Float64Array(skipped + rate * seconds)
@@ -67,7 +67,7 @@ async function send({ origin, path, rate, seconds }) {
   const sorted = latencies.subarray(skipped).sort()
   /** @param {number} share */
   const percentile = (share) => sorted[Math.ceil(sorted.length * share) - 1] * 1000
-  return { p99Us: percentile(0.99), p50Us: percentile(0.5) }
+  return { p99Us: percentile(0.99), p50Us: percentile(0.5), requests: latencies.length }
 }
 
 /**

@@ -50,6 +50,16 @@ function usageOf(leader) {
 }
 
 /**
+ * CPU microseconds so far, of the group's live threads. The scheduler counts nanoseconds, which a light load needs:
+ * a second of it is only a few ticks.
+ * @param {number} leader
+ */
+const runTimeOf = (leader) =>
+  groupOf(leader)
+    .flatMap((folder) => fs.readdirSync(`${folder}/task`).map((thread) => `${folder}/task/${thread}/schedstat`))
+    .reduce((sum, file) => sum + Number.parseInt(fs.readFileSync(file, 'utf8'), 10) / 1000, 0)
+
+/**
  * What a server spends on each request of a load.
  * @param {{ pid: number }} server
  * @param {() => Promise<{ requests: number, seconds: number }>} load
@@ -68,4 +78,4 @@ async function measure({ pid }, load) {
   }
 }
 
-module.exports = { usageOf, measure }
+module.exports = { usageOf, runTimeOf, measure }

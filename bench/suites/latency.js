@@ -31,7 +31,7 @@ async function run() {
     check: ({ origin }) => checkAnswer(origin, hello.request, hello.answer),
     warm: ({ origin }) => wrk(origin, hello.request, { seconds }),
     sample: async ({ origin }, contender) => ({
-      ...(await atFixedRate({ origin, path: hello.request.path, rate: RATE, seconds })),
+      ...(await atFixedRate({ origin, ...hello.request, rate: RATE, seconds })),
       ...(await coldStart(contender)),
     }),
   })

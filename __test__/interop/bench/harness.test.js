@@ -4,7 +4,7 @@ const assert = require('node:assert/strict')
 const { spawnSync } = require('node:child_process')
 const path = require('node:path')
 const { test } = require('node:test')
-const { compare } = require('../../../bench/harness/compare')
+const { compare, compareAtRate } = require('../../../bench/harness/compare')
 const { atFixedRate } = require('../../../bench/harness/fixed-rate')
 const { startServer } = require('../../../bench/harness/server')
 const { settings } = require('../../../bench/harness/settings')
@@ -40,6 +40,17 @@ test('a peer that is wrong, fails under load or is missing is left out by name, 
   assert.match(losses[0], /^throughput is 0\.\d+ times that of quick$/)
 })
 
+test('at a fixed rate, a server that works longer on a POST is charged more CPU', async () => {
+  const handler = (work) => `if (req.method !== 'POST') res.statusCode = 405; ${work} req.resume(); res.end('right')`
+  const { rows } = await compareAtRate({
+    ...plan,
+    request: { path: '/', method: 'POST', body: 'words' },
+    rate: 100,
+    servers: [server('slow', handler(busy(4)), { ours: true }), server('quick', handler(''))],
+  })
+  assert.ok(rows[0][2] < 0.8, `the ratio was ${rows[0][2]}`)
+})
+
 test('a wrong answer of our own fails the suite', async () => {
   const servers = [server('ours', "res.end('other')", { ours: true })]
   await assert.rejects(compare({ ...plan, servers }), /ours: answered/)
@@ -54,7 +65,7 @@ test('one stall is charged to every request that was due during it', async (t) =
 })
 
 test('the servers of the comparisons start and answer correctly', () => {
-  const suites = ['hello', 'json', 'new-connections', 'fetch', 'express', 'extremes', 'growth']
+  const suites = ['hello', 'json', 'validation', 'new-connections', 'fetch', 'express', 'extremes', 'growth']
   const runner = path.join(__dirname, '../../../bench/run.js')
   const { status, stderr } = spawnSync(process.execPath, [runner, '--check', ...suites], { encoding: 'utf8' })
   assert.equal(status, 0, stderr)
