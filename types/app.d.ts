@@ -52,6 +52,8 @@ export interface Stats {
   aborted: number
   /** The totals of replies, by status class. */
   responses: Record<'1xx' | '2xx' | '3xx' | '4xx' | '5xx', number>
+  /** The totals of turns of the I/O loops, by who made them. It is not enumerable. */
+  readonly turns: { javascript: number; io: number }
 }
 
 /** The message on the channels `unode.request.start`, `.end` and `.error`: one object for each request. */

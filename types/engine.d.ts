@@ -6,6 +6,8 @@ export interface EngineOptions {
   threads?: number | 'auto'
   /** Threads that parse and write HTTP. Default: as many as `threads`. */
   ioThreads?: number
+  /** Whether a JavaScript thread may do its own I/O while its load is light, which costs less. Default: true. */
+  inlineIo?: boolean
   /** The file that worker threads run. Default: the main script. */
   entry?: string | URL
   /**

@@ -74,7 +74,7 @@ test('pipelined requests have all their headers', async (t) => {
   await sending(head('GET /1', { 'X-One': '1' }) + head('GET /2', { 'X-Two': '2', ...CLOSE }))(served)
   const { headers, rawHeaders } = served.log[1]
   assert.deepEqual(headers, { host: 'localhost', 'x-two': '2', connection: 'close' })
-  assert.deepEqual(rawHeaders, Object.entries(headers).flat())
+  assert.deepEqual(rawHeaders, ['Host', 'localhost', 'X-Two', '2', 'Connection', 'close'])
 })
 
 test('method, url, headers and rawHeaders can be replaced', async (t) => {

@@ -155,12 +155,12 @@ class App extends Routable {
    * @param {boolean} [compress]
    */
   publish(topic, message, isBinary, compress) {
-    return publish(this.#server.lane, topic, message, isBinary, compress)
+    return publish(this.#server.queue, topic, message, isBinary, compress)
   }
 
   /** @param {unknown} topic */
   numSubscribers(topic) {
-    return countSubscribers(this.#server.lane, topic)
+    return countSubscribers(this.#server.queue, topic)
   }
 
   #prepare() {

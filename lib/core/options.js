@@ -17,6 +17,7 @@ const MAX_INT32 = 2 ** 31 - 1
  * @typedef {object} Settings the engine's options, checked and with their defaults
  * @property {number} threads
  * @property {number} ioThreads
+ * @property {boolean} inlineIo
  * @property {string | URL} [entry]
  * @property {number} [startupTimeout]
  * @property {boolean} reusePort
@@ -107,6 +108,7 @@ const closeTimeout = either(duration, oneOf(Infinity))
 const ENGINE_RULES = {
   threads: either(integer(1, 256), oneOf('auto')),
   ioThreads: integer(1, 256),
+  inlineIo: boolean,
   entry: location,
   startupTimeout: integer(1, MAX_INT32),
   reusePort: boolean,
@@ -128,6 +130,7 @@ const ENGINE_RULES = {
 
 const DEFAULTS = {
   threads: 1,
+  inlineIo: true,
   trustProxy: false,
   bodyLimit: 1024 * 1024,
   maxHeaderSize: 16 * 1024,

@@ -54,12 +54,12 @@ function addWebSockets(app) {
   /** @param {[topic: unknown, message: unknown, isBinary?: boolean, compress?: boolean]} args */
   app.publish = (...args) => {
     let reached = false
-    for (const { lane } of engines) reached = publish(lane, args[0], args[1], args[2], args[3]) || reached
+    for (const { queue } of engines) reached = publish(queue, args[0], args[1], args[2], args[3]) || reached
     return reached
   }
 
   /** @param {unknown} topic */
-  app.numSubscribers = (topic) => [...engines].reduce((sum, { lane }) => sum + countSubscribers(lane, topic), 0)
+  app.numSubscribers = (topic) => [...engines].reduce((sum, { queue }) => sum + countSubscribers(queue, topic), 0)
 
   const { websocket } = app
   app.uwsApp = {

@@ -159,12 +159,12 @@ class Server {
    * @param {boolean} [compress]
    */
   publish(topic, message, isBinary, compress) {
-    return publish(this.#core.lane, topic, message, isBinary, compress)
+    return publish(this.#core.queue, topic, message, isBinary, compress)
   }
 
   /** @param {unknown} topic */
   numSubscribers(topic) {
-    return countSubscribers(this.#core.lane, topic)
+    return countSubscribers(this.#core.queue, topic)
   }
 
   /** @param {any} handler */

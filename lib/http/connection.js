@@ -39,13 +39,13 @@ class HttpConnection extends RawConnection {
 
   /**
    * @param {import('./server-state').ServerState} state
-   * @param {import('../core/exchange/event-queue').Lane} lane
+   * @param {import('../core/exchange/event-queue').EventQueue} queue
    * @param {number} handle
    * @param {string} facts
    * @param {typeof import('./socket').Socket} Socket
    */
-  constructor(state, lane, handle, facts, Socket) {
-    super(lane, handle)
+  constructor(state, queue, handle, facts, Socket) {
+    super(queue, handle)
     this.state = state
     this.facts = facts
     this.socket = new Socket(this)

@@ -32,7 +32,7 @@ const startChannel = channel('http.server.request.start')
  * @param {Exchange} exchange
  */
 function dispatch(state, exchange) {
-  const connection = /** @type {HttpConnection | undefined} */ (exchange.lane.watcher(exchange.connectionHandle))
+  const connection = /** @type {HttpConnection | undefined} */ (exchange.queue.watcher(exchange.connectionHandle))
   if (connection === undefined || connection.socket.destroyed) return exchange.abort()
   const { server } = state
   const { socket } = connection

@@ -85,7 +85,7 @@ class ServerState {
     this.#configured = { ...settings }
     this.engine = new Engine(settings, {
       onRequest: (exchange) => dispatch(this, exchange),
-      onConnection: (lane, handle, facts, secure) => this.#onConnection(lane, handle, facts, secure),
+      onConnection: (queue, handle, facts, secure) => this.#onConnection(queue, handle, facts, secure),
       onRefusal: (refusal, facts) => reportRefusal(this, refusal, facts),
       onJoin: () => void (this.#attempt ?? nextTick(() => this.#announce())),
       close: (timeout) => {
@@ -94,7 +94,7 @@ class ServerState {
         return drained
       },
       requireHost: options.requireHostHeader !== false,
-      bridges: true,
+      nodeCompat: true,
     })
     this.#follow('headersTimeout', settings.headersTimeout)
     this.#follow('keepAliveTimeout', settings.keepAliveTimeout)
@@ -237,17 +237,17 @@ class ServerState {
   }
 
   /**
-   * @param {import('../core/exchange/event-queue').Lane} lane
+   * @param {import('../core/exchange/event-queue').EventQueue} queue
    * @param {number} handle
    * @param {string} facts
    * @param {boolean} secure
    */
-  #onConnection(lane, handle, facts, secure) {
+  #onConnection(queue, handle, facts, secure) {
     const { server } = this
     this.#noteFamily()
     const connection = new HttpConnection(
       this,
-      lane,
+      queue,
       handle,
       facts,
       secure ? require('./secure-socket').SecureSocket : Socket,

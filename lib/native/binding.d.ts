@@ -1,4 +1,4 @@
-// What `src/binding/` exports. Seats, exchanges and connections are handles; a stale one does nothing.
+// What `src/binding/` exports. Attachments, exchanges and connections are handles; a stale one does nothing.
 
 export function version(): string
 
@@ -13,12 +13,14 @@ export interface EndpointOptions {
   backlog: number
 }
 export interface ServerOptions {
+  threads: number
   ioThreads: number
+  inlineIo: boolean
   maxHeaderSize: number
   maxHeadersCount: number
   requireHost: boolean
   connectionEvents: boolean
-  bridges: boolean
+  nodeCompat: boolean
   transports: TransportOptions
   compression?: CompressionOptions
 }
@@ -41,15 +43,17 @@ export interface Stats {
   handles: number
   aborted: number
   byClass: number[]
+  jsTurns: number
+  ioTurns: number
 }
 export function bind(endpoint: EndpointOptions, options: ServerOptions, routes?: RouteTable): Bound
-export function setLimits(seat: number, limits: LimitOptions): void
-export function accept(seat: number): void
-export function close(seat: number): void
-export function settle(seat: number): void
-export function destroyConnections(seat: number, onlyIdle: boolean, sparesTunnels: boolean): void
-export function destroyConnection(seat: number, connection: number): void
-export function stats(seat: number): Stats | null
+export function setLimits(attachment: number, limits: LimitOptions): void
+export function accept(attachment: number): void
+export function close(attachment: number): void
+export function settle(attachment: number): void
+export function destroyConnections(attachment: number, onlyIdle: boolean, sparesTunnels: boolean): void
+export function destroyConnection(attachment: number, connection: number): void
+export function stats(attachment: number): Stats | null
 
 // transports.rs
 
@@ -75,21 +79,25 @@ export interface TransportOptions {
   http2: boolean
   http3: boolean
 }
-export function renewTls(seat: number, material: TlsMaterial): void
+export function renewTls(attachment: number, material: TlsMaterial): void
 
-// seat.rs
+// attachment.rs
 
-export function join(serverId: number, isOwner: boolean, onRing: () => void): number
-export function leave(seat: number): void
-export function take(seat: number, buffer: Uint8Array): number
-export function takeAttachment(seat: number): Buffer
-export function rest(seat: number): boolean
-export function flush(seat: number): void
+export function join(serverId: number, isOwner: boolean, onRing: () => void, onTurn: () => void): number
+export function leave(attachment: number): void
+export function take(attachment: number, buffer: Uint8Array): number
+export function takePayload(attachment: number): Buffer
+export function rest(attachment: number): boolean
+export function endBatch(attachment: number): void
+
+// threading.rs
+
+export function setLeaderPolicy(policy: 'load' | 'javascript' | 'io' | 'random', seed: number): void
 
 // exchange.rs
 
 export function reply(
-  seat: number,
+  attachment: number,
   exchange: number,
   statusAndOptions: number,
   head: string,
@@ -97,11 +105,11 @@ export function reply(
 ): void
 /** The SHA-1 of bytes or of UTF-8, in base64 without padding. */
 export function sha1(body: string | Uint8Array): string
-export function write(seat: number, exchange: number, piece: string | Uint8Array): number
-export function end(seat: number, exchange: number, options: number, trailers: string): void
-export function abort(seat: number, exchange: number): void
-export function grant(seat: number, exchange: number, bytes: number): void
-export function discardUpload(seat: number, exchange: number): void
+export function write(attachment: number, exchange: number, piece: string | Uint8Array): number
+export function end(attachment: number, exchange: number, options: number, trailers: string): void
+export function abort(attachment: number, exchange: number): void
+export function grant(attachment: number, exchange: number, bytes: number): void
+export function discardUpload(attachment: number, exchange: number): void
 
 // compression.rs
 
@@ -155,7 +163,7 @@ export function statFile(key: string): Promise<number[]>
 export function readFile(key: string, version: number, start: number, length: number): Promise<Buffer>
 export function contentTypeOf(name: string): string
 export function replyWithFile(
-  seat: number,
+  attachment: number,
   exchange: number,
   statusAndOptions: number,
   head: string,
@@ -168,10 +176,10 @@ export function replyWithFile(
 
 // raw.rs
 
-export function openTunnel(seat: number, exchange: number): void
-export function writeRaw(seat: number, connection: number, piece: string | Uint8Array): number
-export function endRaw(seat: number, connection: number, closes: boolean): void
-export function grantRaw(seat: number, connection: number, bytes: number): void
+export function openTunnel(attachment: number, exchange: number): void
+export function writeRaw(attachment: number, connection: number, piece: string | Uint8Array): number
+export function endRaw(attachment: number, connection: number, closes: boolean): void
+export function grantRaw(attachment: number, connection: number, bytes: number): void
 
 // routes.rs
 
@@ -214,25 +222,25 @@ export interface WebSocketSettings {
   reportsDrops: boolean
 }
 export function websocketUpgrade(
-  seat: number,
+  attachment: number,
   exchange: number,
   connection: number,
   handshake: string,
   deflate: string | undefined,
   settings: WebSocketSettings,
 ): number
-export function websocketSend(seat: number, socket: number, data: Data, flags: number): 0 | 1 | 2
-export function websocketBuffered(seat: number, socket: number): number
-export function websocketRequestDrain(seat: number, socket: number): void
-export function websocketAcknowledge(seat: number, socket: number, size: number): void
-export function websocketEnd(seat: number, socket: number, code: number, reason: Data): void
-export function websocketTerminate(seat: number, socket: number): void
-export function websocketSubscribe(seat: number, socket: number, topic: Data): number | null
-export function websocketUnsubscribe(seat: number, socket: number, topic: Data): number | null
-export function websocketIsSubscribed(seat: number, socket: number, topic: Data): boolean
-export function websocketTopics(seat: number, socket: number): Buffer[]
-export function websocketPublish(seat: number, sender: number, topic: Data, data: Data, flags: number): boolean
-export function websocketSubscribers(seat: number, topic: Data): number
+export function websocketSend(attachment: number, socket: number, data: Data, flags: number): 0 | 1 | 2
+export function websocketBuffered(attachment: number, socket: number): number
+export function websocketRequestDrain(attachment: number, socket: number): void
+export function websocketAcknowledge(attachment: number, socket: number, size: number): void
+export function websocketEnd(attachment: number, socket: number, code: number, reason: Data): void
+export function websocketTerminate(attachment: number, socket: number): void
+export function websocketSubscribe(attachment: number, socket: number, topic: Data): number | null
+export function websocketUnsubscribe(attachment: number, socket: number, topic: Data): number | null
+export function websocketIsSubscribed(attachment: number, socket: number, topic: Data): boolean
+export function websocketTopics(attachment: number, socket: number): Buffer[]
+export function websocketPublish(attachment: number, sender: number, topic: Data, data: Data, flags: number): boolean
+export function websocketSubscribers(attachment: number, topic: Data): number
 
 // cookies.rs
 

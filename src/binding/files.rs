@@ -1,13 +1,16 @@
 //! Files, for JavaScript. A call that ends in `Now` never blocks; the one without that ending runs in Node's thread pool.
 
+use super::attachment::on_exchange;
 use super::compression::{codings, pack_terms, unpack_terms};
-use super::seat::on_exchange;
 use super::server::system_error;
 use super::values::{Source, collect};
+use crate::engine::channel::Reply;
+use crate::engine::channel::protocol::ReplyOptions;
+use crate::engine::content;
 use crate::engine::content::files::{
     self, BlockingMode, CacheLimits, Entry, Excerpt, Failure, FileRequest, FileResponse, Target, path,
 };
-use crate::engine::exchange::{Reply, ReplyOptions, parse_fields};
+use crate::engine::exchange::parse_fields;
 use http::HeaderMap;
 use napi::bindgen_prelude::{AsyncTask, Buffer, Either3, Null, ToNapiValue, TypeName};
 use napi::{Env, Error, JsError, Result, Task};
@@ -182,7 +185,7 @@ pub fn content_type_of(name: String) -> String {
 #[napi(catch_unwind)]
 #[allow(clippy::too_many_arguments, reason = "reading them from an object would cost more than the call")]
 pub fn reply_with_file(
-    seat: f64,
+    attachment: f64,
     exchange: f64,
     status_and_options: u32,
     head: Source,
@@ -196,7 +199,9 @@ pub fn reply_with_file(
     let (status, options) = (status_and_options as u16, ReplyOptions(status_and_options >> 16));
     let reply = Reply { status, options, head_length: data.len(), data };
     let file = Excerpt::recall(key, version as u64, span(start, length));
-    on_exchange(seat, exchange, move |exchange| exchange.reply_with_file(reply, file, unpack_terms(compression)));
+    on_exchange(attachment, exchange, move |exchange| {
+        content::reply_with_file(&exchange, reply, file, unpack_terms(compression))
+    });
     Ok(())
 }
 

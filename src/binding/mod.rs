@@ -3,24 +3,31 @@
 #![allow(unsafe_code)]
 
 mod allocator;
+mod attachment;
 mod compression;
 mod cookies;
 mod digest;
 mod exchange;
 mod files;
+#[cfg_attr(not(target_os = "linux"), path = "no_inline.rs")]
+mod inline;
+#[cfg(target_os = "linux")]
+mod libuv;
 mod multipart;
 mod plain;
 mod raw;
 mod routes;
-mod seat;
 mod server;
 mod text;
+mod threading;
 mod transports;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod uring;
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
 mod uring {
-    pub const OPEN: crate::engine::net::socket::OpenBatcher = || None;
+    pub fn batcher() -> Option<&'static dyn crate::engine::net::Batcher> {
+        None
+    }
 }
 mod values;
 mod websocket;
@@ -33,6 +40,7 @@ use napi_derive::napi;
 fn export_plain_functions(env: Env, mut exports: Object) -> Result<()> {
     allocator::set_up();
     exports.set("reply", plain::function::<5, exchange::ReplyCall>(&env)?)?;
+    exports.set("take", plain::function::<2, attachment::TakeCall>(&env)?)?;
     exports.set("sha1", plain::function::<1, digest::Sha1Call>(&env)?)
 }
 

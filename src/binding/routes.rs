@@ -2,9 +2,8 @@
 
 use super::files::Site;
 use super::values::{Source, collect};
-use crate::engine::content::compression::Forms;
 use crate::engine::content::routing::{Direct, DirectReply, GuardedPaths, Lookup, Pattern, Routes};
-use crate::engine::exchange::parse_fields;
+use crate::engine::exchange::{Forms, parse_fields};
 use http::{HeaderMap, StatusCode};
 use napi::{Error, Result};
 use napi_derive::napi;

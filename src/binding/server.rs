@@ -1,15 +1,15 @@
 //! Starting, steering and closing a server. Servers are registered for the whole process, so
 //! that a worker thread can join one by its number.
 
+use super::attachment::{on_connection, with_attachment};
 use super::compression::CompressionOptions;
 use super::routes::RouteTable;
-use super::seat::{on_connection, with_seat};
 use super::transports::TransportOptions;
 use crate::engine::exchange::stats::{Counter, Counters};
-use crate::engine::proto::h3 as http3;
-use crate::engine::server::Server;
-use crate::engine::server::config::{Config, Limits};
-use crate::engine::server::listener::{Endpoint, Listener};
+use crate::engine::net::listener::{Endpoint, Listener};
+use crate::engine::proto::{Config, h1};
+use crate::engine::runtime::Leader;
+use crate::engine::server::{Attachment, Server};
 use napi::{Error, Result};
 use napi_derive::napi;
 use parking_lot::Mutex;
@@ -42,12 +42,14 @@ pub struct EndpointOptions {
 
 #[napi(object, object_to_js = false)]
 pub struct ServerOptions {
+    pub threads: u32,
     pub io_threads: u32,
+    pub inline_io: bool,
     pub max_header_size: u32,
     pub max_headers_count: u32,
     pub require_host: bool,
     pub connection_events: bool,
-    pub bridges: bool,
+    pub node_compat: bool,
     pub transports: TransportOptions,
     pub compression: Option<CompressionOptions>,
 }
@@ -76,6 +78,8 @@ pub struct Stats {
     pub handles: f64,
     pub aborted: f64,
     pub by_class: Vec<f64>,
+    pub js_turns: f64,
+    pub io_turns: f64,
 }
 
 /// Binds, and starts the I/O threads. The caller must `join` the server as its owner.
@@ -86,29 +90,36 @@ pub fn bind(endpoint: EndpointOptions, options: ServerOptions, routes: Option<&R
     let tcp = Endpoint::Tcp { host, port: port.unwrap_or(0), reuse_port, ipv6_only };
     let has_http3 = options.transports.http3;
     let mut transports = options.transports.build()?;
-    let listen = if has_http3 { http3::bind } else { Listener::bind };
+    let listen = if has_http3 { bind_with_http3 } else { Listener::bind };
     let listener = listen(&path.map_or(tcp, |path| Endpoint::Unix(path.into())), backlog).map_err(system_error)?;
     let address = listener.address();
     if let Some(address) = address.filter(|_| has_http3) {
         transports.announce_http3(address.port());
     }
-    let compression = options.compression.map(CompressionOptions::into_settings).transpose();
+    let compression = options.compression.map(|options| options.into_settings().map(Arc::new)).transpose();
     let config = Config {
-        io_threads: options.io_threads as usize,
         max_header_size: options.max_header_size as usize,
         max_headers_count: options.max_headers_count as usize,
         require_host: options.require_host,
         connection_events: options.connection_events,
-        bridges: options.bridges,
-        open_batcher: super::uring::OPEN,
+        node_compat: options.node_compat,
         transports,
         compression: compression.map_err(|_| system_error(ErrorKind::InvalidInput.into()))?,
-        limits: Limits::default(),
+        routes: routes.map(|table| table.routes.clone()),
     };
-    let server = Server::new(config, routes.map(|table| table.routes.clone()), listener).map_err(system_error)?;
+    let threading = super::threading::plan(options.threads as usize, options.io_threads as usize, options.inline_io);
+    let server = Server::new(config, threading, Some(listener)).map_err(system_error)?;
     let id = NEXT_ID.fetch_add(1, Relaxed);
     SERVERS.lock().insert(id, server);
     Ok(Bound { id, host: address.map(|address| address.ip().to_string()), port: address.map(|address| address.port()) })
+}
+
+#[cfg(feature = "http3")]
+use crate::engine::proto::h3::bind as bind_with_http3;
+
+#[cfg(not(feature = "http3"))]
+fn bind_with_http3(_endpoint: &Endpoint, _backlog: i32) -> io::Result<Listener> {
+    Err(io::Error::new(ErrorKind::Unsupported, "http3 is not part of this build"))
 }
 
 /// An error whose `code` is Node's name for the failure.
@@ -131,9 +142,9 @@ pub(super) fn system_error(error: io::Error) -> Error<String> {
 }
 
 #[napi(catch_unwind)]
-pub fn set_limits(seat: f64, options: LimitOptions) {
-    with_seat(seat, |seat| {
-        let limits = &seat.server.config.limits;
+pub fn set_limits(attachment: f64, options: LimitOptions) {
+    with_attachment(attachment, |attachment| {
+        let limits = &attachment.server.state.limits;
         for (limit, value) in [
             (&limits.headers_timeout, options.headers_timeout),
             (&limits.keep_alive_timeout, options.keep_alive_timeout),
@@ -145,34 +156,34 @@ pub fn set_limits(seat: f64, options: LimitOptions) {
                 limit.set(u64::from(value as u32));
             }
         }
-        seat.server.wake_connections();
+        attachment.wake_connections();
     });
 }
 
 #[napi(catch_unwind)]
-pub fn accept(seat: f64) {
-    with_seat(seat, |seat| seat.server.accept());
+pub fn accept(attachment: f64) {
+    with_attachment(attachment, |attachment| attachment.server.accept());
 }
 
 #[napi(catch_unwind)]
-pub fn close(seat: f64) {
-    with_seat(seat, |seat| seat.server.close());
+pub fn close(attachment: f64) {
+    with_attachment(attachment, Attachment::close);
 }
 
 /// Blocks until the replies given so far have been offered to their sockets.
 #[napi(catch_unwind)]
-pub fn settle(seat: f64) {
-    with_seat(seat, |seat| seat.server.settle());
+pub fn settle(attachment: f64) {
+    with_attachment(attachment, Attachment::settle);
 }
 
 #[napi(catch_unwind)]
-pub fn destroy_connections(seat: f64, only_idle: bool, spares_tunnels: bool) {
-    with_seat(seat, |seat| {
-        seat.server.on_every_thread(move |local| {
-            for connection in local.all_connections() {
+pub fn destroy_connections(attachment: f64, only_idle: bool, spares_tunnels: bool) {
+    with_attachment(attachment, |attachment| {
+        attachment.commands.run_everywhere(move |state| {
+            for connection in state.all_connections() {
                 if only_idle {
                     connection.close_if_idle();
-                } else if !(spares_tunnels && connection.is_tunnel()) {
+                } else if !(spares_tunnels && h1::is_tunnel(&connection)) {
                     connection.destroy();
                 }
             }
@@ -181,24 +192,27 @@ pub fn destroy_connections(seat: f64, only_idle: bool, spares_tunnels: bool) {
 }
 
 #[napi(catch_unwind)]
-pub fn destroy_connection(seat: f64, connection: f64) {
-    on_connection(seat, connection, |connection| connection.destroy());
+pub fn destroy_connection(attachment: f64, connection: f64) {
+    on_connection(attachment, connection, |connection| connection.destroy());
 }
 
 #[napi(catch_unwind)]
-pub fn stats(seat: f64) -> Option<Stats> {
-    with_seat(seat, |seat| {
-        let server = &seat.server;
+pub fn stats(attachment: f64) -> Option<Stats> {
+    with_attachment(attachment, |attachment| {
+        let server = &attachment.server;
         let total = |pick: &dyn Fn(&Counters) -> &Counter| {
-            server.io_threads.iter().map(|thread| pick(&thread.counters).get() as f64).sum()
+            server.counters().iter().map(|counters| pick(counters).get() as f64).sum()
         };
+        let turns = |leader| server.event_loops().map(|event_loop| event_loop.turns(leader) as f64).sum();
         Stats {
-            connections: server.connections() as f64,
-            pending: server.pending() as f64,
+            connections: server.state.connections() as f64,
+            pending: server.state.queues.pending() as f64,
             in_flight: total(&|counters| &counters.in_flight),
             handles: total(&|counters| &counters.handles),
             aborted: total(&|counters| &counters.aborted),
             by_class: (0..5).map(|class| total(&|counters| &counters.by_class[class])).collect(),
+            js_turns: turns(Leader::JavaScript),
+            io_turns: turns(Leader::IoThread),
         }
     })
 }

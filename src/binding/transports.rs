@@ -1,8 +1,8 @@
 //! TLS, HTTP/2 and HTTP/3 as JavaScript sets them up. It has read the files and decoded the PEM.
 
-use super::seat::with_seat;
+use super::attachment::with_attachment;
 use crate::engine::net::tls::{ClientPolicy, Identity, Material, Offer, TicketKey, Tls};
-use crate::engine::proto::transports::Transports;
+use crate::engine::proto::Transports;
 use napi::bindgen_prelude::Uint8Array;
 use napi::{Error, Result};
 use napi_derive::napi;
@@ -87,11 +87,11 @@ impl TransportOptions {
     }
 }
 
-/// Without a server at `seat`, it only checks the material.
+/// Without a server at `attachment`, it only checks the material.
 #[napi(catch_unwind)]
-pub fn renew_tls(seat: f64, material: TlsMaterial) -> Result<(), String> {
-    let server = with_seat(seat, |seat| seat.server.clone());
-    match server.as_ref().and_then(|server| server.config.transports.tls.as_ref()) {
+pub fn renew_tls(attachment: f64, material: TlsMaterial) -> Result<(), String> {
+    let server = with_attachment(attachment, |attachment| attachment.server.clone());
+    match server.as_ref().and_then(|server| server.state.config.transports.tls.as_ref()) {
         Some(tls) => tls.renew(material.into()),
         None => Tls::new(material.into(), Offer { http2: false, http3: false }).map(drop),
     }

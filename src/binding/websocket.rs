@@ -1,6 +1,6 @@
 //! What JavaScript can do with a WebSocket and with topics.
 
-use super::seat::with_seat;
+use super::attachment::with_attachment;
 use super::values::{Source, collect};
 use crate::engine::proto::ws::{Message, Opcode, SendStatus, Settings, WebSocketHandles};
 use crate::engine::runtime::table::Handle;
@@ -26,8 +26,10 @@ pub struct WebSocketSettings {
     pub reports_drops: bool,
 }
 
-fn with_handles<T>(seat: f64, socket: f64, action: impl FnOnce(&mut WebSocketHandles, Handle) -> T) -> Option<T> {
-    with_seat(seat, |seat| action(&mut seat.websockets.borrow_mut(), Handle::from_number(socket)))
+fn with_handles<T>(attachment: f64, socket: f64, action: impl FnOnce(&mut WebSocketHandles, Handle) -> T) -> Option<T> {
+    with_attachment(attachment, |attachment| {
+        action(&mut attachment.websockets.borrow_mut(), Handle::from_number(socket))
+    })
 }
 
 fn bytes_of(source: Source) -> Result<Bytes> {
@@ -42,7 +44,7 @@ fn message_of(data: Source, flags: u32) -> Result<Message> {
 /// Gives the socket's handle. `handshake` is the whole reply, as it goes on the wire.
 #[napi(catch_unwind)]
 pub fn websocket_upgrade(
-    seat: f64,
+    attachment: f64,
     exchange: f64,
     connection: f64,
     handshake: Source,
@@ -62,82 +64,82 @@ pub fn websocket_upgrade(
         reports_drops: settings.reports_drops,
         deflate,
     };
-    with_handles(seat, connection, |handles, connection| {
+    with_handles(attachment, connection, |handles, connection| {
         handles.upgrade(Handle::from_number(exchange), connection, handshake, settings).number()
     })
     .ok_or_else(|| Error::from_reason("the server has closed"))
 }
 
 #[napi(catch_unwind)]
-pub fn websocket_send(seat: f64, socket: f64, data: Source, flags: u32) -> Result<u32> {
+pub fn websocket_send(attachment: f64, socket: f64, data: Source, flags: u32) -> Result<u32> {
     let message = message_of(data, flags)?;
-    Ok(with_handles(seat, socket, |handles, socket| handles.send(socket, message)).unwrap_or(SendStatus::Dropped)
+    Ok(with_handles(attachment, socket, |handles, socket| handles.send(socket, message)).unwrap_or(SendStatus::Dropped)
         as u32)
 }
 
 #[napi(catch_unwind)]
-pub fn websocket_buffered(seat: f64, socket: f64) -> f64 {
-    with_handles(seat, socket, |handles, socket| handles.buffered(socket)).unwrap_or(0) as f64
+pub fn websocket_buffered(attachment: f64, socket: f64) -> f64 {
+    with_handles(attachment, socket, |handles, socket| handles.buffered(socket)).unwrap_or(0) as f64
 }
 
 #[napi(catch_unwind)]
-pub fn websocket_request_drain(seat: f64, socket: f64) {
-    with_handles(seat, socket, WebSocketHandles::request_drain);
+pub fn websocket_request_drain(attachment: f64, socket: f64) {
+    with_handles(attachment, socket, WebSocketHandles::request_drain);
 }
 
 #[napi(catch_unwind)]
-pub fn websocket_acknowledge(seat: f64, socket: f64, size: u32) {
-    with_handles(seat, socket, |handles, socket| handles.acknowledge(socket, size as usize));
+pub fn websocket_acknowledge(attachment: f64, socket: f64, size: u32) {
+    with_handles(attachment, socket, |handles, socket| handles.acknowledge(socket, size as usize));
 }
 
 #[napi(catch_unwind)]
-pub fn websocket_end(seat: f64, socket: f64, code: u16, reason: Source) -> Result<()> {
+pub fn websocket_end(attachment: f64, socket: f64, code: u16, reason: Source) -> Result<()> {
     let reason = bytes_of(reason)?;
-    with_handles(seat, socket, |handles, socket| handles.end(socket, code, reason));
+    with_handles(attachment, socket, |handles, socket| handles.end(socket, code, reason));
     Ok(())
 }
 
 #[napi(catch_unwind)]
-pub fn websocket_terminate(seat: f64, socket: f64) {
-    with_handles(seat, socket, WebSocketHandles::terminate);
+pub fn websocket_terminate(attachment: f64, socket: f64) {
+    with_handles(attachment, socket, WebSocketHandles::terminate);
 }
 
 #[napi(catch_unwind)]
-pub fn websocket_subscribe(seat: f64, socket: f64, topic: Source) -> Result<Option<u32>> {
+pub fn websocket_subscribe(attachment: f64, socket: f64, topic: Source) -> Result<Option<u32>> {
     let topic = bytes_of(topic)?;
-    Ok(with_handles(seat, socket, |handles, socket| handles.subscribe(socket, topic)).flatten())
+    Ok(with_handles(attachment, socket, |handles, socket| handles.subscribe(socket, topic)).flatten())
 }
 
 #[napi(catch_unwind)]
-pub fn websocket_unsubscribe(seat: f64, socket: f64, topic: Source) -> Result<Option<u32>> {
+pub fn websocket_unsubscribe(attachment: f64, socket: f64, topic: Source) -> Result<Option<u32>> {
     let topic = bytes_of(topic)?;
-    Ok(with_handles(seat, socket, |handles, socket| handles.unsubscribe(socket, &topic)).flatten())
+    Ok(with_handles(attachment, socket, |handles, socket| handles.unsubscribe(socket, &topic)).flatten())
 }
 
 #[napi(catch_unwind)]
-pub fn websocket_is_subscribed(seat: f64, socket: f64, topic: Source) -> Result<bool> {
+pub fn websocket_is_subscribed(attachment: f64, socket: f64, topic: Source) -> Result<bool> {
     let topic = bytes_of(topic)?;
-    Ok(with_handles(seat, socket, |handles, socket| Some(handles.topics(socket)?.contains(&topic))).flatten()
+    Ok(with_handles(attachment, socket, |handles, socket| Some(handles.topics(socket)?.contains(&topic))).flatten()
         == Some(true))
 }
 
 #[napi(catch_unwind)]
-pub fn websocket_topics(seat: f64, socket: f64) -> Vec<Buffer> {
+pub fn websocket_topics(attachment: f64, socket: f64) -> Vec<Buffer> {
     let copies = |handles: &mut WebSocketHandles, socket| {
         Some(handles.topics(socket)?.iter().map(|topic| topic.to_vec().into()).collect())
     };
-    with_handles(seat, socket, copies).flatten().unwrap_or_default()
+    with_handles(attachment, socket, copies).flatten().unwrap_or_default()
 }
 
 /// `sender` is a socket that is left out, or zero.
 #[napi(catch_unwind)]
-pub fn websocket_publish(seat: f64, sender: f64, topic: Source, data: Source, flags: u32) -> Result<bool> {
+pub fn websocket_publish(attachment: f64, sender: f64, topic: Source, data: Source, flags: u32) -> Result<bool> {
     let (topic, message) = (bytes_of(topic)?, message_of(data, flags)?);
-    Ok(with_handles(seat, sender, |handles, sender| handles.publish(topic, message, sender)) == Some(true))
+    Ok(with_handles(attachment, sender, |handles, sender| handles.publish(topic, message, sender)) == Some(true))
 }
 
 #[napi(catch_unwind)]
-pub fn websocket_subscribers(seat: f64, topic: Source) -> Result<u32> {
+pub fn websocket_subscribers(attachment: f64, topic: Source) -> Result<u32> {
     let topic = bytes_of(topic)?;
-    Ok(with_seat(seat, |seat| seat.server.topics.get(&topic)).unwrap_or(0))
+    Ok(with_attachment(attachment, |attachment| attachment.server.state.topics.get(&topic)).unwrap_or(0))
 }

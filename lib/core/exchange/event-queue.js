@@ -1,19 +1,20 @@
 'use strict'
 // This thread's end of a server: it takes batches of records and hands each to whom it concerns.
 //
-// A turn is one batch. Between two records, promises and ticks run as they would between two of
-// Node's own requests, unless the first was answered outright. The next turn waits for the event
-// loop to come round, so timers and other I/O are never starved.
+// Between two records, promises and ticks run as they would between two of Node's own requests,
+// unless the first was answered outright. A batch comes in one of two ways. If this thread leads its
+// loop, the engine calls it after a turn, and does the rest. Otherwise the doorbell rings, and the
+// next batch waits for the event loop to come round, so timers and other I/O are never starved.
 
-const { setImmediate } = require('node:timers')
+const { AsyncResource } = require('node:async_hooks')
 const native = require('../../native')
+const { nextTick, setImmediate } = require('../timers')
 const { Exchange } = require('./exchange')
 const { ATTACHED, Batch, Kind, Word } = require('./records')
 
 const BATCH_SIZE = 128 * 1024
 const NO_PAYLOAD = Buffer.alloc(0)
 const resolved = Promise.resolve()
-const { nextTick } = process
 
 /**
  * What hears the events of one handle.
@@ -21,20 +22,22 @@ const { nextTick } = process
  * @property {(kind: number, value: number, payload: Buffer) => void} receive
  * @property {() => void} abandon the thread has left the server, so no further event will come
  *
- * @typedef {object} LaneHandlers
+ * @typedef {object} QueueHandlers
  * @property {(exchange: Exchange) => void} onRequest a throw is an uncaught exception
  * @property {(handle: number, facts: string, secure: boolean) => void} [onConnection]
  * @property {(refusal: number, facts: string) => void} [onRefusal]
+ * @property {(message: string) => void} onFault
  * @property {() => void} onDrained
  */
 
-class Lane {
+class EventQueue {
   /** @type {Map<number, Watcher>} */
   #watchers = new Map()
   #batch = new Batch(BATCH_SIZE)
   #position = 0
   #size = 0
-  #flushDue = false
+  /** The doorbell has rung, and will not ring again until this thread has rested. */
+  #owesRest = false
   #handlers
   /** Most exchanges are over before the next record is read, and so never join the watchers. @type {Exchange | null} */
   #newest = null
@@ -42,11 +45,13 @@ class Lane {
   /**
    * @param {number} serverId
    * @param {boolean} isOwner the server stops when its owner leaves
-   * @param {LaneHandlers} handlers
+   * @param {QueueHandlers} handlers
    */
   constructor(serverId, isOwner, handlers) {
     this.#handlers = handlers
-    this.seat = native.join(serverId, isOwner, this.#beginTurn)
+    // Requests start from the async context of `listen()`, as they do when the doorbell rings.
+    const scope = new AsyncResource('UnodeServer')
+    this.attachment = native.join(serverId, isOwner, this.#answerRing, () => scope.runInAsyncScope(this.#beginBatch))
   }
 
   /**
@@ -67,39 +72,33 @@ class Lane {
     return this.#watchers.get(handle)
   }
 
-  /** Follows every command, so that the I/O threads are woken once for many. */
-  flushSoon() {
-    if (this.#flushDue) return
-    this.#flushDue = true
-    setImmediate(this.#flush)
-  }
-
   leave() {
-    native.leave(this.seat)
+    native.leave(this.attachment)
     this.#size = 0
     this.#watchNewest()
     for (const watcher of this.#watchers.values()) nextTick(() => watcher.abandon())
     this.#watchers.clear()
   }
 
-  #flush = () => {
-    this.#flushDue = false
-    native.flush(this.seat)
+  #answerRing = () => {
+    this.#owesRest = true
+    this.#beginBatch()
   }
 
-  #beginTurn = () => {
-    let size = native.take(this.seat, this.#batch.bytes)
+  #beginBatch = () => {
+    // After an uncaught exception, Node may run the rest of the last batch only later.
+    if (this.#position < this.#size) return
+    let size = native.take(this.attachment, this.#batch.bytes)
     if (size < 0) {
       this.#batch = new Batch(-size)
-      size = native.take(this.seat, this.#batch.bytes)
+      size = native.take(this.attachment, this.#batch.bytes)
     }
     this.#position = 0
     this.#size = size >> 2
-    this.#flushDue = true
-    this.#continueTurn()
+    this.#continueBatch()
   }
 
-  #continueTurn = () => {
+  #continueBatch = () => {
     // Also true after a throw, which must reach Node without costing the rest of the batch.
     let pauses = true
     this.#watchNewest()
@@ -107,21 +106,24 @@ class Lane {
       while (this.#position < this.#size) {
         const at = this.#position
         this.#position += this.#batch.words[at + Word.SIZE] >> 2
-        if (this.#deliver(at)) return
+        if (this.#deliver(at) && (this.#position < this.#size || this.#owesRest)) return
       }
       pauses = false
     } finally {
       if (pauses) resolved.then(this.#continueAfterMicrotasks)
     }
-    this.#flush()
+    this.#watchNewest()
+    if (!this.#owesRest) return
+    this.#owesRest = false
+    native.endBatch(this.attachment)
     setImmediate(this.#restOrRepeat)
   }
 
   // A tick that is queued from a microtask runs once no microtask is left.
-  #continueAfterMicrotasks = () => nextTick(this.#continueTurn)
+  #continueAfterMicrotasks = () => nextTick(this.#continueBatch)
 
   #restOrRepeat = () => {
-    if (!native.rest(this.seat)) this.#beginTurn()
+    if (!native.rest(this.attachment)) this.#answerRing()
   }
 
   /**
@@ -138,7 +140,7 @@ class Lane {
     const value = batch.words[at + Word.VALUE]
     const length = batch.words[at + Word.PAYLOAD_LENGTH]
     let payload = NO_PAYLOAD
-    if (tag & ATTACHED) payload = /** @type {Buffer<ArrayBuffer>} */ (native.takeAttachment(this.seat))
+    if (tag & ATTACHED) payload = /** @type {Buffer<ArrayBuffer>} */ (native.takePayload(this.attachment))
     // Its channel makes the copy, as an ArrayBuffer.
     else if (kind === Kind.WEBSOCKET_MESSAGE) payload = batch.view(4 * (at + Word.PAYLOAD), length)
     else if (length > 0) payload = batch.copy(4 * (at + Word.PAYLOAD), length)
@@ -147,6 +149,7 @@ class Lane {
     else if (kind === Kind.CONNECTION_OPENED)
       this.#handlers.onConnection?.(handle, payload.toString('latin1'), value === 1)
     else if (kind === Kind.CLIENT_REFUSED) this.#handlers.onRefusal?.(value, payload.toString())
+    else if (kind === Kind.FAULT) this.#handlers.onFault(payload.toString())
     else this.#watchers.get(handle)?.receive(kind, value, payload)
     return true
   }
@@ -166,4 +169,4 @@ class Lane {
   }
 }
 
-module.exports = { Lane }
+module.exports = { EventQueue }

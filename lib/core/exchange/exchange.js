@@ -2,10 +2,10 @@
 // One request and its reply, as every front end sees it. After the reply has ended or the client
 // has left, each method that writes does nothing.
 
-const { setImmediate } = require('node:timers')
 const native = require('../../native')
 const { traceEnd } = require('./diagnostics')
 const { abortedError, codedError } = require('../errors')
+const { setImmediate } = require('../timers')
 const { AbortCause, Flag, Kind, Word } = require('./records')
 const { RequestHead } = require('./request-head')
 const { toCrossing } = require('./text')
@@ -50,18 +50,18 @@ class Exchange extends RequestHead {
   #upload = null
 
   /**
-   * @param {import('./event-queue').Lane} lane
+   * @param {import('./event-queue').EventQueue} queue
    * @param {import('./records').Batch} batch
    * @param {number} at the record's position, in words
    */
-  constructor(lane, batch, at) {
+  constructor(queue, batch, at) {
     super(batch, at)
-    this.lane = lane
+    this.queue = queue
     this.handle = batch.numbers[(at >> 1) + 1]
     const flags = batch.words[at + Word.FLAGS]
     /** The whole body if it came with the head: a string when it is ASCII. */
     this.inlineBody = flags & Flag.BODY_INLINE ? cutBody(batch, at, flags) : null
-    if (flags & Flag.BODY_FOLLOWS) this.#upload = new Upload(lane, this.handle)
+    if (flags & Flag.BODY_FOLLOWS) this.#upload = new Upload(queue, this.handle)
   }
 
   get hasBody() {
@@ -102,8 +102,7 @@ class Exchange extends RequestHead {
   /** Gives up the rest of the request body. */
   discardBody() {
     if (!this.isBodyArriving) return
-    native.discardUpload(this.lane.seat, this.handle)
-    this.lane.flushSoon()
+    native.discardUpload(this.queue.attachment, this.handle)
     this.#dropUpload()
   }
 
@@ -116,7 +115,7 @@ class Exchange extends RequestHead {
   reply(status, head, body) {
     if (this.started || this.ended) return
     const options = (this.watched ? WATCHED : 0) | this.#uploadOption()
-    native.reply(this.lane.seat, this.handle, status | (options << 16), head, toCrossing(body))
+    native.reply(this.queue.attachment, this.handle, status | (options << 16), head, toCrossing(body))
     this.#start(status)
     this.#closed = !this.watched
     this.#finishWriting()
@@ -131,7 +130,7 @@ class Exchange extends RequestHead {
   replyWithFile(status, head, { key, version, start, length, compression }) {
     if (this.started || this.ended) return
     const word = status | (((this.watched ? WATCHED : 0) | this.#uploadOption()) << 16)
-    native.replyWithFile(this.lane.seat, this.handle, word, head, key, version, start, length, compression)
+    native.replyWithFile(this.queue.attachment, this.handle, word, head, key, version, start, length, compression)
     this.#start(status)
     this.#closed = !this.watched
     this.#finishWriting()
@@ -140,7 +139,6 @@ class Exchange extends RequestHead {
   /** The engine has been told to answer 101 and to run another protocol, so the exchange is over. */
   switchProtocols() {
     this.#start(101)
-    this.lane.flushSoon()
     this.#close(false)
   }
 
@@ -151,9 +149,8 @@ class Exchange extends RequestHead {
    */
   begin(status, head) {
     if (this.started || this.ended) return
-    native.reply(this.lane.seat, this.handle, status | (STREAMS << 16), head, '')
+    native.reply(this.queue.attachment, this.handle, status | (STREAMS << 16), head, '')
     this.#start(status)
-    this.lane.flushSoon()
   }
 
   /**
@@ -167,8 +164,7 @@ class Exchange extends RequestHead {
       this.abort(codedError('UNODE_WRITE_OVERFLOW', message))
       return false
     }
-    this.backlog += native.write(this.lane.seat, this.handle, piece)
-    this.lane.flushSoon()
+    this.backlog += native.write(this.queue.attachment, this.handle, piece)
     if (this.backlog >= HIGH_WATER_MARK) this.needsDrain = true
     return !this.needsDrain
   }
@@ -176,7 +172,7 @@ class Exchange extends RequestHead {
   /** @param {string} [trailers] lines as in a head */
   end(trailers = '') {
     if (this.ended) return
-    native.end(this.lane.seat, this.handle, this.#uploadOption(), trailers)
+    native.end(this.queue.attachment, this.handle, this.#uploadOption(), trailers)
     this.#finishWriting()
   }
 
@@ -187,8 +183,7 @@ class Exchange extends RequestHead {
    */
   abort(reason = abortedError(AbortCause.CLIENT_LEFT)) {
     if (!this.isOpen) return
-    native.abort(this.lane.seat, this.handle)
-    this.lane.flushSoon()
+    native.abort(this.queue.attachment, this.handle)
     this.#fail(reason)
   }
 
@@ -224,7 +219,7 @@ class Exchange extends RequestHead {
       case Kind.DATA:
         return this.#upload?.push(payload)
       case Kind.DATA_END:
-        if (this.#closed) this.lane.unwatch(this.handle)
+        if (this.#closed) this.queue.unwatch(this.handle)
         return this.#upload?.settle(payload.toString('latin1'))
       case Kind.WRITTEN:
         return this.#passedOn(value)
@@ -260,8 +255,7 @@ class Exchange extends RequestHead {
 
   #finishWriting(bodyMayFollow = true) {
     this.ended = true
-    this.lane.flushSoon()
-    if (!this.isOpen) this.lane.unwatch(this.handle)
+    if (!this.isOpen) this.queue.unwatch(this.handle)
     else if (!this.isBodyArriving || this.#upload?.isBeingRead) return
     else if (bodyMayFollow && !this.expectsContinue) this.#discardUnlessClaimed()
     else this.#dropUpload()
@@ -269,17 +263,17 @@ class Exchange extends RequestHead {
 
   /** A handler may reply first, and read in its next line. */
   #discardUnlessClaimed() {
-    queueMicrotask(() => this.#upload?.isBeingRead || this.discardBody())
+    Promise.resolve().then(() => this.#upload?.isBeingRead || this.discardBody())
   }
 
   #dropUpload() {
-    if (this.#closed) this.lane.unwatch(this.handle)
+    if (this.#closed) this.queue.unwatch(this.handle)
     this.#upload?.settle(codedError('UNODE_BODY_DISCARDED', 'The request body was discarded before it was read'))
   }
 
   /** @param {Error} reason */
   #fail(reason) {
-    this.lane.unwatch(this.handle)
+    this.queue.unwatch(this.handle)
     if (!this.#closed) this.abortReason = reason
     this.ended = true
     try {
@@ -293,7 +287,7 @@ class Exchange extends RequestHead {
   #close(aborted) {
     if (this.#closed) return
     this.#closed = this.ended = true
-    if (!this.isOpen) this.lane.unwatch(this.handle)
+    if (!this.isOpen) this.queue.unwatch(this.handle)
     if (this.trace !== null) traceEnd(this.trace, aborted)
     this.observer?.onClose(aborted)
   }

@@ -26,17 +26,17 @@ class RawConnection {
   #isShuttingDown = false
   #isPaused = false
   #unacknowledged = 0
-  #lane
+  #queue
   #handle
 
   /**
-   * @param {import('./event-queue').Lane} lane
+   * @param {import('./event-queue').EventQueue} queue
    * @param {number} handle
    */
-  constructor(lane, handle) {
-    this.#lane = lane
+  constructor(queue, handle) {
+    this.#queue = queue
     this.#handle = handle
-    lane.watch(handle, this)
+    queue.watch(handle, this)
   }
 
   /** A subclass has the methods. */
@@ -49,7 +49,7 @@ class RawConnection {
    * @param {import('./exchange').Exchange} exchange
    */
   takeOver(exchange) {
-    native.openTunnel(this.#lane.seat, exchange.handle)
+    native.openTunnel(this.#queue.attachment, exchange.handle)
     exchange.handOver()
   }
 
@@ -59,23 +59,20 @@ class RawConnection {
    */
   writeAside(piece) {
     this.#hasWritten = true
-    this.#backlog += native.writeRaw(this.#lane.seat, this.#handle, piece)
-    this.#lane.flushSoon()
+    this.#backlog += native.writeRaw(this.#queue.attachment, this.#handle, piece)
     return this.#backlog < HIGH_WATER_MARK
   }
 
   /** Ends the output, after what has been written. */
   shutDown() {
     this.#isShuttingDown = true
-    native.endRaw(this.#lane.seat, this.#handle, false)
-    this.#lane.flushSoon()
+    native.endRaw(this.#queue.attachment, this.#handle, false)
   }
 
   /** What `writeAside` has accepted still gets a moment to leave, as it would from a socket's buffer. */
   close() {
-    if (this.#hasWritten) native.endRaw(this.#lane.seat, this.#handle, true)
-    else native.destroyConnection(this.#lane.seat, this.#handle)
-    this.#lane.flushSoon()
+    if (this.#hasWritten) native.endRaw(this.#queue.attachment, this.#handle, true)
+    else native.destroyConnection(this.#queue.attachment, this.#handle)
   }
 
   pause() {
@@ -89,8 +86,7 @@ class RawConnection {
 
   #acknowledge() {
     if (this.#isPaused || this.#unacknowledged < READ_WINDOW / 2) return
-    native.grantRaw(this.#lane.seat, this.#handle, this.#unacknowledged)
-    this.#lane.flushSoon()
+    native.grantRaw(this.#queue.attachment, this.#handle, this.#unacknowledged)
     this.#unacknowledged = 0
   }
 
@@ -120,7 +116,7 @@ class RawConnection {
       case Kind.HEAD_REFUSED:
         return observer.onRefused(value, payload.toString())
       case Kind.CONNECTION_CLOSED:
-        this.#lane.unwatch(this.#handle)
+        this.#queue.unwatch(this.#handle)
         return observer.onClose(value)
     }
   }

@@ -1,5 +1,5 @@
 'use strict'
-// The numbers of the packed format, which `src/engine/record.rs` writes and describes.
+// The numbers of the packed format, which `src/engine/channel/record.rs` writes and describes.
 
 const Kind = Object.freeze({
   REQUEST: 0,
@@ -23,6 +23,7 @@ const Kind = Object.freeze({
   RAW_SHUT_DOWN: 34,
   HEAD_REFUSED: 35,
   CLIENT_REFUSED: 36,
+  FAULT: 37,
 })
 
 /** Positions in a record, in 32-bit words. */
@@ -63,6 +64,7 @@ const Refusal = Object.freeze({
 })
 
 const ATTACHED = 256
+const PIECE_OVERHEAD = 256
 const NO_ROUTE = 0x3fffffff
 const METHODS = ['', 'GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS']
 const VERSIONS = ['1.0', '1.1', '2.0', '3.0']
@@ -97,4 +99,17 @@ class Batch {
   }
 }
 
-module.exports = { Kind, Word, Flag, AbortCause, CloseCause, Refusal, ATTACHED, NO_ROUTE, METHODS, VERSIONS, Batch }
+module.exports = {
+  Kind,
+  Word,
+  Flag,
+  AbortCause,
+  CloseCause,
+  Refusal,
+  ATTACHED,
+  PIECE_OVERHEAD,
+  NO_ROUTE,
+  METHODS,
+  VERSIONS,
+  Batch,
+}

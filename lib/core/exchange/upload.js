@@ -3,6 +3,7 @@
 // pieces that wait here are bounded by the window.
 
 const native = require('../../native')
+const { PIECE_OVERHEAD } = require('./records')
 
 /** Added to the engine's own first 64 KiB once the body is read. */
 const WINDOW = 192 * 1024
@@ -24,15 +25,15 @@ class Upload {
   #sink = null
   #paused = false
   #consumed = 0
-  #lane
+  #queue
   #handle
 
   /**
-   * @param {import('./event-queue').Lane} lane
+   * @param {import('./event-queue').EventQueue} queue
    * @param {number} handle
    */
-  constructor(lane, handle) {
-    this.#lane = lane
+  constructor(queue, handle) {
+    this.#queue = queue
     this.#handle = handle
   }
 
@@ -77,7 +78,7 @@ class Upload {
     if (sink === null) return
     while (!this.#paused && this.#pieces.length > 0) {
       const piece = /** @type {Buffer} */ (this.#pieces.shift())
-      this.#consumed += piece.length
+      this.#consumed += PIECE_OVERHEAD + piece.length
       if (!sink.data(piece)) this.#paused = true
     }
     if (this.#consumed >= GRANT_STEP) {
@@ -93,8 +94,7 @@ class Upload {
   /** @param {number} bytes */
   #grant(bytes) {
     if (!this.isArriving) return
-    native.grant(this.#lane.seat, this.#handle, bytes)
-    this.#lane.flushSoon()
+    native.grant(this.#queue.attachment, this.#handle, bytes)
   }
 }
 

@@ -1,16 +1,29 @@
 'use strict'
 // One server, from `listen` to the end of `close`, under every front end and on every thread.
 
-const { clearTimeout, setTimeout } = require('node:timers')
 const native = require('../../native')
 const { joinCluster } = require('./cluster')
 const { compressionSettings } = require('../content/compression')
 const { bind, describe, lookUp, needsLookup } = require('./endpoint')
 const { codedError, messageOf } = require('../errors')
-const { LONGEST_TIMER, Run } = require('./run')
+const { Run } = require('./run')
+const { LONGEST_TIMER, clearTimeout, setTimeout } = require('../timers')
 const { isPrimary, takePlace } = require('../threads/places')
 const { Team, checkEntry } = require('../threads/team')
 const { checkTransports, renewTls } = require('../tls/options')
+
+/** Bun and Deno only imitate libuv, and Electron turns it from a loop of its own. */
+const HAS_LIBUV = ['bun', 'deno', 'electron'].every((runtime) => process.versions[runtime] === undefined)
+const NO_STATS = {
+  connections: 0,
+  pending: 0,
+  inFlight: 0,
+  handles: 0,
+  aborted: 0,
+  byClass: [0, 0, 0, 0, 0],
+  jsTurns: 0,
+  ioTurns: 0,
+}
 
 /**
  * @typedef {import('./endpoint').Endpoint} Endpoint
@@ -19,20 +32,20 @@ const { checkTransports, renewTls } = require('../tls/options')
  *
  * @typedef {object} Front what a front end gives its server
  * @property {(exchange: Exchange) => void} onRequest
- * @property {(lane: import('../exchange/event-queue').Lane, handle: number, facts: string, secure: boolean) => void} [onConnection]
- *   `lane.watch(handle, …)` then hears the connection close
- * @property {(refusal: number, facts: string) => void} [onRefusal] with `bridges`: a client was turned away, for one of `Refusal`
+ * @property {(queue: import('../exchange/event-queue').EventQueue, handle: number, facts: string, secure: boolean) => void} [onConnection]
+ *   `queue.watch(handle, …)` then hears the connection close
+ * @property {(refusal: number, facts: string) => void} [onRefusal] with `nodeCompat`: a client was turned away, for one of `Refusal`
  * @property {(timeout: number, isShutdown: boolean) => unknown} [close] its own way of closing, which must call the
  *   server's. It is called when another thread has closed the server, or the cluster has disconnected the process
  * @property {() => void} [onJoin] in a worker, which also joins by itself when the main thread listens again
- * @property {(error: unknown) => void} [report] logs the death of a worker thread
+ * @property {(error: unknown) => void} [report] logs the engine's faults, and the death of a worker thread
  * @property {import('../../native/binding').RouteTable} [routes]
  * @property {() => string[]} [listRoutes] a line for each route of the table, which all threads must agree on
  * @property {(exchange: Exchange) => string | undefined} [routeOf] the matched pattern, for diagnostics
  * @property {{ isEmpty: boolean, run: () => Promise<void> }} [closeHooks] a worker thread is kept until they have run
  * @property {boolean} [isPrivate] it is this thread's alone: no other thread or process has a counterpart of it
  * @property {boolean} [requireHost]
- * @property {boolean} [bridges] keeps heads as they are spelt, and lets a `RawConnection` use HTTP/1 connections
+ * @property {boolean} [nodeCompat] keeps heads as they are spelt, and lets a `RawConnection` use HTTP/1 connections
  */
 
 class Server {
@@ -99,18 +112,19 @@ class Server {
   /** @param {Endpoint} endpoint */
   #start(endpoint) {
     const { settings } = this
-    const { onConnection, routes, requireHost = true, bridges = false } = this.#front
+    const { onConnection, routes, requireHost = true, nodeCompat = false } = this.#front
     const compression = compressionSettings(settings.compression)
     const options = {
       ...settings,
+      inlineIo: settings.inlineIo && HAS_LIBUV,
       compression,
       requireHost,
-      bridges,
+      nodeCompat,
       connectionEvents: onConnection !== undefined,
     }
     const bound = bind({ ...endpoint, reusePort: endpoint.reusePort || settings.reusePort }, options, routes)
     const run = this.#join(bound.id)
-    native.setLimits(run.lane.seat, settings)
+    native.setLimits(run.queue.attachment, settings)
     this.address = describe(bound, endpoint.path, settings.tls ? 'https' : 'http')
     this.shutdown?.install()
     return this.#gather(run, bound.id, this.address)
@@ -125,7 +139,7 @@ class Server {
   #gather(run, id, address) {
     if (this.#front.isPrivate) {
       this.#disband = () => run.drained
-      native.accept(run.lane.seat)
+      native.accept(run.queue.attachment)
       return address
     }
     const { threads, startupTimeout } = this.settings
@@ -138,7 +152,7 @@ class Server {
       shutdown?.fail(codedError('UNODE_WORKER_FAILED', 'A worker thread did not complete its shutdown'))
     }
     const accept = () => {
-      native.accept(run.lane.seat)
+      native.accept(run.queue.attachment)
       leaveCluster = joinCluster(address, () => this.#closeFront())
       return address
     }
@@ -168,7 +182,7 @@ class Server {
       },
       close: async (timeout, isShutdown, askedHere) => {
         // The server may have drained before this thread joined it; this has it say so again.
-        if (this.#current) native.close(this.#current.lane.seat)
+        if (this.#current) native.close(this.#current.queue.attachment)
         this.#current = this.address = null
         if (isShutdown && this.shutdown) return this.shutdown.run()
         await (askedHere ? this.close() : this.#closeFront(timeout))
@@ -181,7 +195,7 @@ class Server {
 
   /** @param {number} id */
   #join(id) {
-    const run = new Run(id, this.isPrimary, this.#front)
+    const run = new Run(id, this.isPrimary, this.#front, this.#report)
     this.#current = run
     this.#runs.add(run)
     run.drained.then(() => this.#runs.delete(run))
@@ -216,7 +230,7 @@ class Server {
   /** @param {number} timeout */
   async #end(timeout) {
     if (this.#current && this.#disband) {
-      native.close(this.#current.lane.seat)
+      native.close(this.#current.queue.attachment)
       const closing = this.#disband(timeout).finally(() => this.#closings.delete(closing))
       this.#closings.add(closing)
     }
@@ -224,7 +238,7 @@ class Server {
     const runs = [...this.#runs]
     for (const { anchor } of runs) anchor.ref()
     const destroy = () => {
-      for (const { lane } of runs) native.destroyConnections(lane.seat, false, false)
+      for (const { queue } of runs) native.destroyConnections(queue.attachment, false, false)
     }
     const deadline = setTimeout(destroy, Math.min(timeout, LONGEST_TIMER))
     try {
@@ -251,19 +265,19 @@ class Server {
    * @param {{ onlyIdle?: boolean }} [options]
    */
   destroyConnections({ onlyIdle = false } = {}) {
-    for (const { lane } of this.#runs) native.destroyConnections(lane.seat, onlyIdle, true)
+    for (const { queue } of this.#runs) native.destroyConnections(queue.attachment, onlyIdle, true)
   }
 
   /** @param {import('../../native/binding').LimitOptions} limits zero lifts a limit */
   setLimits(limits) {
     Object.assign(this.settings, limits)
     // The limits are shared, and a worker that starts late must not undo what the main thread has set.
-    if (isPrimary) for (const { lane } of this.#runs) native.setLimits(lane.seat, limits)
+    if (isPrimary) for (const { queue } of this.#runs) native.setLimits(queue.attachment, limits)
   }
 
   /** @param {import('../../../types/tls').TlsOptions} [changes] without any, the files are read again */
   setSecureContext(changes = {}) {
-    this.settings.tls = renewTls(this.settings.tls, changes, this.#current?.lane.seat)
+    this.settings.tls = renewTls(this.settings.tls, changes, this.#current?.queue.attachment)
   }
 
   /** @param {boolean} keepsAlive whether listening keeps the process alive */
@@ -275,16 +289,18 @@ class Server {
   }
 
   /** This thread's way to the engine, until the server has drained. */
-  get lane() {
-    return (this.#current ?? [...this.#runs].at(-1))?.lane
+  get queue() {
+    return (this.#current ?? [...this.#runs].at(-1))?.queue
   }
 
   /** The engine's counts, over all threads. */
   stats() {
     const latest = [...this.#runs].at(-1)
-    const none = { connections: 0, pending: 0, inFlight: 0, handles: 0, aborted: 0, byClass: [0, 0, 0, 0, 0] }
-    const { byClass, ...counts } = (latest && native.stats(latest.lane.seat)) ?? none
-    return { ...counts, responses: Object.fromEntries(byClass.map((count, index) => [`${index + 1}xx`, count])) }
+    const { byClass, jsTurns, ioTurns, ...counts } = (latest && native.stats(latest.queue.attachment)) ?? NO_STATS
+    const responses = Object.fromEntries(byClass.map((count, index) => [`${index + 1}xx`, count]))
+    const stats = { ...counts, responses, turns: { javascript: jsTurns, io: ioTurns } }
+    // It differs from run to run, and programs compare the rest as a whole.
+    return Object.defineProperty(stats, 'turns', { enumerable: false })
   }
 }
 

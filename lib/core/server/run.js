@@ -1,19 +1,18 @@
 'use strict'
 // One spell of listening, on one thread: from joining the engine's server until that has drained.
 
-const { clearInterval, setInterval } = require('node:timers')
 const native = require('../../native')
+const { codedError } = require('../errors')
 const { traced } = require('../exchange/diagnostics')
-const { Lane } = require('../exchange/event-queue')
+const { EventQueue } = require('../exchange/event-queue')
+const { LONGEST_TIMER, clearInterval, setInterval } = require('../timers')
 
-const LONGEST_TIMER = 2 ** 31 - 1
-
-/** @type {Set<Lane>} */
-const liveLanes = new Set()
+/** @type {Set<EventQueue>} */
+const liveQueues = new Set()
 
 /** A reply that was given before `process.exit()` is still written. */
-function settleLanes() {
-  for (const lane of liveLanes) native.settle(lane.seat)
+function settleAll() {
+  for (const queue of liveQueues) native.settle(queue.attachment)
 }
 
 class Run {
@@ -21,33 +20,35 @@ class Run {
    * @param {number} id the engine's number for the server
    * @param {boolean} isOwner
    * @param {import('./index').Front} front
+   * @param {(error: Error) => void} report
    */
-  constructor(id, isOwner, { onRequest, onConnection, onRefusal, routeOf }) {
+  constructor(id, isOwner, { onRequest, onConnection, onRefusal, routeOf }, report) {
     let onDrained = () => {}
     /** @type {Promise<void>} */
     const emptied = new Promise((resolve) => {
       onDrained = resolve
     })
-    /** @type {Lane} */
-    this.lane = new Lane(id, isOwner, {
+    /** @type {EventQueue} */
+    this.queue = new EventQueue(id, isOwner, {
       onRequest: traced(onRequest, routeOf),
-      onConnection: (handle, facts, secure) => onConnection?.(this.lane, handle, facts, secure),
+      onConnection: (handle, facts, secure) => onConnection?.(this.queue, handle, facts, secure),
       onRefusal,
+      onFault: (message) => report(codedError('UNODE_ENGINE_FAULT', message)),
       onDrained,
     })
     /** Keeps the thread alive, which the doorbell does not. */
     this.anchor = setInterval(() => {}, LONGEST_TIMER)
     this.drained = emptied.then(() => this.#leave())
-    if (liveLanes.size === 0) process.on('exit', settleLanes)
-    liveLanes.add(this.lane)
+    if (liveQueues.size === 0) process.on('exit', settleAll)
+    liveQueues.add(this.queue)
   }
 
   #leave() {
     clearInterval(this.anchor)
-    this.lane.leave()
-    liveLanes.delete(this.lane)
-    if (liveLanes.size === 0) process.off('exit', settleLanes)
+    this.queue.leave()
+    liveQueues.delete(this.queue)
+    if (liveQueues.size === 0) process.off('exit', settleAll)
   }
 }
 
-module.exports = { Run, LONGEST_TIMER }
+module.exports = { Run }

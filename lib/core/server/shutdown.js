@@ -8,7 +8,7 @@ const { constants } = require('node:os')
 const { clearTimeout, setTimeout } = require('node:timers')
 const { isMainThread } = require('node:worker_threads')
 const { codedError } = require('../errors')
-const { LONGEST_TIMER } = require('./run')
+const { LONGEST_TIMER } = require('../timers')
 
 const DEFAULT_SIGNALS = ['SIGINT', 'SIGTERM']
 const DEFAULT_TIMEOUT = 10_000

@@ -4,7 +4,7 @@
 
 const { clearTimeout, setTimeout } = require('node:timers')
 const { codedError } = require('../errors')
-const { LONGEST_TIMER } = require('../server/run')
+const { LONGEST_TIMER } = require('../timers')
 const { countAfresh } = require('./places')
 
 /** How long a worker may take to finish closing, once the last connection has gone. */

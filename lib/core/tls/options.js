@@ -132,15 +132,15 @@ function laidOver(current, changes) {
  * Has new handshakes use `current` with `changes`, and gives those options. A throw changes nothing.
  * @param {Tls | undefined} current
  * @param {Tls} changes
- * @param {number} [seat] of the server, if it is listening
+ * @param {number} [attachment] of the server, if it is listening
  * @returns {Tls}
  */
-function renewTls(current, changes, seat = 0) {
+function renewTls(current, changes, attachment = 0) {
   if (current === undefined) throw invalidOption('setSecureContext() needs a server that was given the option "tls"')
   checkTls(changes)
   /** @type {Tls} */
   const renewed = { ...laidOver(current, changes), [kNode]: { ...current[kNode], ...changes[kNode] } }
-  require('../../native').renewTls(seat, load(renewed))
+  require('../../native').renewTls(attachment, load(renewed))
   return renewed
 }
 

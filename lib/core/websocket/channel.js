@@ -41,13 +41,13 @@ class Channel extends AsyncResource {
    */
   constructor(exchange, handle, { handlers, closesOnLimit }, report, userData) {
     super('UnodeWebSocket')
-    this.lane = exchange.lane
+    this.queue = exchange.queue
     this.handle = handle
     this.#handlers = handlers
     this.#closesOnLimit = closesOnLimit
     this.#report = report
     this.socket = new WebSocket(this, exchange.peer?.address ?? '', userData)
-    this.lane.watch(handle, this)
+    this.queue.watch(handle, this)
   }
 
   open() {
@@ -62,7 +62,7 @@ class Channel extends AsyncResource {
   receive(kind, value, payload) {
     this.#unacknowledged += EVENT_OVERHEAD + payload.length
     if (this.#unacknowledged >= ACKNOWLEDGE_STEP) {
-      native.websocketAcknowledge(this.lane.seat, this.handle, this.#unacknowledged)
+      native.websocketAcknowledge(this.queue.attachment, this.handle, this.#unacknowledged)
       this.#unacknowledged = 0
     }
     this.runInAsyncScope(this.#apply, this, kind, value, payload)
@@ -78,8 +78,7 @@ class Channel extends AsyncResource {
    */
   send(data, flags) {
     if (!this.isOpen) return DROPPED
-    const status = native.websocketSend(this.lane.seat, this.handle, data, flags)
-    this.lane.flushSoon()
+    const status = native.websocketSend(this.queue.attachment, this.handle, data, flags)
     if (status === SUCCESS) return status
     this.#awaitDrain()
     if (status === DROPPED) {
@@ -92,7 +91,7 @@ class Channel extends AsyncResource {
 
   /** A caller that sees a backlog may wait for `drain`, so that event is asked for. */
   buffered() {
-    const amount = native.websocketBuffered(this.lane.seat, this.handle)
+    const amount = native.websocketBuffered(this.queue.attachment, this.handle)
     if (amount > 0) this.#awaitDrain()
     return amount
   }
@@ -105,12 +104,11 @@ class Channel extends AsyncResource {
   changeSubscription(topic, change) {
     if (change === 1 && !this.isOpen) return false
     const count = (change === 1 ? native.websocketSubscribe : native.websocketUnsubscribe)(
-      this.lane.seat,
+      this.queue.attachment,
       this.handle,
       topic,
     )
     if (count === null) return false
-    this.lane.flushSoon()
     const { subscription } = this.#handlers
     if (subscription) this.#call(subscription, toArrayBuffer(topic), count, count - change)
     return true
@@ -122,13 +120,13 @@ class Channel extends AsyncResource {
    */
   end(code, reason) {
     if (!this.#markClosed()) return
-    native.websocketEnd(this.lane.seat, this.handle, code, reason)
+    native.websocketEnd(this.queue.attachment, this.handle, code, reason)
     this.#call(this.#handlers.close, code, toArrayBuffer(reason))
   }
 
   terminate() {
     if (!this.#markClosed()) return
-    native.websocketTerminate(this.lane.seat, this.handle)
+    native.websocketTerminate(this.queue.attachment, this.handle)
     this.#call(this.#handlers.close, ABNORMAL, new ArrayBuffer(0))
   }
 
@@ -136,10 +134,9 @@ class Channel extends AsyncResource {
   #markClosed() {
     if (!this.isOpen) return false
     this.isOpen = false
-    this.lane.unwatch(this.handle)
-    this.lane.flushSoon()
+    this.queue.unwatch(this.handle)
     if (this.#handlers.subscription) {
-      for (const topic of native.websocketTopics(this.lane.seat, this.handle)) this.changeSubscription(topic, -1)
+      for (const topic of native.websocketTopics(this.queue.attachment, this.handle)) this.changeSubscription(topic, -1)
     }
     return true
   }
@@ -147,8 +144,7 @@ class Channel extends AsyncResource {
   #awaitDrain() {
     if (this.#awaitsDrain || !this.#handlers.drain) return
     this.#awaitsDrain = true
-    native.websocketRequestDrain(this.lane.seat, this.handle)
-    this.lane.flushSoon()
+    native.websocketRequestDrain(this.queue.attachment, this.handle)
   }
 
   /**

@@ -96,9 +96,16 @@ class Handshake {
       ...(deflate ? [`Sec-WebSocket-Extensions: ${deflate}`] : []),
       ...given.filter((line) => !RESERVED.test(line)).map((line) => line.replace(':', ': ')),
     ]
-    const { lane, handle, connectionHandle } = exchange
+    const { queue, handle, connectionHandle } = exchange
     const reply = `${lines.join('\r\n')}\r\n\r\n`
-    const socket = native.websocketUpgrade(lane.seat, handle, connectionHandle, reply, deflate, this.#behavior.settings)
+    const socket = native.websocketUpgrade(
+      queue.attachment,
+      handle,
+      connectionHandle,
+      reply,
+      deflate,
+      this.#behavior.settings,
+    )
     const channel = new Channel(exchange, socket, this.#behavior, this.#report, userData)
     exchange.switchProtocols()
     channel.open()

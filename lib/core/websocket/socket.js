@@ -98,13 +98,13 @@ class WebSocket {
 
   /** @param {unknown} topic */
   isSubscribed(topic) {
-    const { lane, handle } = this.#channel
-    return native.websocketIsSubscribed(lane.seat, handle, toData(topic, 'A topic'))
+    const { queue, handle } = this.#channel
+    return native.websocketIsSubscribed(queue.attachment, handle, toData(topic, 'A topic'))
   }
 
   getTopics() {
-    const { lane, handle } = this.#channel
-    return native.websocketTopics(lane.seat, handle).map(String)
+    const { queue, handle } = this.#channel
+    return native.websocketTopics(queue.attachment, handle).map(String)
   }
 
   /**
@@ -114,8 +114,8 @@ class WebSocket {
    * @param {boolean} [compress]
    */
   publish(topic, message, isBinary, compress) {
-    const { lane, handle } = this.#channel
-    return publish(lane, topic, message, isBinary, compress, handle)
+    const { queue, handle } = this.#channel
+    return publish(queue, topic, message, isBinary, compress, handle)
   }
 
   /** @param {() => void} sends the sends of one turn are joined anyway */

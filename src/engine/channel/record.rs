@@ -1,86 +1,26 @@
-//! The packed format of everything that travels to JavaScript. `lib/core/records.js` reads it.
+//! The packed format of everything that travels to JavaScript. `lib/core/exchange/records.js` reads it.
 //!
 //! A record starts on an 8-byte boundary with `[kind: u32, size: u32, handle: f64]`, in the
 //! machine's byte order. A request goes on with `connection: f64`, the words of [`Word`], two
 //! offsets per parameter, its text and its body. Any other record goes on with
 //! `[value: u32, payload length: u32]` and its payload.
 
-use crate::engine::proto::h1::SentHead;
+use super::protocol::{
+    BODY_ASCII, BODY_FOLLOWS, BODY_INLINE, EXPECTS_CONTINUE, Kind, METHOD_SHIFT, REPEATED_HEADERS, SECURE,
+    VERSION_SHIFT, Word,
+};
 use crate::engine::runtime::table::Handle;
 use http::{Method, Version, request::Parts};
 use std::io::Write;
 use std::net::SocketAddr;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Request = 0,
-    /// A piece of a request body.
-    Data = 1,
-    /// The end of a request body; the payload holds its trailers.
-    DataEnd = 2,
-    /// `value` bytes of a streamed reply have left the engine's queue.
-    Written = 3,
-    /// The client sends no more, and may have left.
-    InputEnded = 4,
-    /// The operating system has the whole reply.
-    Finished = 5,
-    /// `value` is an [`AbortCause`](crate::engine::exchange::AbortCause).
-    Aborted = 6,
-    /// The payload holds the connection's facts.
-    ConnectionOpened = 7,
-    /// `value` is a [`CloseCause`](crate::engine::proto::connection::CloseCause).
-    ConnectionClosed = 8,
-    /// A closing server has no connection left.
-    Drained = 9,
-    /// `value` is an [`Opcode`](crate::engine::proto::ws::Opcode).
-    WebSocketMessage = 20,
-    /// A publication that a slow subscriber has missed; `value` is its opcode.
-    WebSocketDropped = 21,
-    /// The operating system has all that was sent.
-    WebSocketDrain = 22,
-    /// `value` is the close code, and the payload its reason.
-    WebSocketClosed = 23,
-    /// HTTP has ended on a connection; the payload is what had been read past the request.
-    TunnelOpened = 30,
-    TunnelData = 31,
-    TunnelInputEnded = 32,
-    /// `value` raw bytes have been written.
-    RawWritten = 33,
-    RawShutDown = 34,
-    /// A head was malformed or late. `value` is the cause for closing, and the payload hyper's reason.
-    HeadRefused = 35,
-    /// `value` is a [`Refusal`](crate::engine::proto::refusal::Refusal), and the payload holds facts. It has no handle.
-    ClientRefused = 36,
-}
-
-/// Set in the kind word when the payload travels beside the record.
-pub const ATTACHED: u32 = 1 << 8;
-/// The route word of a request that matched nothing.
-pub const NO_ROUTE: u32 = 0x3fff_ffff;
-
-const BODY_FOLLOWS: u32 = 1;
-const BODY_INLINE: u32 = 1 << 1;
-const BODY_ASCII: u32 = 1 << 2;
-const REPEATED_HEADERS: u32 = 1 << 3;
-const EXPECTS_CONTINUE: u32 = 1 << 4;
-const SECURE: u32 = 1 << 5;
-const VERSION_SHIFT: u32 = 8;
-const METHOD_SHIFT: u32 = 16;
-
-/// Positions, in words from the start of a request record. Offsets count from its text.
-enum Word {
-    Flags = 6,
-    Route,
-    PathStart,
-    PathEnd,
-    TargetEnd,
-    HeadersStart,
-    TextLength,
-    BodyLength,
-    /// A bit for the length of each header's name, modulo 32. It settles most searches for one that is absent.
-    NameLengths,
-    ParamCount,
-    Params,
+/// What a parser does not keep of a head, for a server that shows heads as they were sent.
+#[derive(Default)]
+pub struct SentHead {
+    /// Empty unless the parsed target differs. It starts with its path.
+    pub target: Vec<u8>,
+    /// The headers' names in order, each followed by a colon.
+    pub names: Vec<u8>,
 }
 
 pub enum RequestBody<'a> {
@@ -102,7 +42,7 @@ pub struct Request<'a> {
     /// For a path that only other methods serve, those methods.
     pub allow: &'a str,
     pub connection_facts: &'a [u8],
-    pub sent_head: Option<SentHead>,
+    pub sent_head: Option<&'a SentHead>,
     pub body: RequestBody<'a>,
 }
 
@@ -125,17 +65,22 @@ impl Request<'_> {
             out.extend_from_slice(authority.as_str().as_bytes());
         }
         let path_start = offset(out);
-        out.extend_from_slice(uri.path().as_bytes());
+        let (path, query) = match self.sent_head.map(|sent| &sent.target[..]) {
+            None | Some([]) => (uri.path().as_bytes(), uri.query().map(str::as_bytes)),
+            Some(target) => {
+                memchr::memchr(b'?', target).map_or((target, None), |at| (&target[..at], Some(&target[at + 1..])))
+            }
+        };
+        out.extend_from_slice(path);
         let path_end = offset(out);
-        if let Some(query) = uri.query() {
+        if let Some(query) = query {
             out.push(b'?');
-            out.extend_from_slice(query.as_bytes());
+            out.extend_from_slice(query);
         }
         let target_end = offset(out);
 
-        if let Some(sent) = &self.sent_head {
-            sent.restore_target(&mut out[text..]);
-            sent.push_names(out);
+        if let Some(sent) = self.sent_head {
+            push_field(out, "names", &sent.names);
         }
         out.extend_from_slice(self.connection_facts);
         let method_code = method_code(method);

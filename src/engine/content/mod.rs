@@ -1,7 +1,14 @@
-//! What the engine knows of content: routes, files, compression, forms and cookies.
+//! What the engine knows of requests and replies as content: routes, files, compression, forms and
+//! cookies. A protocol gives each request to its loop's [`Dispatcher`], and awaits a [`PendingReply`].
 
 pub mod compression;
 pub mod cookies;
+mod direct;
+mod dispatch;
 pub mod files;
 pub mod multipart;
+mod pending_reply;
 pub mod routing;
+
+pub use dispatch::{Dispatcher, asks_to_continue};
+pub use pending_reply::{PendingReply, reply_with_file};

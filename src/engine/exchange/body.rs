@@ -1,18 +1,35 @@
-//! A reply's body as hyper pulls it.
+//! A reply's body as a protocol pulls it, and the queue of what JavaScript streams.
 
-use super::{Aborted, Exchange, Progress, Ticket};
-use crate::engine::channel::record::Kind;
-use crate::engine::content::compression::Forms;
-use bytes::Bytes;
-use http::{Response, Version};
+use super::state::State;
+use super::{Exchange, Forms, ReplyGuard};
+use crate::engine::channel::protocol::Kind;
+use bytes::{Bytes, BytesMut};
+use http::{HeaderMap, Response, StatusCode};
 use hyper::body::{Body, Frame, SizeHint};
+use std::collections::VecDeque;
 use std::pin::Pin;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 /// JavaScript hears of progress in steps of at least this, so small pieces cost no event each.
 /// It must stay below the level at which a writer resumes.
 const REPORT_STEP: usize = 16 * 1024;
+/// Once this many pieces wait, small ones are joined, so that their bytes bound their memory.
+const MAX_LOOSE_PIECES: usize = 64;
+const MAX_JOINED_PIECE: usize = 4096;
+
+/// The error that makes a protocol give a reply up.
+#[derive(Debug)]
+pub struct Aborted;
+
+impl std::fmt::Display for Aborted {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("the reply was aborted")
+    }
+}
+
+impl std::error::Error for Aborted {}
 
 pub type BoxedBody = Pin<Box<dyn Body<Data = Bytes, Error = Aborted>>>;
 
@@ -32,10 +49,6 @@ pub enum Content {
 }
 
 impl Content {
-    pub(super) fn is_unset(&self) -> bool {
-        matches!(self, Self::Unset)
-    }
-
     pub fn length(&self) -> Option<u64> {
         match self {
             Self::Unset => Some(0),
@@ -47,72 +60,110 @@ impl Content {
     }
 }
 
-pub struct ReplyBody {
-    content: Content,
-    ticket: Option<Ticket>,
-    unreported: usize,
-    /// The last frame has been given out.
-    exhausted: bool,
-    /// Bytes still owed under a declared length, after which hyper stops asking.
-    owed: Option<u64>,
-    failing: bool,
-}
-
 type Polled = Poll<Option<Result<Frame<Bytes>, Aborted>>>;
 
-impl Exchange {
-    /// The next of what JavaScript writes. `unreported` counts the bytes of which it has yet to hear.
-    pub(super) fn poll_piece(&self, unreported: &mut usize, cx: &mut Context) -> Polled {
-        let mut outgoing = self.outgoing.borrow_mut();
-        if let Some(piece) = outgoing.pieces.pop_front() {
-            *unreported += piece.len();
-            if *unreported >= REPORT_STEP {
-                self.emit(Kind::Written, std::mem::take(unreported) as u32, Bytes::new());
+/// What JavaScript has written and the protocol has not yet taken.
+#[derive(Default)]
+pub(super) struct StreamQueue {
+    pieces: VecDeque<Bytes>,
+    pub trailers: Option<Box<HeaderMap>>,
+    /// Bytes taken, of which JavaScript has yet to hear.
+    unreported: usize,
+}
+
+impl StreamQueue {
+    pub fn push(&mut self, piece: Bytes) {
+        let is_crowded = self.pieces.len() >= MAX_LOOSE_PIECES;
+        match self.pieces.back_mut() {
+            Some(last) if is_crowded && last.len() + piece.len() <= MAX_JOINED_PIECE => {
+                let mut joined = BytesMut::from(std::mem::take(last));
+                joined.extend_from_slice(&piece);
+                *last = joined.freeze();
             }
-            return Poll::Ready(Some(Ok(Frame::data(piece))));
-        }
-        match self.progress.get() {
-            Progress::Complete => Poll::Ready(outgoing.trailers.take().map(|fields| Ok(Frame::trailers(*fields)))),
-            Progress::Failed => Poll::Ready(Some(Err(Aborted))),
-            Progress::Waiting | Progress::Streaming => {
-                outgoing.waker = Some(cx.waker().clone());
-                Poll::Pending
-            }
+            _ => self.pieces.push_back(piece),
         }
     }
 }
 
+impl Exchange {
+    fn poll_piece(&self, cx: &Context) -> Polled {
+        let mut stream = self.stream.borrow_mut();
+        if let Some(piece) = stream.pieces.pop_front() {
+            stream.unreported += piece.len();
+            if stream.unreported >= REPORT_STEP {
+                self.emit(Kind::Written, std::mem::take(&mut stream.unreported) as u32, Bytes::new());
+            }
+            return Poll::Ready(Some(Ok(Frame::data(piece))));
+        }
+        match self.state.get() {
+            State::Streaming => {
+                self.waker.set(Some(cx.waker().clone()));
+                Poll::Pending
+            }
+            State::Watched | State::Replied => {
+                Poll::Ready(stream.trailers.take().map(|fields| Ok(Frame::trailers(*fields))))
+            }
+            _ => Poll::Ready(Some(Err(Aborted))),
+        }
+    }
+}
+
+/// What JavaScript writes, as the source of another body.
+pub struct Pieces(pub Rc<Exchange>);
+
+impl Body for Pieces {
+    type Data = Bytes;
+    type Error = Aborted;
+
+    fn poll_frame(self: Pin<&mut Self>, cx: &mut Context) -> Polled {
+        self.0.poll_piece(cx)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Progress {
+    Open,
+    /// The last frame has been given out.
+    Exhausted,
+    /// The next poll gives the error.
+    Failing,
+}
+
+pub struct ReplyBody {
+    content: Content,
+    guard: Option<ReplyGuard>,
+    progress: Progress,
+    /// Bytes still owed under a declared length, after which a protocol stops asking.
+    owed: Option<u64>,
+}
+
 impl ReplyBody {
-    pub(super) fn new(content: Content, declared_length: Option<u64>, ticket: Option<Ticket>) -> Self {
+    /// From here on, the reply counts as begun with `status`.
+    pub fn new(content: Content, declared_length: Option<u64>, guard: ReplyGuard, status: StatusCode) -> Self {
+        guard.exchange.registry.counters.count_status(status);
         let content = if let Content::Kept(forms) = content { Content::Whole(forms.plain.clone()) } else { content };
         let owed = content.length().or(declared_length);
-        Self { content, ticket, unreported: 0, exhausted: false, owed, failing: false }
+        Self { content, guard: Some(guard), progress: Progress::Open, owed }
     }
 
     /// Aborts the exchange, for a protocol that could not send a frame which it had taken.
     pub fn fail(&mut self) {
-        self.ticket = None;
+        self.guard = None;
     }
 
-    fn poll_stream(&mut self, cx: &mut Context) -> Polled {
-        let Some(Ticket { exchange, .. }) = &self.ticket else { return Poll::Ready(None) };
-        exchange.poll_piece(&mut self.unreported, cx)
+    fn poll_stream(&self, cx: &Context) -> Polled {
+        self.guard.as_ref().map_or(Poll::Ready(None), |guard| guard.exchange.poll_piece(cx))
     }
 
-    /// hyper sends only declared trailers, and only to a client that asked for them.
-    fn bridges(&self, frame: &Frame<Bytes>) -> bool {
-        let (Some(Ticket { exchange, .. }), Some(trailers)) = (&self.ticket, frame.trailers_ref()) else {
-            return false;
-        };
-        exchange.version == Version::HTTP_11 && self.owed.is_none() && exchange.connection.http1.end_with(trailers)
+    /// True if the protocol sends the frame's trailers by itself.
+    fn diverts(&self, frame: &Frame<Bytes>) -> bool {
+        let (Some(guard), Some(trailers)) = (&self.guard, frame.trailers_ref()) else { return false };
+        self.owed.is_none() && guard.exchange.protocol.send_trailers(trailers)
     }
 
-    /// Yields once before failing, in which hyper flushes what came before the failure.
-    fn fail_next(&mut self, cx: &mut Context) -> Polled {
-        self.failing = true;
-        if let Some(ticket) = self.ticket.as_ref().filter(|ticket| ticket.exchange.version == Version::HTTP_10) {
-            ticket.exchange.connection.http1.reset_on_close();
-        }
+    /// Yields once before failing, in which the protocol flushes what came before the failure.
+    fn fail_next(&mut self, cx: &Context) -> Polled {
+        self.progress = Progress::Failing;
         cx.waker().wake_by_ref();
         Poll::Pending
     }
@@ -123,7 +174,7 @@ impl Body for ReplyBody {
     type Error = Aborted;
 
     fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context) -> Polled {
-        if self.failing {
+        if self.progress == Progress::Failing {
             return Poll::Ready(Some(Err(Aborted)));
         }
         let mut frame = match &mut self.content {
@@ -142,20 +193,20 @@ impl Body for ReplyBody {
         match &frame {
             Some(Ok(frame)) => match frame.data_ref() {
                 Some(data) => self.owed = self.owed.map(|owed| owed - data.len() as u64),
-                None if self.bridges(frame) => {
-                    self.exhausted = true;
+                None if self.diverts(frame) => {
+                    self.progress = Progress::Exhausted;
                     return Poll::Ready(None);
                 }
-                None => self.exhausted = true,
+                None => self.progress = Progress::Exhausted,
             },
-            None if self.owed.is_none_or(|owed| owed == 0) => self.exhausted = true,
+            None if self.owed.is_none_or(|owed| owed == 0) => self.progress = Progress::Exhausted,
             None | Some(Err(Aborted)) => return self.fail_next(cx),
         }
         Poll::Ready(frame)
     }
 
     fn is_end_stream(&self) -> bool {
-        self.exhausted || self.owed == Some(0)
+        self.progress == Progress::Exhausted || self.owed == Some(0)
     }
 
     fn size_hint(&self) -> SizeHint {
@@ -165,13 +216,8 @@ impl Body for ReplyBody {
 
 impl Drop for ReplyBody {
     fn drop(&mut self) {
-        let delivered = self.is_end_stream();
-        match self.ticket.take().filter(|_| delivered) {
-            Some(ticket) if ticket.exchange.is_http1() => {
-                ticket.exchange.connection.clone().http1.finish_on_flush(ticket)
-            }
-            Some(ticket) => ticket.finish(),
-            None => {}
+        if let Some(guard) = self.guard.take().filter(|_| self.is_end_stream()) {
+            guard.exchange.protocol.clone().reply_taken(guard);
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Reply heads: read from JavaScript's lines, and made to agree with their bodies.
 
-use super::{Content, Exchange};
+use super::Content;
+use crate::engine::channel::Reply;
+use crate::engine::channel::protocol::ReplyOptions;
 use bytes::Bytes;
 use http::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, TRANSFER_ENCODING};
 use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode};
@@ -41,17 +43,23 @@ pub fn parse_fields(lines: &Bytes, fields: &mut HeaderMap) -> Option<Option<Reas
     (start == lines.len()).then_some(reason)
 }
 
-pub(super) fn fill(response: &mut Response<Content>, status: u16, lines: &Bytes) -> Option<()> {
-    *response.status_mut() = StatusCode::from_u16(status).ok()?;
-    if let Some(reason) = parse_fields(lines, response.headers_mut())? {
+/// JavaScript's reply as a response, with its headers in the empty `headers`. `None` if its head is invalid.
+pub fn parse_reply(reply: Reply, mut headers: HeaderMap) -> Option<Response<Content>> {
+    let mut body = Bytes::from(reply.data);
+    let reason = parse_fields(&body.split_to(reply.head_length), &mut headers)?;
+    let streams = reply.options.has(ReplyOptions::STREAMS);
+    let mut response = Response::new(if streams { Content::Stream } else { Content::Whole(body) });
+    *response.status_mut() = StatusCode::from_u16(reply.status).ok()?;
+    *response.headers_mut() = headers;
+    if let Some(reason) = reason {
         response.extensions_mut().insert(reason);
     }
-    Some(())
+    Some(response)
 }
 
 /// hyper sends a wrong length as it is, and drops the connection for a length beside a coding.
 /// Gives the length that a stream has declared.
-pub(super) fn settle_framing(response: &mut Response<Content>, exchange: &Exchange) -> Option<u64> {
+pub fn settle_framing(response: &mut Response<Content>, is_head: bool) -> Option<u64> {
     let status = response.status();
     let length = response.body().length();
     let headers = response.headers_mut();
@@ -72,17 +80,17 @@ pub(super) fn settle_framing(response: &mut Response<Content>, exchange: &Exchan
     }
     let mut declared = None;
     if has_length {
-        let is_needed = !has_coding && (length.is_none() || exchange.is_head);
+        let is_needed = !has_coding && (length.is_none() || is_head);
         declared = headers
             .get(CONTENT_LENGTH)
             .filter(|_| is_needed)
             .and_then(|value| value.to_str().ok()?.trim().parse::<u64>().ok());
-        match (declared, length.filter(|_| !has_coding && !exchange.is_head)) {
+        match (declared, length.filter(|_| !has_coding && !is_head)) {
             (Some(length), _) | (None, Some(length)) => headers.insert(CONTENT_LENGTH, length.into()),
             (None, None) => headers.remove(CONTENT_LENGTH),
         };
     }
-    if exchange.is_head {
+    if is_head {
         if let Some(length) = length.filter(|length| *length > 0 && !has_length && !has_coding) {
             headers.insert(CONTENT_LENGTH, length.into());
         }

@@ -1,347 +1,213 @@
-//! One request and its reply, from arrival to finish, over any version of HTTP.
+//! One request and its reply, from arrival to finish. It knows no protocol, only [`Protocol`].
 //!
-//! An exchange has two halves. The reply half is owned by a [`Ticket`], which passes from
-//! hyper's future to the reply's body to the socket; dropping it unfinished is an abort. The
-//! upload half is a task that pumps a request body. The handle lives until both are over.
+//! An exchange has two halves. The reply's half goes through the states of `state.rs`, and is owned
+//! by a [`ReplyGuard`]. The other is a task that pumps the request body. The handle lives until
+//! both are over. A command that comes too late for its state does nothing.
 
-mod arrival;
 mod body;
-mod direct;
-mod finishing;
+mod forms;
+mod guard;
 mod head;
+mod protocol;
+mod registry;
+mod state;
 pub mod stats;
 mod upload;
 
-pub use arrival::{ReplyFuture, asks_to_continue, begin};
-pub use body::{BoxedBody, Content, ReplyBody};
-pub use head::{parse_fields, plain_response};
+pub use body::{Aborted, BoxedBody, Content, Pieces, ReplyBody};
+pub use forms::Forms;
+pub use guard::ReplyGuard;
+pub use head::{parse_fields, parse_reply, plain_response, settle_framing};
+pub use protocol::{Origin, Protocol, Takeover};
+pub use registry::Exchanges;
+pub use upload::UploadBody;
 
-use crate::engine::channel::lane::Lane;
-use crate::engine::channel::record::Kind;
-use crate::engine::content::compression::Terms;
-use crate::engine::proto::connection::Connection;
-use crate::engine::proto::h1::{Rendered, STAND_IN, Takeover};
+use crate::engine::channel::protocol::{AbortCause, Kind, ReplyOptions};
+use crate::engine::channel::{EventSender, Reply, record};
 use crate::engine::runtime::table::Handle;
 use bytes::Bytes;
-use http::{HeaderMap, Response, StatusCode, Version};
+use http::{HeaderMap, Response, StatusCode};
+use state::{Event, State};
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
 use std::rc::Rc;
-use std::sync::Arc;
-use std::task::Waker;
+use std::task::{Context, Poll, Waker};
 
-/// A reply as JavaScript sends it.
-pub struct Reply {
-    pub status: u16,
-    pub options: ReplyOptions,
-    /// The head's `name:value\n` lines, then the body or its first piece.
-    pub data: Vec<u8>,
-    pub head_length: usize,
-}
+/// Sets the body of a response whose head JavaScript gave. It is told whether the request is a HEAD.
+pub type BodySource = Box<dyn FnOnce(&mut Response<Content>, bool)>;
 
-#[derive(Clone, Copy, Default)]
-pub struct ReplyOptions(pub u32);
-
-impl ReplyOptions {
-    /// More of the body follows through `write` and `end`.
-    fn streams(self) -> bool {
-        self.0 & 1 != 0
-    }
-
-    /// JavaScript wants to hear how a whole reply ends. It always hears of a stream.
-    fn is_watched(self) -> bool {
-        self.0 & 2 != 0
-    }
-
-    /// JavaScript is still reading the request body.
-    fn keeps_upload(self) -> bool {
-        self.0 & 4 != 0
-    }
-}
-
-#[derive(Clone, Copy)]
-pub enum AbortCause {
-    ClientLeft = 0,
-    MalformedBody = 1,
-    StalledBody = 2,
-    /// No JavaScript thread is there to answer.
-    Unattended = 3,
-}
-
-/// The error that makes hyper give a reply up.
-#[derive(Debug)]
-pub struct Aborted;
-
-impl std::fmt::Display for Aborted {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("the reply was aborted")
-    }
-}
-
-impl std::error::Error for Aborted {}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Progress {
-    Waiting,
-    Streaming,
-    /// Nothing more is needed from JavaScript.
-    Complete,
-    Failed,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Input {
-    Open,
-    Ended,
-    EndReported,
+/// A reply as it was given.
+pub enum Given {
+    /// By JavaScript. Its head is parsed only if the protocol needs that.
+    Packed(Reply, Option<BodySource>),
+    /// By the engine.
+    Built(Response<Content>),
 }
 
 pub struct Exchange {
     pub handle: Handle,
-    pub connection: Rc<Connection>,
-    pub version: Version,
-    pub is_head: bool,
-    lane: Arc<Lane>,
-    progress: Cell<Progress>,
-    input: Cell<Input>,
-    /// JavaScript has the request, and has not yet heard or said the last word on its reply.
-    attended: Cell<bool>,
-    has_ticket: Cell<bool>,
-    may_be_rendered: Cell<bool>,
-    /// Set while the reply may still be compressed.
-    compression: Cell<Option<Terms>>,
-    upload: upload::State,
-    outgoing: RefCell<Outgoing>,
-}
-
-#[derive(Default)]
-struct Outgoing {
-    /// Until there is a reply, its header map is the request's, emptied: that saves allocating one.
-    response: Response<Content>,
-    rendered: Option<Rendered>,
-    pieces: VecDeque<Bytes>,
-    trailers: Option<Box<HeaderMap>>,
-    waker: Option<Waker>,
-    /// In place of `waker`: the task of an HTTP/1 connection is waiting for the head.
-    is_awaited: bool,
+    pub protocol: Rc<dyn Protocol>,
+    registry: Rc<Exchanges>,
+    events: Rc<EventSender>,
+    state: Cell<State>,
+    upload: upload::Upload,
+    given: RefCell<Option<Given>>,
+    stream: RefCell<body::StreamQueue>,
+    /// Of the task that waits for the reply, or for more of its body.
+    waker: Cell<Option<Waker>>,
 }
 
 impl Exchange {
-    fn is_http1(&self) -> bool {
-        self.version <= Version::HTTP_11
+    fn new(handle: Handle, registry: Rc<Exchanges>, protocol: Rc<dyn Protocol>, events: Rc<EventSender>) -> Self {
+        Self {
+            handle,
+            protocol,
+            registry,
+            events,
+            state: Cell::new(State::Received),
+            upload: upload::Upload::default(),
+            given: RefCell::new(None),
+            stream: RefCell::default(),
+            waker: Cell::new(None),
+        }
     }
 
-    /// Queues an event for the JavaScript thread that has the request.
-    pub fn emit(&self, kind: Kind, value: u32, payload: Bytes) {
-        self.connection.local.emit(&self.lane, kind, self.handle, value, payload);
+    fn apply(&self, event: Event) {
+        let (state, next) = (self.state.get(), self.state.get().after(event));
+        debug_assert!(next.is_some(), "{event:?} cannot happen in {state:?}");
+        self.state.set(next.unwrap_or(state));
     }
 
-    /// Whether a reply can still be given.
-    pub fn is_waiting(&self) -> bool {
-        self.progress.get() == Progress::Waiting && self.has_ticket.get()
+    fn wake(&self) {
+        if let Some(waker) = self.waker.take() {
+            waker.wake();
+        }
     }
 
-    pub fn reply(&self, reply: Reply) {
-        if !self.is_waiting() {
+    fn emit(&self, kind: Kind, value: u32, payload: Bytes) {
+        self.events.emit(kind, self.handle, value, payload);
+    }
+
+    pub fn awaits_reply(&self) -> bool {
+        self.state.get().awaits_reply()
+    }
+
+    /// Queues the request for JavaScript, or answers 503 if that has too much waiting or is gone.
+    pub fn dispatch(&self, request: &record::Request) {
+        let is_full = self.registry.limits.max_pending_requests.is_reached_by(self.events.queue.pending());
+        if is_full || !self.events.send_request(request) {
+            return self.respond(plain_response(StatusCode::SERVICE_UNAVAILABLE));
+        }
+        self.apply(Event::Dispatch);
+        if !self.upload.is_running() {
+            self.report_input_end();
+        }
+    }
+
+    /// Takes JavaScript's reply, or the head of its stream.
+    pub fn reply(&self, reply: Reply, body: Option<BodySource>) {
+        if self.state.get() != State::Dispatched {
             return;
         }
         let options = reply.options;
-        let is_usual = self.may_be_rendered.get() && !options.streams() && self.compression.get().is_none();
-        let keeps_spelling = self.connection.local.server.config.bridges;
-        match if is_usual { Rendered::new(reply, keeps_spelling) } else { Err(reply) } {
-            Ok(rendered) => {
-                let outgoing = &mut *self.outgoing.borrow_mut();
-                *outgoing.response.status_mut() = STAND_IN;
-                *outgoing.response.body_mut() = Content::Whole(Bytes::new());
-                outgoing.rendered = Some(rendered);
-            }
-            Err(reply) => return self.reply_with_map(reply),
-        }
-        self.attended.update(|attended| attended && options.is_watched());
-        self.complete(options);
-    }
-
-    fn reply_with_map(&self, Reply { status, options, data, head_length }: Reply) {
-        let mut body = Bytes::from(data);
-        let head = body.split_to(head_length);
-        self.connection.http1.spell_as(&head);
-        let mut outgoing = self.outgoing.borrow_mut();
-        if head::fill(&mut outgoing.response, status, &head).is_none() {
-            outgoing.response = plain_response(StatusCode::INTERNAL_SERVER_ERROR);
-        } else if options.streams() {
-            *outgoing.response.body_mut() = Content::Stream;
-            outgoing.pieces.extend((!body.is_empty()).then_some(body));
-            drop(outgoing);
-            return self.advance(Progress::Streaming);
+        self.given.replace(Some(Given::Packed(reply, body)));
+        if options.has(ReplyOptions::STREAMS) {
+            self.apply(Event::BeginStream);
+            self.wake();
         } else {
-            *outgoing.response.body_mut() = Content::Whole(body);
+            self.complete(Event::Reply { is_watched: options.has(ReplyOptions::WATCHED) }, options);
         }
-        drop(outgoing);
-        if !options.is_watched() && !options.streams() {
-            self.attended.set(false);
-        }
-        self.complete(options);
     }
 
-    /// Gives a reply that was made in the engine. JavaScript, if it has the request, hears how it ends.
+    /// Takes a reply that the engine has made.
     pub fn respond(&self, response: Response<Content>) {
-        if self.is_waiting() {
-            self.outgoing.borrow_mut().response = response;
-            self.complete(ReplyOptions::default());
+        if self.awaits_reply() {
+            self.given.replace(Some(Given::Built(response)));
+            self.complete(Event::Reply { is_watched: false }, ReplyOptions::default());
         }
     }
 
     pub fn write(&self, piece: Bytes) {
-        if self.progress.get() == Progress::Streaming && self.has_ticket.get() && !piece.is_empty() {
-            self.outgoing.borrow_mut().pieces.push_back(piece);
-            self.advance(Progress::Streaming);
+        if self.state.get() == State::Streaming && !piece.is_empty() {
+            self.stream.borrow_mut().push(piece);
+            self.wake();
         }
     }
 
     pub fn end(&self, trailers: Option<HeaderMap>, options: ReplyOptions) {
-        if self.progress.get() == Progress::Streaming {
-            self.outgoing.borrow_mut().trailers = trailers.map(Box::new);
-            self.complete(options);
+        if self.state.get() == State::Streaming {
+            self.stream.borrow_mut().trailers = trailers.map(Box::new);
+            self.complete(Event::EndStream, options);
         }
+    }
+
+    fn complete(&self, event: Event, options: ReplyOptions) {
+        // First, so that the pump has let go of the body by the time that the reply is written.
+        if !options.has(ReplyOptions::KEEPS_UPLOAD) {
+            self.discard_upload();
+        }
+        self.apply(event);
+        self.wake();
     }
 
     /// Breaks the reply off, so that the client cannot take it for a whole one.
     pub fn abort(&self) {
-        self.attended.set(false);
         self.upload.stop();
-        self.advance(Progress::Failed);
+        if !matches!(self.state.get(), State::Failed | State::TakenOver | State::Closed) {
+            self.apply(Event::Fail);
+            self.wake();
+        }
     }
 
     /// Takes the exchange away from JavaScript: answers `status` if nothing is sent yet, and
     /// breaks off a reply that is under way.
     pub fn refuse(&self, status: StatusCode, cause: AbortCause) {
-        if self.attended.replace(false) || self.upload.is_delivering() {
+        let state = self.state.get();
+        if state.is_attended() || self.upload.is_delivering() {
             self.emit(Kind::Aborted, cause as u32, Bytes::new());
         }
-        match self.progress.get() {
-            Progress::Waiting => self.respond(plain_response(status)),
-            Progress::Streaming => self.abort(),
-            Progress::Complete | Progress::Failed => self.discard_upload(),
+        match state {
+            State::Received | State::Dispatched => return self.respond(plain_response(status)),
+            State::Streaming => return self.abort(),
+            State::Watched => self.apply(Event::Unwatch),
+            State::Replied | State::Failed | State::TakenOver | State::Closed => {}
         }
+        self.discard_upload();
     }
 
-    /// Ends HTTP/1 on the connection without a reply, and hands its socket to `takeover`.
+    /// Ends HTTP on the connection without a reply, and hands its socket to `takeover`.
     /// False if it is too late for that, or the protocol does not allow it.
     pub fn take_over(&self, takeover: Takeover) -> bool {
-        if !self.is_waiting() || !self.is_http1() {
-            return false;
+        let is_taken = self.state.get() == State::Dispatched && self.protocol.take_over(takeover);
+        if is_taken {
+            self.upload.stop();
+            self.apply(Event::TakeOver);
         }
-        self.attended.set(false);
-        self.upload.stop();
-        self.connection.mark_taken_over();
-        self.connection.http1.request_takeover(takeover);
-        self.connection.wake();
-        true
+        is_taken
     }
 
     /// Whether it waits for a JavaScript thread that has gone.
     pub fn is_orphan(&self) -> bool {
-        !self.lane.is_open() && (self.attended.get() || self.upload.is_delivering())
+        !self.events.queue.is_open() && (self.state.get().is_attended() || self.upload.is_delivering())
     }
 
-    pub fn input_ended(&self) {
-        if self.input.get() == Input::Open {
-            self.input.set(Input::Ended);
-            // A running upload reports it, after the last of the body.
-            if !self.upload.wake() {
-                self.report_input_end();
-            }
+    /// Ready once there is a reply to take, or it is clear that none will come.
+    pub fn poll_given(&self, cx: &Context) -> Poll<()> {
+        if self.awaits_reply() || self.state.get() == State::TakenOver {
+            self.waker.set(Some(cx.waker().clone()));
+            return Poll::Pending;
         }
+        Poll::Ready(())
     }
 
-    fn report_input_end(&self) {
-        if self.input.get() == Input::Ended && self.attended.get() {
-            self.input.set(Input::EndReported);
-            self.emit(Kind::InputEnded, 0, Bytes::new());
-        }
-    }
-
-    fn complete(&self, options: ReplyOptions) {
-        if !options.keeps_upload() {
-            self.discard_upload();
-        }
-        self.advance(Progress::Complete);
-    }
-
-    fn advance(&self, progress: Progress) {
-        self.progress.set(progress);
-        let outgoing = &mut *self.outgoing.borrow_mut();
-        if let Some(waker) = outgoing.waker.take() {
-            waker.wake();
-        }
-        match std::mem::take(&mut outgoing.is_awaited) {
-            false => {}
-            // The pump may have been woken too, and must go first.
-            true if self.upload.is_running() => self.connection.wake(),
-            true => self.connection.local.resume(&self.connection),
-        }
+    /// The reply, from when it is given until it is taken.
+    pub fn given(&self) -> &RefCell<Option<Given>> {
+        &self.given
     }
 
     fn release_if_over(&self) {
-        if !self.has_ticket.get() && !self.upload.is_running() {
-            let local = &self.connection.local;
-            local.exchanges.borrow_mut().remove(self.handle);
-            local.shared().counters.handles.decrement();
-            self.connection.exchange_ended();
-        }
-    }
-}
-
-/// The duty to deliver a reply.
-pub struct Ticket {
-    exchange: Rc<Exchange>,
-    finished: bool,
-}
-
-impl Ticket {
-    fn new(exchange: Rc<Exchange>) -> Self {
-        let counters = &exchange.connection.local.shared().counters;
-        counters.handles.increment();
-        counters.in_flight.increment();
-        exchange.connection.exchange_began();
-        exchange.connection.http1.reply_due(exchange.handle);
-        Self { exchange, finished: false }
-    }
-
-    pub fn finish(mut self) {
-        self.finished = true;
-    }
-}
-
-impl Drop for Ticket {
-    fn drop(&mut self) {
-        let exchange = &self.exchange;
-        let connection = &exchange.connection;
-        let counters = &connection.local.shared().counters;
-        exchange.has_ticket.set(false);
-        let attended = exchange.attended.replace(false);
-        if self.finished {
-            if attended {
-                // The event says that the operating system has the reply.
-                connection.line().inspect(|line| line.release(false));
-                exchange.emit(Kind::Finished, 0, Bytes::new());
-            }
-            exchange.upload.wake();
-        } else {
-            if attended || exchange.upload.is_delivering() {
-                exchange.emit(Kind::Aborted, AbortCause::ClientLeft as u32, Bytes::new());
-            }
-            exchange.upload.stop();
-            if !connection.is_taken_over() {
-                counters.aborted.increment();
-            }
-        }
-        counters.in_flight.decrement();
-        connection.http1.reply_settled();
-        exchange.release_if_over();
-        // A multiplexed stream ends outside the task that times the connection.
-        if !exchange.is_http1() {
-            connection.wake();
+        if self.state.get() == State::Closed && !self.upload.is_running() {
+            self.registry.remove(self.handle);
+            self.protocol.exchange_ended();
         }
     }
 }

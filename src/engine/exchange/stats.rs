@@ -1,4 +1,4 @@
-//! Live counts. Each I/O thread writes only its own, so no update needs a locked instruction.
+//! Live counts. Only the leader of a loop writes its counts, so no update needs a locked instruction.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 

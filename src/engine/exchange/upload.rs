@@ -1,7 +1,10 @@
 //! The pump that carries a request body to JavaScript, no faster than JavaScript grants credit.
 
-use super::{AbortCause, Exchange, Input};
-use crate::engine::channel::record::{Kind, push_field};
+use super::Exchange;
+use super::state::State;
+use crate::engine::channel::protocol::{AbortCause, Kind, PIECE_OVERHEAD};
+use crate::engine::channel::record::push_field;
+use crate::engine::runtime::{self, Sleep, sleep};
 use bytes::Bytes;
 use http::StatusCode;
 use hyper::body::{Body, Frame};
@@ -9,7 +12,6 @@ use std::cell::{Cell, RefCell};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
-use tokio::time::{Sleep, sleep};
 
 /// What is sent before JavaScript asks for anything.
 const INITIAL_CREDIT: i64 = 64 * 1024;
@@ -30,8 +32,18 @@ enum Mode {
     Stopping,
 }
 
+/// The client's side of the connection.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Input {
+    #[default]
+    Open,
+    Ended,
+    EndReported,
+}
+
 #[derive(Default)]
-pub(super) struct State {
+pub(super) struct Upload {
+    input: Cell<Input>,
     mode: Cell<Mode>,
     credit: Cell<i64>,
     /// The client waits for `100 Continue`, which hyper sends at the first read.
@@ -39,18 +51,13 @@ pub(super) struct State {
     waker: RefCell<Option<Waker>>,
 }
 
-impl State {
+impl Upload {
     pub fn is_running(&self) -> bool {
         self.mode.get() != Mode::Over
     }
 
     pub fn is_delivering(&self) -> bool {
         self.mode.get() == Mode::Delivering
-    }
-
-    /// After a reply to a client that was never invited, nobody knows whether a body follows.
-    pub fn ends_connection(&self) -> bool {
-        self.uninvited.get()
     }
 
     pub fn stop(&self) {
@@ -83,19 +90,38 @@ impl Exchange {
             self.upload.wake();
         }
     }
-}
 
-pub(super) fn start<B: UploadBody>(
-    exchange: &Rc<Exchange>,
-    body: B,
-    first: Option<NextFrame<B>>,
-    expects_continue: bool,
-) {
-    exchange.upload.mode.set(Mode::Delivering);
-    exchange.upload.credit.set(INITIAL_CREDIT);
-    exchange.upload.uninvited.set(expects_continue);
-    let mut pump = Pump { exchange: exchange.clone(), body, first, discarded: 0, complete: false, stall: None };
-    tokio::task::spawn_local(std::future::poll_fn(move |cx| pump.poll(cx)));
+    /// The client waits for `100 Continue`. After a reply, nobody knows whether its body follows.
+    pub fn has_uninvited_body(&self) -> bool {
+        self.upload.uninvited.get()
+    }
+
+    /// Starts to pump `body`. `first` is what a poll of it has already given.
+    pub fn start_upload<B: UploadBody>(self: &Rc<Self>, body: B, first: Option<NextFrame<B>>, expects_continue: bool) {
+        self.upload.mode.set(Mode::Delivering);
+        self.upload.credit.set(INITIAL_CREDIT);
+        self.upload.uninvited.set(expects_continue);
+        let mut pump = Pump { exchange: self.clone(), body, first, discarded: 0, complete: false, stall: None };
+        runtime::spawn(std::future::poll_fn(move |cx| pump.poll(cx)));
+    }
+
+    /// The client sends no more. Whether that is a half-close or a departure is for JavaScript to say.
+    pub fn input_ended(&self) {
+        if self.upload.input.get() == Input::Open {
+            self.upload.input.set(Input::Ended);
+            // A running pump reports it, after the last of the body.
+            if !self.upload.wake() {
+                self.report_input_end();
+            }
+        }
+    }
+
+    pub(super) fn report_input_end(&self) {
+        if self.upload.input.get() == Input::Ended && self.state.get().is_attended() {
+            self.upload.input.set(Input::EndReported);
+            self.emit(Kind::InputEnded, 0, Bytes::new());
+        }
+    }
 }
 
 struct Pump<B: Body> {
@@ -113,7 +139,7 @@ impl<B: UploadBody> Pump<B> {
         let state = &exchange.upload;
         loop {
             // Once the input has ended, all that is left of the body is in memory anyway.
-            let has_credit = state.credit.get() > 0 || exchange.input.get() != Input::Open;
+            let has_credit = state.credit.get() > 0 || state.input.get() != Input::Open;
             let wanted = match state.mode.get() {
                 Mode::Over | Mode::Stopping => return Poll::Ready(()),
                 Mode::Discarding if self.discarded > MAX_DISCARDED => return Poll::Ready(()),
@@ -145,7 +171,7 @@ impl<B: UploadBody> Pump<B> {
                     exchange.report_input_end();
                     state.waker.replace(Some(cx.waker().clone()));
                     // A handler may take its time, but not once it has replied.
-                    return self.poll_stall(cx, wanted || !exchange.has_ticket.get());
+                    return self.poll_stall(cx, wanted || exchange.state.get() == State::Closed);
                 }
             }
         }
@@ -156,7 +182,7 @@ impl<B: UploadBody> Pump<B> {
         if !self.exchange.upload.is_delivering() {
             self.discarded += data.len() as u64;
         } else if !data.is_empty() {
-            self.exchange.upload.credit.update(|credit| credit - data.len() as i64);
+            self.exchange.upload.credit.update(|credit| credit - (PIECE_OVERHEAD + data.len()) as i64);
             self.exchange.emit(Kind::Data, 0, data);
         }
     }
@@ -174,7 +200,7 @@ impl<B: UploadBody> Pump<B> {
     }
 
     fn poll_stall(&mut self, cx: &mut Context, is_timed: bool) -> Poll<()> {
-        let limits = &self.exchange.connection.local.server.config.limits;
+        let limits = &self.exchange.registry.limits;
         let Some(timeout) = limits.stall_timeout.duration().filter(|_| is_timed) else {
             self.stall = None;
             return Poll::Pending;
@@ -188,11 +214,8 @@ impl<B: Body> Drop for Pump<B> {
     fn drop(&mut self) {
         let exchange = &self.exchange;
         exchange.upload.mode.set(Mode::Over);
-        if !self.complete {
-            exchange.connection.http1.note_unread_input();
-        }
+        exchange.protocol.upload_ended(self.complete);
         exchange.report_input_end();
         exchange.release_if_over();
-        exchange.connection.wake();
     }
 }

@@ -1,5 +1,19 @@
-//! Sockets and TLS.
+//! Sockets and TLS: byte streams for the protocols to run on.
 
-pub mod replayed;
-pub mod socket;
+mod batcher;
+mod io_batch;
+mod limits;
+pub mod listener;
+mod replayed;
+mod socket;
+mod stream;
 pub mod tls;
+mod transport;
+
+pub use batcher::{Batcher, Call, MAX_BATCH};
+pub use io_batch::IoBatch;
+pub use limits::{Limit, Limits};
+pub use replayed::Replayed;
+pub use socket::BufferedSocket;
+pub use stream::Stream;
+pub use transport::{LINGER, SocketTransport, Transport, linger};

@@ -1,6 +1,6 @@
 //! A socket whose first bytes are read a second time.
 
-use crate::engine::net::socket::Transport;
+use super::Transport;
 use bytes::{Buf, Bytes};
 use std::io::{self, IoSlice};
 use std::pin::Pin;

@@ -2,24 +2,24 @@
 
 const SLOT_BITS: u32 = 20;
 const KIND_BITS: u32 = 2;
-const THREAD_BITS: u32 = 8;
+const LOOP_BITS: u32 = 8;
 const GENERATION_BITS: u32 = 23;
 const KIND_SHIFT: u32 = SLOT_BITS;
-const THREAD_SHIFT: u32 = KIND_SHIFT + KIND_BITS;
-const GENERATION_SHIFT: u32 = THREAD_SHIFT + THREAD_BITS;
+const LOOP_SHIFT: u32 = KIND_SHIFT + KIND_BITS;
+const GENERATION_SHIFT: u32 = LOOP_SHIFT + LOOP_BITS;
 
-pub const MAX_THREADS: usize = 1 << THREAD_BITS;
+pub const MAX_LOOPS: usize = 1 << LOOP_BITS;
 
 /// Keeps the handles of different tables apart.
 #[derive(Clone, Copy)]
 pub enum Kind {
     Exchange,
     Connection,
-    Seat,
+    Attachment,
     WebSocket,
 }
 
-/// Slot, kind, thread and generation in 53 bits, so that a JavaScript number holds it exactly.
+/// Slot, kind, loop and generation in 53 bits, so that a JavaScript number holds it exactly.
 /// The default value is never issued.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Handle(u64);
@@ -33,9 +33,9 @@ impl Handle {
         self.0 as f64
     }
 
-    /// The index of the I/O thread whose table issued it.
-    pub fn thread(self) -> usize {
-        (self.0 >> THREAD_SHIFT) as usize % MAX_THREADS
+    /// The index of the loop whose table issued it.
+    pub fn loop_index(self) -> usize {
+        (self.0 >> LOOP_SHIFT) as usize % MAX_LOOPS
     }
 
     /// A handle of another kind that lives as long as this one.
@@ -60,8 +60,8 @@ pub struct Table<T> {
 }
 
 impl<T> Table<T> {
-    pub const fn new(kind: Kind, thread: usize) -> Self {
-        let origin = (kind as u64) << KIND_SHIFT | (thread as u64) << THREAD_SHIFT;
+    pub const fn new(kind: Kind, loop_index: usize) -> Self {
+        let origin = (kind as u64) << KIND_SHIFT | (loop_index as u64) << LOOP_SHIFT;
         Self { origin, slots: Vec::new(), free: Vec::new() }
     }
 
@@ -102,12 +102,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_stale_handle_never_reaches_the_next_tenant() {
+    fn a_stale_handle_never_reaches_the_next_value_in_its_slot() {
         let mut table = Table::new(Kind::Exchange, 3);
         let first = *table.insert(|handle| handle).unwrap();
         table.remove(first);
         let second = *table.insert(|handle| handle).unwrap();
-        assert_eq!((first.slot(), second.thread()), (second.slot(), 3));
+        assert_eq!((first.slot(), second.loop_index()), (second.slot(), 3));
         assert_eq!((table.get(first), table.get(second)), (None, Some(&second)));
         assert_eq!(table.remove(first), None);
     }

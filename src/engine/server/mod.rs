@@ -1,44 +1,48 @@
-//! One listening server: its I/O threads, its lanes, and the order in which it shuts down.
+//! One listening server: its loops, its listener, and the order in which it shuts down.
+//!
+//! A JavaScript thread uses a server through an [`Attachment`].
 
-pub mod carrier;
-pub mod config;
-pub mod io_thread;
-pub mod listener;
+mod accept;
+mod attachment;
+mod driver;
+#[cfg(test)]
+mod tests;
 
-use crate::engine::channel::lane::{Doorbell, Lane};
-use crate::engine::channel::record::Kind;
-use crate::engine::content::routing::Routes;
-use crate::engine::exchange::AbortCause;
-use crate::engine::runtime::table::{Handle, MAX_THREADS};
-use crate::engine::server::config::Config;
-use bytes::Bytes;
-use http::StatusCode;
-use io_thread::{IoThread, Local};
-use listener::Listener;
-use parking_lot::{Mutex, RwLock};
+pub use attachment::Attachment;
+
+use crate::engine::channel::{CommandQueue, WakePolicy};
+use crate::engine::exchange::stats::Counters;
+use crate::engine::net::Batcher;
+use crate::engine::net::listener::Listener;
+use crate::engine::proto::{Config, LoopState, ServerState};
+use crate::engine::runtime::table::MAX_LOOPS;
+use crate::engine::runtime::{self, SharedLoop, Sharing};
+use driver::ServerDriver;
+use parking_lot::Mutex;
 use std::io;
 use std::rc::Rc;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
 use tokio::sync::oneshot;
 
-/// The longest that a JavaScript thread blocks on an I/O thread.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// How a server's loops are run.
+pub struct Threading {
+    pub io_threads: usize,
+    /// The number of loops that a JavaScript thread may lead. They are the first.
+    pub shared_loops: usize,
+    pub sharing: Option<Sharing>,
+    pub has_spare_core: bool,
+    pub batcher: Option<&'static dyn Batcher>,
+}
+
+type Commands = Arc<CommandQueue<LoopState>>;
 
 pub struct Server {
-    pub config: Config,
-    /// Without routes, every request goes to JavaScript unmatched.
-    pub routes: Option<Arc<RwLock<Routes>>>,
-    pub io_threads: Vec<IoThread>,
-    pub topics: crate::engine::proto::ws::TopicCounts,
-    lanes: RwLock<Vec<Arc<Lane>>>,
+    pub state: Arc<ServerState>,
+    /// One of each for every loop.
+    loops: Vec<Commands>,
+    counters: Vec<Arc<Counters>>,
+    shared_loops: usize,
     listening: Mutex<Listening>,
-    pending: Arc<AtomicUsize>,
-    connections: AtomicUsize,
-    closing: AtomicBool,
-    closed: AtomicBool,
 }
 
 enum Listening {
@@ -51,37 +55,30 @@ enum Listening {
     Closed,
 }
 
-/// Counts a connection from its acceptance, on whichever thread it ends up.
-pub struct Admission(Arc<Server>);
-
-impl Drop for Admission {
-    fn drop(&mut self) {
-        self.0.connections.fetch_sub(1, SeqCst);
-        self.0.announce_if_drained();
-    }
-}
-
 impl Server {
-    /// Starts the I/O threads. Clients wait in the listener's backlog until `accept`.
-    pub fn new(config: Config, routes: Option<Arc<RwLock<Routes>>>, listener: Listener) -> io::Result<Arc<Self>> {
-        let server = Arc::new(Self {
-            io_threads: (0..config.io_threads.clamp(1, MAX_THREADS))
-                .map(|_| IoThread::new(config.io_threads))
-                .collect(),
-            config,
-            routes,
-            topics: Default::default(),
-            lanes: RwLock::default(),
-            listening: Mutex::new(Listening::Bound(listener)),
-            pending: Arc::default(),
-            connections: AtomicUsize::new(0),
-            closing: AtomicBool::new(false),
-            closed: AtomicBool::new(false),
-        });
-        for index in 0..server.io_threads.len() {
-            io_thread::spawn(server.clone(), index).inspect_err(|_| server.stop())?;
+    /// Starts the loops. Clients wait in the listener's backlog until `accept`.
+    pub fn new(config: Config, threading: Threading, listener: Option<Listener>) -> io::Result<Arc<Self>> {
+        let Threading { io_threads, shared_loops, sharing, has_spare_core, batcher } = threading;
+        let io_threads = io_threads.clamp(1, MAX_LOOPS);
+        let mut server = Self {
+            state: Arc::new(ServerState::new(config)),
+            loops: Vec::new(),
+            counters: Vec::new(),
+            shared_loops: shared_loops.min(io_threads),
+            listening: Mutex::new(listener.map_or(Listening::Closed, Listening::Bound)),
+        };
+        let policy = WakePolicy::new(has_spare_core);
+        for index in 0..io_threads {
+            let (event_loop, unstarted) = SharedLoop::create(sharing.filter(|_| index < shared_loops))?;
+            let (state, commands, counters) =
+                (server.state.clone(), Arc::new(CommandQueue::new(event_loop, policy)), Arc::<Counters>::default());
+            server.loops.push(commands.clone());
+            server.counters.push(counters.clone());
+            unstarted.start(index, policy.watch_interval, move || {
+                Box::new(ServerDriver::new(Rc::new(LoopState::new(state, index, counters, batcher)), commands))
+            })?;
         }
-        Ok(server)
+        Ok(Arc::new(server))
     }
 
     pub fn accept(&self) {
@@ -90,10 +87,11 @@ impl Server {
             Listening::Bound(listener) => {
                 let (stop, stop_signal) = oneshot::channel();
                 let (running, stopped) = mpsc::channel();
-                self.io_threads[0].mailbox.run(move |local| {
-                    let local = local.clone();
-                    tokio::task::spawn_local(async move {
-                        listener::accept_until(listener, local, stop_signal).await;
+                let loops = self.loops.clone();
+                self.loops[0].run(move |loop_state| {
+                    let accepting = accept::until_stopped(listener, loop_state.clone(), loops, stop_signal);
+                    runtime::spawn(async move {
+                        accepting.await;
                         drop(running);
                     });
                 });
@@ -103,106 +101,34 @@ impl Server {
         };
     }
 
-    /// Adds a JavaScript thread, which gets its share of new connections.
-    pub fn open_lane(&self, doorbell: Doorbell) -> Arc<Lane> {
-        let lane = Arc::new(Lane::new(doorbell, self.pending.clone()));
-        self.lanes.write().push(lane.clone());
-        lane
-    }
-
-    /// Removes a JavaScript thread. What it left unanswered gets 503, and each of its
-    /// connections moves to another lane with its next request.
-    pub fn close_lane(&self, lane: &Arc<Lane>) {
-        self.lanes.write().retain(|other| !Arc::ptr_eq(other, lane));
-        lane.close();
-        self.on_every_thread(|local| {
-            for exchange in local.all_exchanges().iter().filter(|exchange| exchange.is_orphan()) {
-                exchange.refuse(StatusCode::SERVICE_UNAVAILABLE, AbortCause::Unattended);
+    /// The result disconnects once the port is free.
+    fn stop_accepting(&self) -> Option<mpsc::Receiver<()>> {
+        self.state.begin_closing();
+        match std::mem::replace(&mut *self.listening.lock(), Listening::Closed) {
+            Listening::Accepting { stop, stopped } => {
+                drop(stop);
+                Some(stopped)
             }
-            local.all_connections().iter().for_each(|connection| connection.end_if_orphan());
-        });
-    }
-
-    /// The lane whose turn it is.
-    pub fn lane(&self, turn: usize) -> Option<Arc<Lane>> {
-        let lanes = self.lanes.read();
-        lanes.get(turn.checked_rem(lanes.len())?).cloned()
-    }
-
-    /// `None` when the server has as many connections as it may.
-    pub fn admit(self: &Arc<Self>) -> Option<Admission> {
-        if self.config.limits.max_connections.is_reached_by(self.connections()) {
-            return None;
-        }
-        self.connections.fetch_add(1, SeqCst);
-        Some(Admission(self.clone()))
-    }
-
-    pub fn connections(&self) -> usize {
-        self.connections.load(SeqCst)
-    }
-
-    /// Requests that JavaScript has not yet taken.
-    pub fn pending(&self) -> usize {
-        self.pending.load(Relaxed)
-    }
-
-    pub fn is_closing(&self) -> bool {
-        self.closing.load(Relaxed)
-    }
-
-    pub fn on_every_thread(&self, job: impl Fn(&Rc<Local>) + Clone + Send + 'static) {
-        self.io_threads.iter().for_each(|thread| thread.mailbox.run(job.clone()));
-    }
-
-    /// Frees the port before it returns, and lets each connection end after its current reply.
-    /// Every lane then gets a `Drained` record.
-    pub fn close(&self) {
-        self.closing.store(true, SeqCst);
-        let listening = std::mem::replace(&mut *self.listening.lock(), Listening::Closed);
-        if let Listening::Accepting { stop, stopped } = listening {
-            drop(stop);
-            _ = stopped.recv_timeout(PATIENCE);
-        }
-        self.closed.store(true, SeqCst);
-        self.wake_connections();
-        self.announce_if_drained();
-    }
-
-    /// Has each connection look at the limits again.
-    pub fn wake_connections(&self) {
-        self.on_every_thread(|local| local.all_connections().iter().for_each(|connection| connection.wake()));
-    }
-
-    fn announce_if_drained(&self) {
-        if self.closed.load(SeqCst) && self.connections() == 0 {
-            for lane in self.lanes.read().iter() {
-                _ = lane.push_event(Kind::Drained, Handle::default(), 0, Bytes::new());
-                lane.ring();
-            }
+            Listening::Bound(_) | Listening::Closed => None,
         }
     }
 
-    /// Blocks until the replies queued so far have been offered to their sockets.
-    pub fn settle(&self) {
-        let (busy, settled) = mpsc::channel::<()>();
-        self.on_every_thread(move |local| {
-            let (busy, local) = (busy.clone(), local.clone());
-            tokio::task::spawn_local(async move {
-                // A stream takes a few turns: its head, its pieces, its end.
-                for _ in 0..4 {
-                    tokio::task::yield_now().await;
-                }
-                local.rounds.release_lagging();
-                drop(busy);
-            });
-        });
-        _ = settled.recv_timeout(PATIENCE);
+    pub fn counters(&self) -> &[Arc<Counters>] {
+        &self.counters
     }
 
-    /// Ends the I/O threads, and with them every connection.
-    pub fn stop(&self) {
-        self.close();
-        self.on_every_thread(|local| local.stop());
+    pub fn event_loops(&self) -> impl Iterator<Item = &SharedLoop> {
+        self.loops.iter().map(|commands| &*commands.event_loop)
+    }
+
+    /// Ends the loops, and with them every connection.
+    fn stop(&self) {
+        self.event_loops().for_each(SharedLoop::stop);
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.stop();
     }
 }

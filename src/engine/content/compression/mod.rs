@@ -5,18 +5,17 @@
 
 mod encoder;
 mod filter;
-mod forms;
 pub mod negotiation;
 mod purge;
 mod stream;
 
+pub use crate::engine::exchange::Forms;
 pub use filter::is_compressible;
-pub use forms::Forms;
 pub use negotiation::{Accepted, Coding};
 pub use purge::{PurgeOnDrop, set_purge};
 
 use crate::engine::exchange::{BoxedBody, Content};
-use crate::engine::runtime::offload;
+use crate::engine::runtime::{self, offload};
 use bytes::Bytes;
 use encoder::{Effort, compress};
 use http::header::{
@@ -29,6 +28,8 @@ use tokio::sync::Semaphore;
 
 /// Up to this size, compressing on the event loop costs little more than the trip to another thread.
 const MAX_INLINE: usize = 32 * 1024;
+/// A JavaScript thread has better things to do, and keeps only what costs less than that trip.
+const MAX_INLINE_ON_JS_THREAD: usize = 2 * 1024;
 /// A larger file is a download, which is better off with its length and its ranges.
 const MAX_FILE: u64 = 32 * 1024 * 1024;
 /// Headers that hold a digest of the bytes, which compression would falsify.
@@ -104,7 +105,7 @@ impl Settings {
                     compress_stream(response, coding, length, is_head, pieces);
                 }
             }
-            Content::Whole(data) if data.len() <= MAX_INLINE => {
+            Content::Whole(data) if fits_in_turn(data.len()) => {
                 let packed = compress(data, coding, Effort::Quick);
                 replace_body(response, coding, packed);
             }
@@ -112,11 +113,13 @@ impl Settings {
                 let data = data.clone();
                 compress_later(response, coding, move || compress(&data, coding, Effort::Quick));
             }
-            Content::Kept(forms) => match forms.known(coding) {
+            Content::Kept(forms) => match forms.known(coding as usize) {
                 Some(packed) => replace_body(response, coding, packed),
                 None => {
                     let forms = forms.clone();
-                    compress_later(response, coding, move || forms.make(coding));
+                    compress_later(response, coding, move || {
+                        forms.make(coding as usize, |plain| compress(plain, coding, Effort::Thorough))
+                    });
                 }
             },
             Content::Unset | Content::Boxed(_) | Content::Later(_) => {}
@@ -135,6 +138,10 @@ impl Settings {
             && !headers.contains_key(CONTENT_ENCODING)
             && !lists(headers, CACHE_CONTROL, "no-transform")
     }
+}
+
+fn fits_in_turn(size: usize) -> bool {
+    size <= if runtime::is_on_js_thread() { MAX_INLINE_ON_JS_THREAD } else { MAX_INLINE }
 }
 
 fn compress_stream(

@@ -2,7 +2,7 @@
 //! client never waits for a piece that has been written.
 
 use super::encoder::Encoder;
-use super::{Coding, MAX_INLINE, PurgeOnDrop};
+use super::{Coding, PurgeOnDrop, fits_in_turn};
 use crate::engine::exchange::{Aborted, BoxedBody};
 use crate::engine::runtime::offload;
 use bytes::Bytes;
@@ -122,7 +122,7 @@ impl Body for Compressed {
                     _ => {}
                 }
                 let (size, work) = self.next_step();
-                if size > MAX_INLINE {
+                if !fits_in_turn(size) {
                     self.running = Some(Box::pin(offload::compute(work)));
                     continue;
                 }

@@ -4,7 +4,6 @@ use super::Offer;
 use super::clients::Clients;
 use super::names::Names;
 use super::tickets::{TicketKey, Tickets};
-use crate::engine::proto::h3 as http3;
 use rustls::ServerConfig;
 use rustls::crypto::ring::{self, Ticketer};
 use rustls::version::{TLS12, TLS13};
@@ -51,9 +50,8 @@ fn narrowed<T: Copy>(all: &[T], wanted: Option<Vec<u16>>, number_of: impl Fn(&T)
 
 pub struct Context {
     pub config: Arc<ServerConfig>,
-    pub quic: Option<Arc<quinn::ServerConfig>>,
     pub(super) clients: Option<Arc<Clients>>,
-    pub(super) handshake_timeout: Option<Duration>,
+    pub handshake_timeout: Option<Duration>,
 }
 
 impl Context {
@@ -85,7 +83,6 @@ impl Context {
         };
         config.alpn_protocols =
             offer.http2.then_some("h2").into_iter().chain(["http/1.1", "http/1.0"]).map(Vec::from).collect();
-        let quic = offer.http3.then(|| http3::configure(&config)).transpose()?;
-        Ok(Self { config: Arc::new(config), quic, clients, handshake_timeout })
+        Ok(Self { config: Arc::new(config), clients, handshake_timeout })
     }
 }

@@ -1,9 +1,11 @@
-//! What a handshake settled, as the facts that `lib/core/tls-session.js` reads.
+//! What a handshake settled, as the facts that `lib/core/tls/session.js` reads.
 
 use super::Context;
-use crate::engine::proto::connection::Connection;
 use rustls::pki_types::CertificateDer;
 use rustls::{CipherSuite, ProtocolVersion};
+
+/// Names and values. No value holds a line feed.
+pub type Facts = Vec<(&'static str, Vec<u8>)>;
 
 pub struct Session<'a> {
     pub version: ProtocolVersion,
@@ -15,19 +17,20 @@ pub struct Session<'a> {
 }
 
 impl Session<'_> {
-    /// Makes the connection a secure one. False if its client may not stay: a resumed session
-    /// skips the verifier, and its certificate may have expired since.
-    pub fn admit(&self, context: &Context, connection: &Connection) -> bool {
+    /// `None` if the client may not stay: a resumed session skips the verifier,
+    /// and its certificate may have expired since.
+    pub fn admit(&self, context: &Context) -> Option<Facts> {
+        let mut facts = Facts::new();
         if let Some(clients) = &context.clients {
             match clients.objection(self.chain) {
-                Some(_) if clients.required => return false,
-                objection => connection.add_fact("trust", objection.unwrap_or("OK").as_bytes()),
+                Some(_) if clients.required => return None,
+                objection => facts.push(("trust", objection.unwrap_or("OK").into())),
             }
         }
         if let Some(leaf) = self.chain.first() {
             let digits = leaf.iter().flat_map(|byte| [byte >> 4, byte & 15]);
             let hex: Vec<u8> = digits.map(|digit| b"0123456789abcdef"[usize::from(digit)]).collect();
-            connection.add_fact("cert", &hex);
+            facts.push(("cert", hex));
         }
         // It crosses with every request, so it is short. The protocol is one of ours, and rustls
         // has checked the name.
@@ -39,9 +42,7 @@ impl Session<'_> {
             String::from_utf8_lossy(self.protocol.unwrap_or_default()),
             self.server_name.unwrap_or_default(),
         );
-        connection.add_fact("tls", summary.as_bytes());
-        connection.secure.set(true);
-        connection.announce();
-        true
+        facts.push(("tls", summary.into()));
+        Some(facts)
     }
 }

@@ -1,51 +1,54 @@
 //! A socket after its handshake, which begins and ends as a plain one does.
 
-use crate::engine::net::socket::{Socket, Transport};
+use crate::engine::net::{SocketTransport, Transport};
 use rustls::ServerConnection;
 use std::cell::{Cell, RefCell};
-use std::io::{self, BufRead, ErrorKind, IoSlice};
+use std::io::{self, BufRead, ErrorKind, IoSlice, Write};
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker, ready};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio_rustls::server::TlsStream;
 
 const MAX_READ: usize = 64 * 1024;
 
 thread_local!(static RECEIVED: RefCell<Box<[u8]>> = RefCell::new(vec![0; MAX_READ].into()));
 
-pub(super) struct Secured {
-    stream: TlsStream<Socket>,
+pub struct TlsStream {
+    socket: SocketTransport,
+    session: Box<ServerConnection>,
     /// It has been shut down, or must end without saying that all was sent.
-    ended: Cell<bool>,
+    has_ended: Cell<bool>,
 }
 
-impl Secured {
-    pub fn new(stream: TlsStream<Socket>) -> Self {
-        Self { stream, ended: Cell::new(false) }
+impl TlsStream {
+    pub(super) fn new(socket: SocketTransport, session: Box<ServerConnection>) -> Self {
+        Self { socket, session, has_ended: Cell::new(false) }
+    }
+
+    fn poll_send(&mut self, cx: &mut Context) -> Poll<io::Result<()>> {
+        poll_send(&mut self.session, &mut self.socket, cx)
     }
 }
 
-impl Transport for Secured {
+impl Transport for TlsStream {
     fn reset_on_close(&self) {
-        self.ended.set(true);
-        self.stream.get_ref().0.reset_on_close();
+        self.has_ended.set(true);
+        self.socket.reset_on_close();
     }
 }
 
-impl Drop for Secured {
+impl Drop for TlsStream {
     /// Sends `close_notify` if the socket takes it at once.
     fn drop(&mut self) {
-        if !self.ended.get() && !self.stream.get_ref().1.wants_write() && !std::thread::panicking() {
-            _ = Pin::new(&mut self.stream).poll_shutdown(&mut Context::from_waker(Waker::noop()));
+        if !self.has_ended.get() && !self.session.wants_write() && !std::thread::panicking() {
+            _ = Pin::new(self).poll_shutdown(&mut Context::from_waker(Waker::noop()));
         }
     }
 }
 
-/// tokio-rustls would read 4 KiB a system call, and fail when a client leaves without
-/// `close_notify`. Many do, and a request's own framing shows a truncation.
-impl AsyncRead for Secured {
+/// A client may leave without `close_notify`. Many do, and a request's own framing shows a truncation.
+impl AsyncRead for TlsStream {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
-        let (socket, session) = self.stream.get_mut();
+        let Self { socket, session, .. } = &mut *self;
         let room = buffer.remaining();
         let mut is_open = session.wants_read() || pass_on(session, buffer);
         while is_open && room > 0 && buffer.remaining() == room {
@@ -92,13 +95,54 @@ fn pass_on(session: &mut ServerConnection, buffer: &mut ReadBuf) -> bool {
     true
 }
 
-impl AsyncWrite for Secured {
-    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context, data: &[u8]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.stream).poll_write(cx, data)
+/// The socket as rustls writes to it.
+struct Output<'a, 'b>(&'a mut SocketTransport, &'a mut Context<'b>);
+
+impl Write for Output<'_, '_> {
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        self.write_vectored(&[IoSlice::new(data)])
     }
 
+    fn write_vectored(&mut self, parts: &[IoSlice]) -> io::Result<usize> {
+        match Pin::new(&mut *self.0).poll_write_vectored(self.1, parts) {
+            Poll::Ready(outcome) => outcome,
+            Poll::Pending => Err(ErrorKind::WouldBlock.into()),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Ready once the socket has taken all the records that wait.
+pub(super) fn poll_send(
+    session: &mut ServerConnection,
+    socket: &mut SocketTransport,
+    cx: &mut Context,
+) -> Poll<io::Result<()>> {
+    while session.wants_write() {
+        match session.write_tls(&mut Output(socket, cx)) {
+            Ok(0) => return Poll::Ready(Err(ErrorKind::WriteZero.into())),
+            Ok(_) => {}
+            Err(error) if error.kind() == ErrorKind::WouldBlock => return Poll::Pending,
+            Err(error) => return Poll::Ready(Err(error)),
+        }
+    }
+    Poll::Ready(Ok(()))
+}
+
+impl AsyncWrite for TlsStream {
+    fn poll_write(self: Pin<&mut Self>, cx: &mut Context, data: &[u8]) -> Poll<io::Result<usize>> {
+        self.poll_write_vectored(cx, &[IoSlice::new(data)])
+    }
+
+    /// rustls takes at most 64 KiB at a time. What the socket has no room for leaves with the next call.
     fn poll_write_vectored(mut self: Pin<&mut Self>, cx: &mut Context, parts: &[IoSlice]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.stream).poll_write_vectored(cx, parts)
+        ready!(self.poll_send(cx))?;
+        let taken = self.session.writer().write_vectored(parts)?;
+        _ = self.poll_send(cx)?;
+        Poll::Ready(Ok(taken))
     }
 
     fn is_write_vectored(&self) -> bool {
@@ -106,11 +150,15 @@ impl AsyncWrite for Secured {
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(cx)
+        ready!(self.poll_send(cx))?;
+        Pin::new(&mut self.socket).poll_flush(cx)
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        self.ended.set(true);
-        Pin::new(&mut self.stream).poll_shutdown(cx)
+        if !self.has_ended.replace(true) {
+            self.session.send_close_notify();
+        }
+        ready!(self.poll_send(cx))?;
+        Pin::new(&mut self.socket).poll_shutdown(cx)
     }
 }

@@ -1,233 +1,108 @@
-//! HTTP/1 on one connection: hyper, the timeouts round it, and the ways in which it ends.
+//! HTTP/1 on one connection, and the ways in which it ends. hyper does the protocol, through `adapter`.
+//!
+//! A connection has one request at a time: the next is not parsed until the last reply has left.
 
-mod bridge;
-mod dormant;
-mod gate;
-mod head_text;
+mod adapter;
 mod raw;
-mod rendered;
-mod sent_head;
-mod spelling;
+mod state;
 mod tunnel;
 
-pub use head_text::HeadText;
-pub use raw::End;
-pub use rendered::{Rendered, STAND_IN};
-pub use sent_head::SentHead;
+pub use adapter::{Framer, Framing, HeadText, Step};
+pub use raw::{End, end_raw, grant_raw, is_tunnel, write_raw};
+pub use tunnel::open_tunnel;
 
-use crate::engine::channel::record::Kind;
-use crate::engine::exchange::{self, Ticket};
-use crate::engine::net::socket::Transport;
-use crate::engine::proto::connection::{CloseCause, Connection, IdleTimer, Wait};
-use crate::engine::runtime::table::Handle;
-use bridge::Bridge;
-use bytes::Bytes;
-use dormant::Hyper;
-use gate::Gate;
-use hyper::server::conn::http1::Builder;
-use hyper::service::service_fn;
-use std::cell::{Cell, OnceCell, RefCell};
+use super::connection::{Connection, Wait};
+use crate::engine::channel::protocol::{CloseCause, Kind};
+use crate::engine::exchange::Takeover;
+use crate::engine::net::{Transport, linger};
+use crate::engine::runtime::LazyTimer;
+use adapter::{Adapter, Stop};
+use state::{Close, H1State};
 use std::future::poll_fn;
-use std::pin::Pin;
 use std::rc::Rc;
 use std::task::Poll;
-use std::time::Duration;
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
-use tokio::time::timeout;
+use tokio::io::AsyncWriteExt;
 
-/// How long unread input is discarded before closing. Closing on unread input sends a reset,
-/// which can cost the client the reply.
-const LINGER: Duration = Duration::from_secs(2);
-/// Bounds hyper's read buffer, and what it queues of a streamed reply.
-const MAX_BUFFER: usize = 128 * 1024;
+const BAD_REQUEST: &[u8] = b"HTTP/1.1 400 Bad Request\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
 const REQUEST_TIMEOUT: &[u8] = b"HTTP/1.1 408 Request Timeout\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
 
-/// Another protocol for the connection. It gets the transport and the bytes already read past
-/// the request, and runs in the connection's task.
-pub type Takeover = Box<dyn FnOnce(Box<dyn Transport>, Bytes) -> Pin<Box<dyn Future<Output = ()>>>>;
-
-/// What the exchanges of an HTTP/1 connection share with its socket.
-#[derive(Default)]
-pub struct State {
-    /// Replies not yet handed to the operating system.
-    replies_due: Cell<u32>,
-    latest: Cell<Handle>,
-    /// A reply that hyper has taken whole, but may still hold in its buffer.
-    unflushed: RefCell<Option<Ticket>>,
-    /// What takes the place of hyper's next write.
-    rendered: RefCell<Option<Rendered>>,
-    /// Output has been offered to the socket, and not yet flushed.
-    is_writing: Cell<bool>,
-    unread_input: Cell<bool>,
-    reset: Cell<bool>,
-    takeover: RefCell<Option<Takeover>>,
-    bridge: OnceCell<Box<Bridge>>,
-}
-
-impl State {
-    fn bridge(&self) -> Option<&Bridge> {
-        self.bridge.get().map(Box::as_ref)
-    }
-
-    /// The head of the request that is being dispatched, on a connection with a bridge.
-    pub fn take_sent_head(&self) -> Option<SentHead> {
-        self.bridge().map(|bridge| bridge.sent_head.take())
-    }
-
-    /// The coming reply's names are to be spelt as in `lines`.
-    pub fn spell_as(&self, lines: &Bytes) {
-        self.bridge().inspect(|bridge| bridge.spelling.set(lines.clone()));
-    }
-
-    /// hyper is being given a reply, or the stand-in for one that is `rendered`.
-    pub fn head_follows(&self, rendered: Option<Rendered>) {
-        match rendered {
-            Some(_) => *self.rendered.borrow_mut() = rendered,
-            None => _ = self.bridge().inspect(|bridge| bridge.head_follows.set(true)),
-        }
-    }
-
-    /// False if the trailers of a chunked reply are left to hyper.
-    pub fn end_with(&self, trailers: &http::HeaderMap) -> bool {
-        self.bridge().inspect(|bridge| bridge.end_with(trailers)).is_some()
-    }
-
-    /// Whether something must be written before the next reply may begin.
-    pub fn holds_replies(&self) -> bool {
-        self.has_unflushed_reply() || self.bridge().is_some_and(|bridge| !bridge.raw.is_empty())
-    }
-
-    pub fn reply_due(&self, exchange: Handle) {
-        self.replies_due.update(|count| count + 1);
-        self.latest.set(exchange);
-    }
-
-    pub fn reply_settled(&self) {
-        self.replies_due.update(|count| count - 1);
-    }
-
-    pub fn finish_on_flush(&self, ticket: Ticket) {
-        self.unflushed.replace(Some(ticket));
-    }
-
-    fn has_unflushed_reply(&self) -> bool {
-        self.unflushed.borrow().is_some()
-    }
-
-    pub fn note_unread_input(&self) {
-        self.unread_input.set(true);
-    }
-
-    pub fn reset_on_close(&self) {
-        self.reset.set(true);
-    }
-
-    pub fn request_takeover(&self, takeover: Takeover) {
-        self.takeover.replace(Some(takeover));
-    }
-
-    /// Drops what would otherwise keep a closed connection alive.
-    pub fn abandon(&self) {
-        drop((self.unflushed.take(), self.takeover.take()));
-    }
-}
-
 enum Ending {
-    Hyper(hyper::Result<()>),
-    Expired(Wait),
+    /// The client or a reply has closed it.
+    Closed,
+    Broken,
+    /// A head is refused. What is still to be written is given.
+    Refused(CloseCause, String, &'static [u8]),
+    IdleTooLong,
     TakenOver(Takeover),
 }
 
-impl Ending {
-    /// Over a bridge, JavaScript answers a head that is malformed or late.
-    #[cold]
-    fn offered_to(self, connection: &Rc<Connection>) -> Self {
-        let Some(bridge) = connection.http1.bridge() else { return self };
-        let (cause, reason) = match &self {
-            Self::Expired(Wait::RestOfHead) => (CloseCause::HeadTimeout, String::new()),
-            Self::Hyper(Err(error)) if bridge.has_refused.get() => (parse_failure(error), error.to_string()),
-            _ => return self,
-        };
-        connection.close_cause.set(cause);
-        connection.emit(Kind::HeadRefused, cause as u32, reason.into());
-        Self::TakenOver(tunnel::farewell(connection.clone()))
+impl From<Stop> for Ending {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::Closed => Self::Closed,
+            Stop::Broken => Self::Broken,
+            Stop::Refused { cause, reason, is_answered } => {
+                Self::Refused(cause, reason, if is_answered { b"" } else { BAD_REQUEST })
+            }
+        }
     }
 }
 
-fn parse_failure(error: &hyper::Error) -> CloseCause {
-    if error.is_parse_too_large() { CloseCause::HeadTooLarge } else { CloseCause::Malformed }
+/// Drops what would otherwise keep the state alive through its own exchange.
+struct Abandon<'a>(&'a H1State);
+
+impl Drop for Abandon<'_> {
+    fn drop(&mut self) {
+        self.0.abandon();
+    }
 }
 
-pub async fn serve<T: Transport>(transport: T, connection: Rc<Connection>) {
-    let config = &connection.local.server.config;
-    let state = &connection.http1;
-    if config.bridges {
-        state.bridge.get_or_init(Box::default);
-    }
-    let service = service_fn(|request| exchange::begin(request, &connection));
-    let mut hyper = Hyper::new(Gate::new(transport, connection.clone()), service, || {
-        let mut builder = Builder::new();
-        builder
-            .max_header_size(config.max_header_size)
-            .max_headers(config.max_headers_count)
-            .max_buf_size(MAX_BUFFER.max(config.max_header_size))
-            .writev(true);
-        builder
-    });
-
-    let mut timer = IdleTimer::default();
+pub(super) async fn serve<T: Transport>(transport: T, connection: Rc<Connection>) {
+    let state = H1State::new(connection);
+    let (abandon, mut timer) = (Abandon(&state), LazyTimer::default());
+    let mut adapter = Adapter::new(transport, state.clone());
     let ending = poll_fn(|cx| {
-        if !state.has_unflushed_reply()
-            && let Some(takeover) = state.takeover.take()
-        {
+        if let Some(takeover) = state.take_takeover() {
             return Poll::Ready(Ending::TakenOver(takeover));
         }
-        if let Poll::Ready(result) = hyper.poll(&connection, cx) {
-            return Poll::Ready(Ending::Hyper(result).offered_to(&connection));
+        if let Poll::Ready(stop) = adapter.poll(cx) {
+            return Poll::Ready(stop.into());
         }
-        if state.bridge().is_some_and(|bridge| bridge.raw.end.get() != End::Open && bridge.is_flushed.get()) {
-            return Poll::Ready(Ending::TakenOver(tunnel::farewell(connection.clone())));
+        if state.raw().is_some_and(|raw| raw.end.get() != End::Open) && adapter.has_written_all() {
+            return Poll::Ready(Ending::TakenOver(tunnel::closing_by_js(state.clone())));
         }
-        timer.poll_expired(&connection, cx).map(|wait| Ending::Expired(wait).offered_to(&connection))
+        state.connection.poll_expired(&mut timer, cx).map(|wait| match wait {
+            Wait::RestOfHead => Ending::Refused(CloseCause::HeadTimeout, String::new(), REQUEST_TIMEOUT),
+            Wait::FirstRequest | Wait::NextRequest => Ending::IdleTooLong,
+        })
     })
     .await;
 
-    drop(timer);
-    let (gate, unparsed) = hyper.finish();
-    let mut transport = gate.into_transport();
-    state.abandon();
-    // Boxed, because these endings are rare and would enlarge every connection's task.
-    match ending {
-        Ending::TakenOver(takeover) => takeover(Box::new(transport), unparsed).await,
-        Ending::Expired(Wait::RestOfHead) => {
-            connection.close_cause.set(CloseCause::HeadTimeout);
-            Box::pin(linger(transport, REQUEST_TIMEOUT)).await;
-        }
-        Ending::Expired(_) => _ = transport.flush().await,
-        Ending::Hyper(Ok(())) if state.unread_input.get() || !unparsed.is_empty() => {
-            Box::pin(linger(transport, b"")).await
-        }
-        Ending::Hyper(Ok(())) => {}
-        Ending::Hyper(Err(error)) if error.is_parse() => {
-            connection.close_cause.set(parse_failure(&error));
-            Box::pin(linger(transport, b"")).await;
-        }
-        Ending::Hyper(Err(error)) => {
-            if !error.is_user() {
-                connection.close_cause.set(CloseCause::Failed);
-            }
-            if state.reset.get() {
-                transport.reset_on_close();
-            }
-        }
+    let (transport, unparsed) = adapter.finish();
+    drop((abandon, timer));
+    let needs_work = !matches!(ending, Ending::Closed) || state.close.get() != Close::Plain || !unparsed.is_empty();
+    if needs_work {
+        // Boxed, because it is rare and would enlarge every connection's task.
+        Box::pin(end(ending, transport, unparsed, &state)).await;
     }
 }
 
-pub async fn linger(mut transport: impl AsyncRead + AsyncWrite + Unpin, last_words: &[u8]) {
-    _ = timeout(LINGER, async {
-        transport.write_all(last_words).await?;
-        transport.shutdown().await?;
-        tokio::io::copy(&mut transport, &mut tokio::io::sink()).await
-    })
-    .await;
+async fn end<T: Transport>(ending: Ending, mut transport: T, unparsed: bytes::Bytes, state: &Rc<H1State>) {
+    let connection = &state.connection;
+    match ending {
+        Ending::TakenOver(takeover) => takeover(Box::new(transport), unparsed).await,
+        Ending::Refused(cause, reason, answer) => {
+            connection.close_cause.set(cause);
+            if state.raw().is_none() {
+                return linger(transport, answer).await;
+            }
+            // As in node:http, the application has a say in the answer.
+            connection.emit(Kind::HeadRefused, cause as u32, reason.into());
+            tunnel::closing_by_js(state.clone())(Box::new(transport), unparsed).await;
+        }
+        Ending::IdleTooLong => _ = transport.flush().await,
+        Ending::Closed => linger(transport, b"").await,
+        Ending::Broken if state.close.get() == Close::Reset => transport.reset_on_close(),
+        Ending::Broken => {}
+    }
 }

@@ -1,8 +1,11 @@
 //! Bytes that JavaScript writes to a connection itself: beside HTTP/1, or through a tunnel.
 //! JavaScript bounds the queue, since it hears how much has been written.
 
-use crate::engine::channel::record::Kind;
-use crate::engine::proto::connection::Connection;
+use super::state::H1State;
+use crate::engine::channel::protocol::Kind;
+use crate::engine::net::LINGER;
+use crate::engine::proto::Connection;
+use crate::engine::runtime::{self, sleep};
 use bytes::{Buf, Bytes};
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
@@ -28,39 +31,39 @@ pub enum End {
 }
 
 #[derive(Default)]
-pub struct RawOutput {
+pub(super) struct RawOutput {
     pieces: RefCell<VecDeque<Bytes>>,
     unreported: Cell<usize>,
     is_midway: Cell<bool>,
-    pub(super) end: Cell<End>,
-    pub(super) is_tunnel: Cell<bool>,
+    pub end: Cell<End>,
+    pub is_tunnel: Cell<bool>,
     /// What a tunnel has read and JavaScript has not yet consumed.
-    pub(super) unconsumed: Cell<usize>,
+    pub unconsumed: Cell<usize>,
 }
 
 impl RawOutput {
-    pub(super) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.pieces.borrow().is_empty()
     }
 
     /// Nothing else may be written until the queue is empty.
-    pub(super) fn is_midway(&self) -> bool {
+    pub fn is_midway(&self) -> bool {
         self.is_midway.get()
     }
 
     /// Queues bytes of which JavaScript does not know.
-    pub(super) fn push_own(&self, piece: Bytes) {
+    pub fn push_own(&self, piece: Bytes) {
         self.pieces.borrow_mut().extend((!piece.is_empty()).then_some(piece));
     }
 
     /// As `push_own`, for bytes that hyper's next ones must not overtake.
-    pub(super) fn push_urgent(&self, piece: Bytes) {
+    pub fn push_urgent(&self, piece: Bytes) {
         self.push_own(piece);
         self.is_midway.set(true);
     }
 
     /// Ready once the transport has taken the whole queue.
-    pub(super) fn poll_write(
+    pub fn poll_write(
         &self,
         transport: &mut (impl AsyncWrite + Unpin),
         connection: &Connection,
@@ -87,41 +90,46 @@ impl RawOutput {
     }
 }
 
-impl Connection {
-    /// Whether JavaScript has been given both of its directions.
-    pub fn is_tunnel(&self) -> bool {
-        self.http1.bridge().is_some_and(|bridge| bridge.raw.is_tunnel.get())
-    }
+/// `None` on a connection that has no room for raw bytes.
+fn with_raw<T>(connection: &Connection, action: impl FnOnce(&RawOutput) -> T) -> Option<T> {
+    H1State::of(connection)?.raw().map(action)
+}
 
-    /// Only HTTP/1 has room for raw bytes. On any other protocol they are dropped.
-    pub fn write_raw(&self, piece: Bytes) {
-        let Some(bridge) = self.http1.bridge() else {
-            return self.emit(Kind::RawWritten, piece.len() as u32, Bytes::new());
-        };
-        bridge.raw.unreported.update(|bytes| bytes + piece.len());
-        bridge.raw.push_own(piece);
-        self.wake();
-    }
+/// Whether JavaScript has been given both of its directions.
+pub fn is_tunnel(connection: &Connection) -> bool {
+    with_raw(connection, |raw| raw.is_tunnel.get()) == Some(true)
+}
 
-    /// Takes effect after what is queued, for which `Close` waits only a moment.
-    pub fn end_raw(self: &Rc<Self>, end: End) {
-        let Some(bridge) = self.http1.bridge() else { return self.destroy() };
-        bridge.raw.end.update(|before| before.max(end));
-        self.wake();
-        if end == End::Close {
-            let connection = Rc::downgrade(self);
-            tokio::task::spawn_local(async move {
-                tokio::time::sleep(super::LINGER).await;
-                connection.upgrade().inspect(|connection| connection.destroy());
-            });
-        }
+/// Only HTTP/1 has room for raw bytes. On any other protocol they are dropped.
+pub fn write_raw(connection: &Connection, piece: Bytes) {
+    let size = piece.len();
+    let queued = with_raw(connection, |raw| {
+        raw.unreported.update(|bytes| bytes + size);
+        raw.push_own(piece);
+    });
+    match queued {
+        Some(()) => connection.wake(),
+        None => connection.emit(Kind::RawWritten, size as u32, Bytes::new()),
     }
+}
 
-    /// JavaScript has consumed `bytes` of a tunnel's input.
-    pub fn grant_raw(&self, bytes: usize) {
-        if let Some(bridge) = self.http1.bridge() {
-            bridge.raw.unconsumed.update(|unconsumed| unconsumed.saturating_sub(bytes));
-            self.wake();
-        }
+/// Takes effect after what is queued, for which `Close` waits only a moment.
+pub fn end_raw(connection: &Rc<Connection>, end: End) {
+    if with_raw(connection, |raw| raw.end.update(|before| before.max(end))).is_none() {
+        return connection.destroy();
     }
+    connection.wake();
+    if end == End::Close {
+        let connection = Rc::downgrade(connection);
+        runtime::spawn(async move {
+            sleep(LINGER).await;
+            connection.upgrade().inspect(|connection| connection.destroy());
+        });
+    }
+}
+
+/// JavaScript has consumed `bytes` of a tunnel's input.
+pub fn grant_raw(connection: &Connection, bytes: usize) {
+    with_raw(connection, |raw| raw.unconsumed.update(|unconsumed| unconsumed.saturating_sub(bytes)));
+    connection.wake();
 }

@@ -1,11 +1,11 @@
 //! A connection on which HTTP has ended, and whose bytes are JavaScript's.
 
 use super::raw::{End, RawOutput};
-use super::{Takeover, linger};
-use crate::engine::channel::record::Kind;
-use crate::engine::exchange::Exchange;
-use crate::engine::net::socket::Transport;
-use crate::engine::proto::connection::{CloseCause, Connection};
+use super::state::H1State;
+use crate::engine::channel::protocol::{CloseCause, Kind, TUNNEL_WINDOW};
+use crate::engine::exchange::{Exchange, Takeover};
+use crate::engine::net::{Transport, linger};
+use crate::engine::proto::{Connection, LoopState};
 use bytes::Bytes;
 use std::cell::RefCell;
 use std::future::poll_fn;
@@ -15,31 +15,28 @@ use std::rc::Rc;
 use std::task::{Context, Poll, ready};
 use tokio::io::ReadBuf;
 
-/// How far reading runs ahead of JavaScript. `lib/core/raw-connection.js` has the same number.
-const READ_WINDOW: usize = 128 * 1024;
 const READ_SIZE: usize = 64 * 1024;
 
 // Shared, so that an idle tunnel holds no buffer.
 thread_local!(static INPUT: RefCell<Vec<u8>> = RefCell::new(vec![0; READ_SIZE]));
 
-impl Exchange {
-    /// Gives both directions of the connection to JavaScript, or closes it if that is too late.
-    pub fn open_tunnel(&self) {
-        let connection = self.connection.clone();
-        if !self.take_over(Box::new(move |transport, head| Box::pin(carry(transport, head, connection)))) {
-            self.connection.destroy();
-        }
+/// Gives both directions of an exchange's connection to JavaScript, or closes it if that is too late.
+pub fn open_tunnel(loop_state: &LoopState, exchange: &Exchange) {
+    let Some(connection) = loop_state.connection(exchange.protocol.origin().connection) else { return };
+    let takeover = |state| -> Takeover { Box::new(move |transport, head| Box::pin(carry(transport, head, state))) };
+    if !H1State::of(&connection).is_some_and(|state| exchange.take_over(takeover(state))) {
+        connection.destroy();
     }
 }
 
-async fn carry(transport: Box<dyn Transport>, head: Bytes, connection: Rc<Connection>) {
-    let Some(bridge) = connection.http1.bridge() else { return };
-    bridge.raw.is_tunnel.set(true);
+async fn carry(transport: Box<dyn Transport>, head: Bytes, state: Rc<H1State>) {
+    let (connection, Some(raw)) = (&state.connection, state.raw()) else { return };
+    raw.is_tunnel.set(true);
     connection.emit(Kind::TunnelOpened, 0, head);
-    let mut tunnel = Tunnel::new(transport, &connection, &bridge.raw);
+    let mut tunnel = Tunnel::new(transport, connection, raw);
     let outcome = poll_fn(|cx| {
         let is_shut = tunnel.poll_output(cx)?.is_ready();
-        let is_read = bridge.raw.end.get() == End::Close || tunnel.poll_input(cx)?.is_ready();
+        let is_read = raw.end.get() == End::Close || tunnel.poll_input(cx)?.is_ready();
         if is_shut && is_read { Poll::Ready(io::Result::Ok(())) } else { Poll::Pending }
     });
     if outcome.await.is_err() {
@@ -47,14 +44,14 @@ async fn carry(transport: Box<dyn Transport>, head: Bytes, connection: Rc<Connec
     }
 }
 
-/// Lets JavaScript write the last words on a connection, and end it.
-pub(super) fn farewell(connection: Rc<Connection>) -> Takeover {
-    connection.mark_taken_over();
-    connection.end_if_orphan();
+/// Lets JavaScript write the last bytes of a connection, and end it.
+pub(super) fn closing_by_js(state: Rc<H1State>) -> Takeover {
+    state.connection.mark_taken_over();
+    state.connection.end_if_orphan();
     Box::new(move |transport, _| {
         Box::pin(async move {
-            let Some(bridge) = connection.http1.bridge() else { return };
-            let mut tunnel = Tunnel::new(transport, &connection, &bridge.raw);
+            let Some(raw) = state.raw() else { return };
+            let mut tunnel = Tunnel::new(transport, &state.connection, raw);
             if poll_fn(|cx| tunnel.poll_output(cx)).await.is_ok() {
                 linger(tunnel.transport, b"").await;
             }
@@ -93,7 +90,7 @@ impl<'a> Tunnel<'a> {
     /// Ready once the input has ended.
     fn poll_input(&mut self, cx: &mut Context) -> Poll<io::Result<()>> {
         while !self.is_read {
-            if self.raw.unconsumed.get() >= READ_WINDOW {
+            if self.raw.unconsumed.get() >= TUNNEL_WINDOW {
                 return Poll::Pending;
             }
             let piece = ready!(INPUT.with_borrow_mut(|input| {

@@ -1,7 +1,7 @@
 //! Gathers what h2 writes in one turn. It flushes after every DATA frame of more than a few
 //! hundred bytes, which would cost each reply its own TLS record and system call.
 
-use crate::engine::net::socket::Transport;
+use crate::engine::net::Transport;
 use bytes::{Buf, BytesMut};
 use std::cell::RefCell;
 use std::io::{self, IoSlice};

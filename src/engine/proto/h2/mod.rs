@@ -7,9 +7,12 @@ mod cork;
 mod stream;
 mod upload;
 
-use crate::engine::net::socket::Transport;
-use crate::engine::proto::connection::{CloseCause, Connection, IdleTimer};
-use crate::engine::proto::multiplexed::{CONNECTION_WINDOW, MAX_STREAMS, STREAM_WINDOW, Shared};
+use crate::engine::channel::protocol::CloseCause;
+use crate::engine::net::Transport;
+use crate::engine::proto::Connection;
+use crate::engine::proto::multiplexed::{CONNECTION_WINDOW, MAX_STREAMS, STREAM_WINDOW, Streams};
+use crate::engine::runtime::LazyTimer;
+use crate::engine::runtime::{Sleep, sleep, timeout};
 use bytes::Bytes;
 use cork::Cork;
 use h2::Reason;
@@ -19,7 +22,6 @@ use std::rc::Rc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::time::{Sleep, sleep, timeout};
 
 /// What one stream may have queued for the socket.
 const MAX_SEND_BUFFER: usize = 64 * 1024;
@@ -28,53 +30,53 @@ const GRACE: Duration = Duration::from_secs(1);
 /// The longest that a client is heard out after the last frame.
 const MAX_LINGER: Duration = Duration::from_secs(30);
 
-pub async fn serve(transport: Box<dyn Transport>, connection: Rc<Connection>) {
+pub(super) async fn serve(transport: Box<dyn Transport>, connection: Rc<Connection>) {
     let cork = Cork::new(transport);
-    let mut timer = IdleTimer::default();
+    let mut timer = LazyTimer::default();
     let mut handshake = h2::server::Builder::new()
         .max_concurrent_streams(MAX_STREAMS)
         .initial_window_size(STREAM_WINDOW)
         .initial_connection_window_size(CONNECTION_WINDOW)
-        .max_header_list_size(connection.local.server.config.max_header_size as u32)
+        .max_header_list_size(connection.server().config.max_header_size as u32)
         .max_send_buffer_size(MAX_SEND_BUFFER)
         // A page that is left cancels all of its requests at once.
         .max_pending_accept_reset_streams(2 * MAX_STREAMS as usize)
         .handshake(cork.clone());
     let opened = poll_fn(|cx| match cork.around(cx, |cx| Pin::new(&mut handshake).poll(cx)) {
         Poll::Ready(outcome) => Poll::Ready(outcome.and_then(Result::ok)),
-        Poll::Pending => timer.poll_expired(&connection, cx).map(|_| None),
+        Poll::Pending => connection.poll_expired(&mut timer, cx).map(|_| None),
     });
     let Some(frames) = opened.await else { return };
 
-    let mut session = Session { frames, shared: Shared::new(connection), timer, farewell: None };
+    let mut session = Session { frames, streams: Streams::new(connection), timer, goaway_timer: None };
     let cause = poll_fn(|cx| cork.around(cx, |cx| session.poll(cx))).await.unwrap_or(CloseCause::Failed);
-    session.shared.connection.close_cause.set(cause);
+    session.streams.connection.close_cause.set(cause);
     drop(session);
     _ = timeout(MAX_LINGER, linger(cork)).await;
 }
 
 struct Session {
     frames: h2::server::Connection<Cork, Bytes>,
-    shared: Rc<Shared>,
-    timer: IdleTimer,
+    streams: Rc<Streams>,
+    timer: LazyTimer,
     /// Runs from the GOAWAY of an idle connection, and knows whether frames were then unsent.
-    farewell: Option<(Pin<Box<Sleep>>, bool)>,
+    goaway_timer: Option<(Pin<Box<Sleep>>, bool)>,
 }
 
 impl Session {
     fn poll(&mut self, cx: &mut Context) -> Poll<CloseCause> {
-        if self.shared.has_excessive_resets() {
+        if self.streams.has_excessive_resets() {
             self.frames.abrupt_shutdown(Reason::ENHANCE_YOUR_CALM);
             _ = self.frames.poll_closed(cx);
             return Poll::Ready(CloseCause::Failed);
         }
-        if self.shared.is_dismissed() {
+        if self.streams.is_dismissed() {
             self.frames.graceful_shutdown();
         }
         let mut has_accepted = false;
         while let Poll::Ready(accepted) = self.frames.poll_accept(cx) {
             match accepted {
-                Some(Ok((request, responder))) => stream::spawn(request, responder, self.shared.clone()),
+                Some(Ok((request, responder))) => stream::spawn(request, responder, self.streams.clone()),
                 Some(Err(error)) if error.is_io() || error.is_remote() => return Poll::Ready(CloseCause::Failed),
                 Some(Err(_)) => return Poll::Ready(CloseCause::Malformed),
                 None => return Poll::Ready(CloseCause::Ordinary),
@@ -86,20 +88,20 @@ impl Session {
     }
 
     fn poll_idle(&mut self, cx: &mut Context) -> Poll<CloseCause> {
-        let connection = &self.shared.connection;
-        if self.timer.poll_expired(connection, cx).is_pending() {
-            self.farewell = None;
+        let connection = &self.streams.connection;
+        if connection.poll_expired(&mut self.timer, cx).is_pending() {
+            self.goaway_timer = None;
             return Poll::Pending;
         }
         let has_unsent = self.frames.has_streams();
-        if self.farewell.as_ref().is_none_or(|(_, had_unsent)| *had_unsent != has_unsent) {
-            let stall = connection.local.server.config.limits.stall_timeout.duration();
+        if self.goaway_timer.as_ref().is_none_or(|(_, had_unsent)| *had_unsent != has_unsent) {
+            let stall = connection.server().limits.stall_timeout.duration();
             let patience = if has_unsent { stall.unwrap_or(Duration::MAX) } else { GRACE };
-            self.farewell = Some((Box::pin(sleep(patience)), has_unsent));
+            self.goaway_timer = Some((Box::pin(sleep(patience)), has_unsent));
             self.frames.graceful_shutdown();
             cx.waker().wake_by_ref();
         }
-        if let Some((timer, _)) = &mut self.farewell {
+        if let Some((timer, _)) = &mut self.goaway_timer {
             ready!(timer.as_mut().poll(cx));
         }
         self.frames.abrupt_shutdown(Reason::NO_ERROR);

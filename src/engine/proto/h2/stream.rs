@@ -3,9 +3,11 @@
 
 use super::MAX_SEND_BUFFER;
 use super::upload::Upload;
-use crate::engine::exchange::{self, ReplyBody};
-use crate::engine::proto::connection::Connection;
-use crate::engine::proto::multiplexed::{self, Fault, Shared, unless_stalled};
+use crate::engine::content;
+use crate::engine::exchange::ReplyBody;
+use crate::engine::proto::Connection;
+use crate::engine::proto::multiplexed::{self, Fault, Streams, unless_stalled};
+use crate::engine::runtime;
 use bytes::Bytes;
 use h2::server::SendResponse;
 use h2::{Reason, RecvStream, SendStream};
@@ -29,13 +31,13 @@ impl From<h2::Error> for Cut {
     }
 }
 
-pub(super) fn spawn(request: Request<RecvStream>, mut responder: SendResponse<Bytes>, shared: Rc<Shared>) {
+pub(super) fn spawn(request: Request<RecvStream>, mut responder: SendResponse<Bytes>, streams: Rc<Streams>) {
     let mut request = Some(request);
-    tokio::task::spawn_local(async move {
-        let connection = &shared.connection;
-        match answer(&mut request, &mut responder, connection).await {
+    runtime::spawn(async move {
+        let connection = &streams.connection;
+        match answer(&mut request, &mut responder, &streams).await {
             Ok(()) => {}
-            Err(Cut::ByClient) => shared.count_reset(),
+            Err(Cut::ByClient) => streams.count_reset(),
             Err(Cut::ByServer(reason)) => responder.send_reset(reason),
         }
         connection.wake();
@@ -46,8 +48,9 @@ pub(super) fn spawn(request: Request<RecvStream>, mut responder: SendResponse<By
 async fn answer(
     request: &mut Option<Request<RecvStream>>,
     responder: &mut SendResponse<Bytes>,
-    connection: &Rc<Connection>,
+    streams: &Rc<Streams>,
 ) -> Result<(), Cut> {
+    let connection = &streams.connection;
     let (mut reply, mut is_head) = (None, false);
     let stream_and_body = poll_fn(|cx| {
         // First, so that a request which is already cancelled never reaches JavaScript.
@@ -57,7 +60,7 @@ async fn answer(
         if let Some(request) = request.take() {
             is_head = request.method() == Method::HEAD;
             match admit(request, responder, connection) {
-                Ok(request) => reply = Some(exchange::begin(request, connection)),
+                Ok(request) => reply = Some(streams.begin(request)),
                 Err(Fault::Malformed) => return Poll::Ready(Err(Cut::ByServer(Reason::PROTOCOL_ERROR))),
                 Err(Fault::Refused(status)) => _ = responder.send_response(multiplexed::bare_head(status), true)?,
             }
@@ -65,7 +68,7 @@ async fn answer(
         let Some(reply) = &mut reply else { return Poll::Ready(Ok(None)) };
         Pin::new(reply).poll(cx).map(|response| {
             let response = response.map_err(|_| Cut::ByServer(Reason::INTERNAL_ERROR))?;
-            let (head, body) = multiplexed::finish_head(response, is_head);
+            let (head, body) = multiplexed::finish_head(response, is_head, &connection.server().config);
             let stream = responder.send_response(head, body.is_none())?;
             Ok(body.map(|body| (stream, body)))
         })
@@ -84,13 +87,13 @@ fn admit(
 ) -> Result<Request<Upload>, Fault> {
     let (mut parts, stream) = request.into_parts();
     let stream = Some(stream).filter(|stream| !stream.is_end_stream());
-    multiplexed::normalise(&mut parts, stream.is_some(), &connection.local.server.config)?;
+    multiplexed::normalise(&mut parts, stream.is_some(), &connection.server().config)?;
     let mut length = None;
     if stream.is_some() {
         // A body of known length may cross with its head, and nothing that follows it would.
         length = multiplexed::declared_length(&parts.headers).filter(|_| !parts.headers.contains_key(TRAILER));
         // An unwanted body costs only its stream, so there is nothing to gain by waiting.
-        if exchange::asks_to_continue(&parts) {
+        if content::asks_to_continue(&parts) {
             _ = responder.send_informational(multiplexed::bare_head(StatusCode::CONTINUE));
         }
     }

@@ -1,6 +1,6 @@
 //! Binding one port for both TCP and UDP.
 
-use crate::engine::server::listener::{Endpoint, Listener};
+use crate::engine::net::listener::{Endpoint, Listener};
 use socket2::{Domain, Socket, Type};
 use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, UdpSocket};

@@ -1,4 +1,4 @@
-//! HTTP/3: the UDP port, which deals its connections out as the listener does.
+//! HTTP/3: the UDP port, and the settings of its connections. quinn runs on tokio's thread.
 
 mod bind;
 mod frames;
@@ -8,17 +8,19 @@ mod stream;
 mod upload;
 
 pub use bind::bind;
+pub use session::serve;
 
+use crate::engine::net::tls;
+use crate::engine::proto::ServerState;
 use crate::engine::proto::multiplexed::{CONNECTION_WINDOW, MAX_STREAMS, STREAM_WINDOW};
-use crate::engine::server::io_thread::Local;
+use crate::engine::runtime::{enter_tokio, yield_now};
 use quinn::crypto::rustls::QuicServerConfig;
 use quinn::{Endpoint, EndpointConfig, ServerConfig, TokioRuntime, TransportConfig, VarInt};
+use std::cell::RefCell;
 use std::io;
 use std::net::UdpSocket;
-use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::task::AbortHandle;
 
 /// A client that answers no ping for this long has gone. Idle ones are timed as over TCP.
 const SILENCE_MILLIS: u32 = 30_000;
@@ -30,7 +32,7 @@ const SEND_WINDOW: u64 = 2 * 1024 * 1024;
 const MAX_UNPROVEN: usize = 256;
 
 /// QUIC's settings for the same certificates and clients. No request is accepted as early data.
-pub fn configure(tls: &rustls::ServerConfig) -> Result<Arc<ServerConfig>, String> {
+fn configure(tls: &rustls::ServerConfig) -> Result<Arc<ServerConfig>, String> {
     let mut tls = tls.clone();
     tls.alpn_protocols = vec![b"h3".into()];
     let crypto = QuicServerConfig::try_from(tls).map_err(|error| error.to_string())?;
@@ -50,45 +52,58 @@ pub fn configure(tls: &rustls::ServerConfig) -> Result<Arc<ServerConfig>, String
     Ok(Arc::new(config))
 }
 
-/// Accepts connections until it is dropped. The socket closes after the last of them.
+/// The UDP port. Once it is dropped it takes no new client, and the socket closes after the last connection.
 pub struct Port {
     endpoint: Endpoint,
-    accepting: AbortHandle,
+    server: Arc<ServerState>,
+    /// The settings for the latest certificates.
+    latest: RefCell<(Arc<tls::Context>, Arc<ServerConfig>)>,
+    /// Each handshake under way holds a clone.
+    handshakes: Arc<()>,
+}
+
+/// A client that asks for a connection. Dropping it refuses that.
+pub struct Client {
+    incoming: quinn::Incoming,
+    context: Arc<tls::Context>,
+    config: Arc<ServerConfig>,
+    handshake: Arc<()>,
 }
 
 impl Port {
-    pub fn open(socket: UdpSocket, local: Rc<Local>) -> io::Result<Self> {
-        let config = current_config(&local).map(Arc::unwrap_or_clone);
-        let endpoint = Endpoint::new(EndpointConfig::default(), config, socket, Arc::new(TokioRuntime))?;
-        let accepting = tokio::task::spawn_local(accept(endpoint.clone(), local)).abort_handle();
-        Ok(Self { endpoint, accepting })
+    pub fn open(socket: UdpSocket, server: &Arc<ServerState>) -> io::Result<Self> {
+        let context = server.config.transports.tls.as_ref().ok_or(io::ErrorKind::InvalidInput)?.context();
+        let config = configure(&context.config).map_err(io::Error::other)?;
+        let first = Some(ServerConfig::clone(&config));
+        let endpoint = enter_tokio(|| Endpoint::new(EndpointConfig::default(), first, socket, Arc::new(TokioRuntime)))?;
+        Ok(Self { endpoint, server: server.clone(), latest: RefCell::new((context, config)), handshakes: Arc::new(()) })
+    }
+
+    /// `None` if the socket has failed.
+    pub async fn accept(&self) -> Option<Client> {
+        loop {
+            let incoming = self.endpoint.accept().await?;
+            if Arc::strong_count(&self.handshakes) > MAX_UNPROVEN && !incoming.remote_address_validated() {
+                _ = incoming.retry();
+            } else if let Some((context, config)) = self.current_settings() {
+                return Some(Client { incoming, context, config, handshake: self.handshakes.clone() });
+            }
+            yield_now().await;
+        }
+    }
+
+    fn current_settings(&self) -> Option<(Arc<tls::Context>, Arc<ServerConfig>)> {
+        let (context, latest) = (self.server.config.transports.tls.as_ref()?.context(), &mut *self.latest.borrow_mut());
+        if !Arc::ptr_eq(&context, &latest.0) {
+            let log = |error: &String| self.server.queues.log("HTTP/3 cannot use the new TLS settings", error);
+            *latest = (context.clone(), configure(&context.config).inspect_err(log).ok()?);
+        }
+        Some(latest.clone())
     }
 }
 
 impl Drop for Port {
     fn drop(&mut self) {
         self.endpoint.set_server_config(None);
-        self.accepting.abort();
-    }
-}
-
-fn current_config(local: &Local) -> Option<Arc<ServerConfig>> {
-    local.server.config.transports.tls.as_ref()?.context().quic.clone()
-}
-
-/// Dropping an incoming connection refuses it.
-async fn accept(endpoint: Endpoint, local: Rc<Local>) {
-    let server = &local.server;
-    let handshakes = Arc::new(());
-    let mut turn = 0usize;
-    while let Some(incoming) = endpoint.accept().await {
-        if Arc::strong_count(&handshakes) > MAX_UNPROVEN && !incoming.remote_address_validated() {
-            _ = incoming.retry();
-        } else if let (Some(admission), Some(lane)) = (server.admit(), server.lane(turn)) {
-            let handshake = handshakes.clone();
-            let thread = &server.io_threads[turn % server.io_threads.len()];
-            thread.mailbox.run(move |local| session::start(local, incoming, lane, admission, handshake));
-            turn = turn.wrapping_add(1);
-        }
     }
 }

@@ -3,14 +3,16 @@
 //! h3 runs the control streams and codes the heads. Request streams are accepted here, because
 //! h3's GOAWAY names the last request that it took, which tells a client to send that one again.
 
+use super::Client;
 use super::quic::{Bidirectional, Link, code, stream_id};
 use super::stream;
-use crate::engine::channel::lane::Lane;
+use crate::engine::channel::protocol::CloseCause;
 use crate::engine::net::tls::{Context, Session};
-use crate::engine::proto::connection::{CloseCause, Connection, IdleTimer};
-use crate::engine::proto::multiplexed::{Shared, unless_stalled};
-use crate::engine::server::Admission;
-use crate::engine::server::io_thread::Local;
+use crate::engine::proto::multiplexed::{Streams, unless_stalled};
+use crate::engine::proto::negotiation::in_time;
+use crate::engine::proto::{Connection, ConnectionPermit, LoopState};
+use crate::engine::runtime;
+use crate::engine::runtime::{LazyTimer, offload};
 use bytes::Bytes;
 use h3::error::Code;
 use quinn::crypto::rustls::HandshakeData;
@@ -20,7 +22,6 @@ use rustls::pki_types::CertificateDer;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
@@ -30,32 +31,22 @@ const GRACE: Duration = Duration::from_millis(250);
 
 type Control = h3::server::Connection<Link, Bytes>;
 
-/// `handshake` is held until that is over.
-pub(super) fn start(
-    local: &Rc<Local>,
-    incoming: quinn::Incoming,
-    lane: Arc<Lane>,
-    admission: Admission,
-    handshake: Arc<()>,
-) {
-    let Some(context) = local.server.config.transports.tls.as_ref().map(|tls| tls.context()) else { return };
-    let Some(connection) = Connection::new(local, Some(incoming.remote_address()), lane) else { return };
-    let own = connection.clone();
-    connection.spawn(admission, move || async move {
-        let opened = context.in_time(&own, open(incoming, &context, &own)).await.flatten();
-        drop((handshake, context));
+/// Serves a client until its connection closes.
+pub fn serve(loop_state: &Rc<LoopState>, client: Client, permit: ConnectionPermit) {
+    Connection::spawn(loop_state, Some(client.incoming.remote_address()), permit, move |connection| async move {
+        let context = client.context.clone();
+        let opened = in_time(&context, &connection, open(client, &context, &connection)).await.flatten();
+        drop(context);
         if let Some((quic, control)) = opened {
-            own.close_cause.set(serve(quic, control, Shared::new(own.clone())).await);
+            connection.close_cause.set(run(quic, control, Streams::new(connection.clone())).await);
         }
     });
 }
 
-async fn open(
-    incoming: quinn::Incoming,
-    context: &Context,
-    connection: &Connection,
-) -> Option<(quinn::Connection, Control)> {
-    let quic = incoming.accept_with(context.quic.clone()?).ok()?.await.ok()?;
+async fn open(client: Client, context: &Context, connection: &Connection) -> Option<(quinn::Connection, Control)> {
+    let Client { incoming, config, handshake: _handshake, .. } = client;
+    // quinn makes the first step of the handshake at once, and starts a tokio task for the connection.
+    let quic = offload::on_tokio(async move { incoming.accept_with(config).ok()?.await.ok() }).await??;
     let hello = quic.handshake_data()?.downcast::<HandshakeData>().ok()?;
     let chain = quic.peer_identity().and_then(|chain| chain.downcast::<Vec<CertificateDer>>().ok());
     let session = Session {
@@ -66,9 +57,10 @@ async fn open(
         resumed: false,
         chain: chain.as_deref().map_or(&[], Vec::as_slice),
     };
-    session.admit(context, connection).then_some(())?;
+    connection.secure(session.admit(context)?);
+    connection.announce();
     let mut builder = h3::server::builder();
-    builder.max_field_section_size(connection.local.server.config.max_header_size as u64).send_grease(false);
+    builder.max_field_section_size(connection.server().config.max_header_size as u64).send_grease(false);
     let control = builder.build(Link::new(quic.clone())).await.ok()?;
     Some((quic, control))
 }
@@ -81,15 +73,15 @@ enum Event {
 }
 
 /// Dropping `control` closes the connection, which ends the streams' tasks.
-async fn serve(quic: quinn::Connection, mut control: Control, shared: Rc<Shared>) -> CloseCause {
-    let connection = &shared.connection;
-    let mut timer = IdleTimer::default();
-    let mut farewell = None;
+async fn run(quic: quinn::Connection, mut control: Control, streams: Rc<Streams>) -> CloseCause {
+    let connection = &streams.connection;
+    let mut timer = LazyTimer::default();
+    let mut grace_timer = None;
     let (mut next_id, mut goaway) = (stream_id(quinn::StreamId::new(Side::Client, Dir::Bi, 0)), None);
     loop {
         let mut accept = pin!(quic.accept_bi());
         let event = poll_fn(|cx| {
-            if shared.has_excessive_resets() {
+            if streams.has_excessive_resets() {
                 quic.close(code(Code::H3_EXCESSIVE_LOAD), b"too many cancelled requests");
                 return Poll::Ready(Event::Over(CloseCause::Failed));
             }
@@ -103,15 +95,15 @@ async fn serve(quic: quinn::Connection, mut control: Control, shared: Rc<Shared>
                 Poll::Pending => {}
             }
             // Each stream's task holds the shared state until its reply is acknowledged.
-            let has_streams = Rc::strong_count(&shared) > 1;
+            let has_streams = Rc::strong_count(&streams) > 1;
             if goaway.is_none() {
-                let is_expired = !has_streams && timer.poll_expired(connection, cx).is_ready();
-                return if is_expired || shared.is_dismissed() { Poll::Ready(Event::Leaving) } else { Poll::Pending };
+                let is_expired = !has_streams && connection.poll_expired(&mut timer, cx).is_ready();
+                return if is_expired || streams.is_dismissed() { Poll::Ready(Event::Leaving) } else { Poll::Pending };
             }
             if has_streams {
                 return Poll::Pending;
             }
-            let grace = farewell.get_or_insert_with(|| Box::pin(tokio::time::sleep(GRACE + 2 * quic.rtt())));
+            let grace = grace_timer.get_or_insert_with(|| Box::pin(runtime::sleep(GRACE + 2 * quic.rtt())));
             grace.as_mut().poll(cx).map(|()| Event::Over(CloseCause::Ordinary))
         });
         match event.await {
@@ -121,8 +113,8 @@ async fn serve(quic: quinn::Connection, mut control: Control, shared: Rc<Shared>
             }
             Event::Request(send, receive) => {
                 next_id = next_id + 1;
-                let max_head = connection.local.server.config.max_header_size;
-                stream::spawn(&control, Bidirectional::new(send, receive, max_head), shared.clone());
+                let max_head = connection.server().config.max_header_size;
+                stream::spawn(&control, Bidirectional::new(send, receive, max_head), streams.clone());
             }
             Event::Leaving => {
                 if !matches!(

@@ -3,9 +3,11 @@
 
 use super::quic::{Bidirectional, Link, Sender, code};
 use super::upload::Upload;
-use crate::engine::exchange::{self, Aborted};
-use crate::engine::proto::connection::Connection;
-use crate::engine::proto::multiplexed::{self, Fault, Shared, Undelivered, unless_stalled};
+use crate::engine::content;
+use crate::engine::exchange::Aborted;
+use crate::engine::proto::Connection;
+use crate::engine::proto::multiplexed::{self, Fault, Streams, Undelivered, unless_stalled};
+use crate::engine::runtime;
 use bytes::Bytes;
 use h3::error::{Code, StreamError};
 use h3::frame::FrameStream;
@@ -34,18 +36,18 @@ impl Drop for Unfinished {
     }
 }
 
-pub(super) fn spawn(control: &h3::server::Connection<Link, Bytes>, stream: Bidirectional, shared: Rc<Shared>) {
+pub(super) fn spawn(control: &h3::server::Connection<Link, Bytes>, stream: Bidirectional, streams: Rc<Streams>) {
     let send = stream.sender.stream.clone();
     let resolver = control.create_resolver(FrameStream::new(BufRecvStream::new(stream)));
-    tokio::task::spawn_local(async move {
-        let connection = &shared.connection;
+    runtime::spawn(async move {
+        let connection = &streams.connection;
         let mut stopped = pin!(send.borrow().stopped());
         let mut unfinished = Unfinished(Some(send.clone()), Code::H3_REQUEST_CANCELLED);
         tokio::select! {
             // First, so that a request which is already cancelled never reaches JavaScript.
             biased;
-            _ = &mut stopped => shared.count_reset(),
-            outcome = answer(resolver, &shared) => match outcome {
+            _ = &mut stopped => streams.count_reset(),
+            outcome = answer(resolver, &streams) => match outcome {
                 Ok(()) => {
                     unfinished.0 = None;
                     _ = send.borrow_mut().finish();
@@ -59,10 +61,10 @@ pub(super) fn spawn(control: &h3::server::Connection<Link, Bytes>, stream: Bidir
     });
 }
 
-async fn answer(resolver: RequestResolver<Link, Bytes>, shared: &Rc<Shared>) -> Result<(), Code> {
-    let connection = &shared.connection;
-    let config = &connection.local.server.config;
-    let arrival = multiplexed::within(&config.limits.headers_timeout, receive(resolver, shared.clone()));
+async fn answer(resolver: RequestResolver<Link, Bytes>, streams: &Rc<Streams>) -> Result<(), Code> {
+    let connection = &streams.connection;
+    let config = &connection.server().config;
+    let arrival = multiplexed::within(&connection.server().limits.headers_timeout, receive(resolver, streams.clone()));
     let Some((request, mut responder)) = arrival.await.ok_or(Code::H3_REQUEST_INCOMPLETE)?? else { return Ok(()) };
     let (mut parts, upload) = request.into_parts();
     let has_body = !upload.is_end_stream();
@@ -73,12 +75,12 @@ async fn answer(resolver: RequestResolver<Link, Bytes>, shared: &Rc<Shared>) -> 
             return sent(connection, responder.send_response(multiplexed::bare_head(status))).await;
         }
     }
-    if has_body && exchange::asks_to_continue(&parts) {
+    if has_body && content::asks_to_continue(&parts) {
         sent(connection, responder.send_response(multiplexed::bare_head(StatusCode::CONTINUE))).await?;
     }
     let is_head = parts.method == Method::HEAD;
-    let response = exchange::begin(Request::from_parts(parts, upload), connection).await;
-    let (head, body) = multiplexed::finish_head(response.map_err(|Aborted| Code::H3_INTERNAL_ERROR)?, is_head);
+    let response = streams.begin(Request::from_parts(parts, upload)).await;
+    let (head, body) = multiplexed::finish_head(response.map_err(|Aborted| Code::H3_INTERNAL_ERROR)?, is_head, config);
     sent(connection, responder.send_response(head)).await?;
     match body {
         Some(body) => send_body(&mut responder, body, connection).await,
@@ -89,7 +91,7 @@ async fn answer(resolver: RequestResolver<Link, Bytes>, shared: &Rc<Shared>) -> 
 /// `None` for a head that is too large, which h3 has answered.
 async fn receive(
     resolver: RequestResolver<Link, Bytes>,
-    shared: Rc<Shared>,
+    streams: Rc<Streams>,
 ) -> Result<Option<(Request<Upload>, Responder)>, Code> {
     let (request, stream) = match resolver.resolve_request().await {
         Ok(resolved) => resolved,
@@ -97,7 +99,7 @@ async fn receive(
         Err(_) => return Err(Code::H3_MESSAGE_ERROR),
     };
     let ((parts, ()), (responder, body)) = (request.into_parts(), stream.split());
-    let upload = Upload::new(body, &parts, shared).await.map_err(|Aborted| Code::H3_MESSAGE_ERROR)?;
+    let upload = Upload::new(body, &parts, streams).await.map_err(|Aborted| Code::H3_MESSAGE_ERROR)?;
     Ok(Some((Request::from_parts(parts, upload), responder)))
 }
 

@@ -2,7 +2,7 @@
 
 use super::frames::Frames;
 use crate::engine::exchange::Aborted;
-use crate::engine::proto::multiplexed::{Shared, declared_length};
+use crate::engine::proto::multiplexed::{Streams, declared_length};
 use bytes::{Buf, Bytes};
 use h3::server::RequestStream;
 use http::Method;
@@ -18,7 +18,7 @@ type Next = Option<Result<Frame<Bytes>, Aborted>>;
 
 pub(super) struct Upload {
     stream: RequestStream<Frames, Bytes>,
-    shared: Rc<Shared>,
+    streams: Rc<Streams>,
     /// What was read to learn whether there is a body.
     peeked: Option<Frame<Bytes>>,
     owed: Option<u64>,
@@ -30,10 +30,14 @@ pub(super) struct Upload {
 impl Upload {
     /// Nothing in a head says that it is the whole request; only the stream's end does. That is
     /// waited for where a body is unlikely.
-    pub async fn new(stream: RequestStream<Frames, Bytes>, parts: &Parts, shared: Rc<Shared>) -> Result<Self, Aborted> {
+    pub async fn new(
+        stream: RequestStream<Frames, Bytes>,
+        parts: &Parts,
+        streams: Rc<Streams>,
+    ) -> Result<Self, Aborted> {
         let owed = declared_length(&parts.headers);
         let has_trailers = parts.headers.contains_key(TRAILER);
-        let mut upload = Self { stream, shared, peeked: None, owed, has_trailers, data_ended: false, ended: false };
+        let mut upload = Self { stream, streams, peeked: None, owed, has_trailers, data_ended: false, ended: false };
         let waits = matches!(parts.method, Method::GET | Method::HEAD) && owed.is_none_or(|length| length == 0);
         let first = poll_fn(|cx| match upload.poll_next(cx) {
             Poll::Pending if !waits => Poll::Ready(None),
@@ -73,7 +77,7 @@ impl Body for Upload {
             Some(frame) => Poll::Ready(Some(Ok(frame))),
             // Breaking a body off is another way to cancel a request.
             None => self.poll_next(cx).map_err(|error| {
-                self.shared.count_reset();
+                self.streams.count_reset();
                 error
             }),
         }

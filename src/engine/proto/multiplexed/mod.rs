@@ -7,8 +7,13 @@ mod request;
 pub use reply::{Undelivered, bare_head, finish_head, trailers_of};
 pub use request::{Fault, declared_length, normalise};
 
-use crate::engine::proto::connection::Connection;
-use crate::engine::server::config::Limit;
+use crate::engine::content::PendingReply;
+use crate::engine::exchange::{Origin, Protocol, UploadBody};
+use crate::engine::net::Limit;
+use crate::engine::proto::Connection;
+use crate::engine::proto::connection::Dismissal;
+use crate::engine::runtime;
+use http::Request;
 use std::cell::Cell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -26,21 +31,26 @@ const MAX_RESETS: u32 = 1000;
 const RESET_PERIOD: Duration = Duration::from_secs(10);
 
 /// What the streams of one connection share.
-pub struct Shared {
+pub struct Streams {
     pub connection: Rc<Connection>,
     resets: Cell<u32>,
     counted_since: Cell<Instant>,
 }
 
-impl Shared {
+impl Streams {
     pub fn new(connection: Rc<Connection>) -> Rc<Self> {
-        connection.dismissed.set(Some(false));
+        connection.dismissal.set(Dismissal::GoAway);
         Rc::new(Self { connection, resets: Cell::new(0), counted_since: Cell::new(Instant::now()) })
+    }
+
+    /// Makes a stream's request an exchange.
+    pub fn begin<B: UploadBody>(self: &Rc<Self>, request: Request<B>) -> PendingReply<B> {
+        self.connection.dispatch(request, self.connection.open_exchange(self.clone()))
     }
 
     /// It is to take no more requests.
     pub fn is_dismissed(&self) -> bool {
-        self.connection.local.server.is_closing() || self.connection.dismissed.get() == Some(true)
+        self.connection.server().is_closing() || self.connection.dismissal.get() == Dismissal::GoAwayRequested
     }
 
     /// For a request that its client has cancelled.
@@ -57,10 +67,22 @@ impl Shared {
     }
 }
 
+impl Protocol for Streams {
+    fn origin(&self) -> &Origin {
+        &self.connection.origin
+    }
+
+    /// A stream ends outside the task that times the connection.
+    fn exchange_ended(&self) {
+        self.connection.exchange_ended();
+        self.connection.wake();
+    }
+}
+
 /// `None` if `work` takes longer than `limit`.
 pub async fn within<T>(limit: &Limit, work: impl Future<Output = T>) -> Option<T> {
     match limit.duration() {
-        Some(patience) => tokio::time::timeout(patience, work).await.ok(),
+        Some(patience) => runtime::timeout(patience, work).await.ok(),
         None => Some(work.await),
     }
 }
@@ -70,5 +92,5 @@ pub fn unless_stalled<T>(
     connection: &Connection,
     progress: impl Future<Output = T>,
 ) -> impl Future<Output = Option<T>> {
-    within(&connection.local.server.config.limits.stall_timeout, progress)
+    within(&connection.server().limits.stall_timeout, progress)
 }

@@ -1,6 +1,7 @@
 //! A reply, given what hyper adds over HTTP/1 and rid of what only HTTP/1 allows.
 
 use crate::engine::exchange::ReplyBody;
+use crate::engine::proto::Config;
 use bytes::Bytes;
 use http::header::{CONNECTION, CONTENT_LENGTH, DATE, TE, TRANSFER_ENCODING, UPGRADE};
 use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode};
@@ -32,13 +33,18 @@ impl Drop for Undelivered {
 }
 
 /// The head to send, and the body unless there is none.
-pub fn finish_head(response: Response<ReplyBody>, is_head: bool) -> (Response<()>, Option<Undelivered>) {
+pub fn finish_head(
+    response: Response<ReplyBody>,
+    is_head: bool,
+    config: &Config,
+) -> (Response<()>, Option<Undelivered>) {
     let (mut parts, body) = response.into_parts();
     // An interim status cannot end a stream.
     if parts.status.is_informational() {
         return (bare_head(StatusCode::INTERNAL_SERVER_ERROR), None);
     }
     let headers = &mut parts.headers;
+    config.transports.add_alt_svc(headers);
     strip_connection_fields(headers);
     let (mut date_given, mut has_length) = (None, false);
     for (name, value) in headers.iter() {

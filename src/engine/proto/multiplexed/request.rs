@@ -1,6 +1,6 @@
 //! A request's head, checked and put as HTTP/1 would have it.
 
-use crate::engine::server::config::Config;
+use crate::engine::proto::Config;
 use http::header::{CONTENT_LENGTH, COOKIE, HOST, TRANSFER_ENCODING};
 use http::{HeaderMap, HeaderValue, Method, StatusCode, request::Parts};
 

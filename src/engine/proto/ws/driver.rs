@@ -3,17 +3,16 @@
 use super::codec::{self, CloseFrame, Input};
 use super::session::{Phase, Session};
 use super::{Message, Opcode, code};
-use crate::engine::channel::record::Kind;
-use crate::engine::net::socket::Transport;
-use crate::engine::proto::h1::linger;
+use crate::engine::channel::protocol::Kind;
+use crate::engine::net::Transport;
+use crate::engine::net::linger;
+use crate::engine::runtime::{Instant, LazyTimer};
 use bytes::Bytes;
 use std::future::poll_fn;
-use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 use tokio::io::AsyncWriteExt;
-use tokio::time::{Instant, Sleep, sleep_until};
 
 /// How long a close waits for JavaScript, and then for the client to take what is queued.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -30,7 +29,7 @@ pub struct SessionGuard(Rc<Session>);
 impl SessionGuard {
     pub fn new(session: Session) -> Self {
         let session = Rc::new(session);
-        session.connection.local.websockets.insert(session.clone());
+        session.connection.loop_state.websockets.insert(session.clone());
         Self(session)
     }
 }
@@ -38,7 +37,7 @@ impl SessionGuard {
 impl Drop for SessionGuard {
     fn drop(&mut self) {
         let session = &self.0;
-        session.connection.local.websockets.remove(session.handle);
+        session.connection.loop_state.websockets.remove(session.handle);
         if std::thread::panicking() || session.wire.borrow().transport.is_none() {
             return session.abort("");
         }
@@ -58,9 +57,8 @@ pub async fn run(guard: SessionGuard, mut transport: Box<dyn Transport>, unread:
     session.wire.borrow_mut().transport = Some(transport);
     session.waker.replace(poll_fn(|cx| Poll::Ready(cx.waker().clone())).await);
 
-    let now = Instant::now();
-    let timer = pin!(sleep_until(now));
-    let mut driver = Driver { session, timer, is_armed: false, opened_at: now, pinged_at: None, unsent_pongs: 0 };
+    let (now, timer) = (Instant::now(), LazyTimer::default());
+    let mut driver = Driver { session, timer, opened_at: now, pinged_at: None, unsent_pongs: 0 };
     poll_fn(|cx| driver.poll(cx)).await;
 
     if session.phase.get() != Phase::Gone {
@@ -81,8 +79,7 @@ enum Timeout {
 
 struct Driver<'a> {
     session: &'a Session,
-    timer: Pin<&'a mut Sleep>,
-    is_armed: bool,
+    timer: LazyTimer,
     opened_at: Instant,
     pinged_at: Option<Instant>,
     unsent_pongs: u32,
@@ -92,7 +89,7 @@ impl Driver<'_> {
     /// Ready when the close frame is written, or the connection is given up.
     fn poll(&mut self, cx: &mut Context) -> Poll<()> {
         let session = self.session;
-        if session.connection.local.server.is_closing() {
+        if session.connection.server().is_closing() {
             session.begin_close(GOING_AWAY);
         }
         self.read(cx);
@@ -157,19 +154,9 @@ impl Driver<'_> {
         idle.into_iter().chain(lifetime).min_by_key(|(due, _)| *due)
     }
 
-    /// The timer is moved only when it has fired or the deadline comes nearer, so traffic costs no move.
     fn poll_timeout(&mut self, cx: &mut Context) -> Poll<Timeout> {
         let Some((due, kind)) = self.next_timeout() else { return Poll::Pending };
-        if self.is_armed && !self.timer.is_elapsed() && self.timer.deadline() <= due {
-            return Poll::Pending;
-        }
-        if due <= Instant::now() {
-            return Poll::Ready(kind);
-        }
-        self.is_armed = true;
-        self.timer.as_mut().reset(due);
-        // Outside the task's budget, or the waker might not be stored.
-        Pin::new(&mut tokio::task::unconstrained(&mut self.timer)).poll(cx).map(|()| kind)
+        self.timer.poll_until(due, cx).map(|()| kind)
     }
 
     fn on_timeout(&mut self, kind: Timeout) {

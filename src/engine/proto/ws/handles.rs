@@ -9,12 +9,9 @@ use super::outgoing::Outgoing;
 use super::session::Session;
 use super::throttle::SendThrottle;
 use super::{Message, Settings, code};
-use crate::engine::channel::lane::Lane;
-use crate::engine::channel::mailbox::Command;
-use crate::engine::channel::record;
+use crate::engine::channel::{CommandSender, EventQueue, protocol};
+use crate::engine::proto::{LoopState, ServerState};
 use crate::engine::runtime::table::{Handle, Kind};
-use crate::engine::server::Server;
-use crate::engine::server::io_thread::Local;
 use bytes::Bytes;
 use http::StatusCode;
 use std::collections::{BTreeSet, HashMap};
@@ -69,8 +66,9 @@ impl Entry {
 }
 
 pub struct WebSocketHandles {
-    server: Arc<Server>,
-    lane: Arc<Lane>,
+    server: Arc<ServerState>,
+    commands: Rc<CommandSender<LoopState>>,
+    queue: Arc<EventQueue>,
     sockets: HashMap<Handle, Entry>,
     throttle: SendThrottle,
     /// The topics of refused publications, each with the number of subscriptions ever made by then.
@@ -78,37 +76,41 @@ pub struct WebSocketHandles {
 }
 
 impl WebSocketHandles {
-    pub fn new(server: Arc<Server>, lane: Arc<Lane>) -> Self {
-        Self { server, lane, sockets: HashMap::new(), throttle: SendThrottle::default(), evicted: HashMap::new() }
+    pub fn new(server: Arc<ServerState>, commands: Rc<CommandSender<LoopState>>, queue: Arc<EventQueue>) -> Self {
+        Self {
+            server,
+            commands,
+            queue,
+            sockets: HashMap::new(),
+            throttle: SendThrottle::default(),
+            evicted: HashMap::new(),
+        }
     }
 
     /// Answers an exchange with `handshake`, and gives the handle of the socket that it becomes.
     /// If it is too late for that, the socket closes at once.
     pub fn upgrade(&mut self, exchange: Handle, connection: Handle, handshake: Vec<u8>, settings: Settings) -> Handle {
         let socket = connection.with_kind(Kind::WebSocket);
-        let (send_backlog, lane) = (Arc::new(SendBacklog::default()), self.lane.clone());
+        let (send_backlog, queue) = (Arc::new(SendBacklog::default()), self.queue.clone());
         let max_backpressure = settings.max_backpressure;
         self.sockets.insert(
             socket,
             Entry { send_backlog: send_backlog.clone(), sent: 0, max_backpressure, topics: BTreeSet::new() },
         );
-        self.post(socket, 0, move |local| {
-            let opened = local.exchange(exchange).and_then(|exchange| {
-                let guard = SessionGuard::new(Session::new(
-                    socket,
-                    exchange.connection.clone(),
-                    lane.clone(),
-                    send_backlog,
-                    settings,
-                )?);
+        self.post(socket, 0, move |state| {
+            let events = state.senders.to(queue);
+            let opened = state.exchanges.get(exchange).and_then(|exchange| {
+                let session =
+                    Session::new(socket, state.connection(connection)?, events.clone(), send_backlog, settings)?;
+                let guard = SessionGuard::new(session);
                 let takeover = move |transport, unread| Box::pin(driver::run(guard, transport, unread, handshake)) as _;
                 Some(exchange.take_over(Box::new(takeover)))
             });
             match opened {
-                Some(true) => local.shared().counters.count_status(StatusCode::SWITCHING_PROTOCOLS),
+                Some(true) => state.exchanges.counters.count_status(StatusCode::SWITCHING_PROTOCOLS),
                 // Dropping the guard has reported the close.
                 Some(false) => {}
-                None => local.emit(&lane, record::Kind::WebSocketClosed, socket, code::ABNORMAL.into(), Bytes::new()),
+                None => events.emit(protocol::Kind::WebSocketClosed, socket, code::ABNORMAL.into(), Bytes::new()),
             }
         });
         socket
@@ -165,14 +167,14 @@ impl WebSocketHandles {
         self.sockets.get_mut(&socket)?.topics.insert(topic.clone()).then_some(())?;
         let own = topic.clone();
         // First, so that a thread that sees the count publishes after the subscription.
-        self.post(socket, topic.len(), move |local| local.websockets.subscribe(socket, own));
+        self.post(socket, topic.len(), move |state| state.websockets.subscribe(socket, own));
         Some(self.server.topics.add(topic))
     }
 
     /// Gives the topic's new count, unless nothing has changed.
     pub fn unsubscribe(&mut self, socket: Handle, topic: &[u8]) -> Option<u32> {
         let own = self.sockets.get_mut(&socket)?.topics.take(topic)?;
-        self.post(socket, topic.len(), move |local| local.websockets.unsubscribe(socket, &own));
+        self.post(socket, topic.len(), move |state| state.websockets.unsubscribe(socket, &own));
         Some(self.server.topics.remove(topic))
     }
 
@@ -192,11 +194,7 @@ impl WebSocketHandles {
         }
         self.evicted.clear();
         let (size, publication) = (topic.len() + message.size(), Outgoing::new(message, true));
-        for thread in &self.server.io_threads {
-            let (topic, publication) = (topic.clone(), publication.clone());
-            let job = move |local: &Rc<Local>| local.websockets.publish(&topic, &publication, sender);
-            thread.mailbox.post(Command::Run(Box::new(job)));
-        }
+        self.commands.run_everywhere(move |state| state.websockets.publish(&topic, &publication, sender));
         self.count_posted(size);
         true
     }
@@ -205,24 +203,22 @@ impl WebSocketHandles {
     fn evict(&mut self, topic: Bytes) {
         let joins = self.server.topics.joins();
         if self.evicted.insert(topic.clone(), joins) != Some(joins) {
-            self.server.on_every_thread(move |local| local.websockets.evict(&topic));
+            self.commands.run_everywhere_now(move |state| state.websockets.evict(&topic));
         }
     }
 
     fn on_session(&mut self, socket: Handle, size: usize, action: impl FnOnce(&Session) + Send + 'static) {
-        self.post(socket, size, move |local| _ = local.websockets.get(socket).as_deref().map(action));
+        self.post(socket, size, move |state| _ = state.websockets.get(socket).as_deref().map(action));
     }
 
-    fn post(&mut self, socket: Handle, size: usize, job: impl FnOnce(&Rc<Local>) + Send + 'static) {
-        if let Some(thread) = self.server.io_threads.get(socket.thread()) {
-            thread.mailbox.post(Command::Run(Box::new(job)));
-            self.count_posted(size);
-        }
+    fn post(&mut self, socket: Handle, size: usize, job: impl FnOnce(&Rc<LoopState>) + Send + 'static) {
+        self.commands.run(socket, job);
+        self.count_posted(size);
     }
 
     fn count_posted(&mut self, size: usize) {
         if let Some(marker) = self.throttle.count(size) {
-            self.server.on_every_thread(move |_| drop(marker.clone()));
+            self.commands.run_everywhere_now(move |_| drop(marker));
         }
     }
 }

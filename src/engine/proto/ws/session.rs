@@ -7,16 +7,16 @@ use super::handles::SendBacklog;
 use super::outgoing::Outgoing;
 use super::wire::Wire;
 use super::{Message, Settings, code};
-use crate::engine::channel::lane::Lane;
-use crate::engine::channel::record::Kind;
-use crate::engine::proto::connection::Connection;
+use crate::engine::channel::EventSender;
+use crate::engine::channel::protocol::Kind;
+use crate::engine::proto::Connection;
+use crate::engine::runtime::Instant;
 use crate::engine::runtime::table::Handle;
 use bytes::Bytes;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
-use tokio::time::Instant;
 
 /// With this much waiting for JavaScript, the socket is read no further.
 const EVENT_WINDOW: usize = 128 * 1024;
@@ -53,7 +53,7 @@ pub struct Session {
     pub waker: RefCell<Waker>,
     /// Present if the socket has agreed to compression.
     deflate_queue: Option<Box<RefCell<DeflateQueue>>>,
-    lane: Arc<Lane>,
+    events: Rc<EventSender>,
     send_backlog: Arc<SendBacklog>,
     /// The close frame that is due and not yet in the outbox.
     close_frame: Cell<Option<CloseFrame>>,
@@ -69,7 +69,7 @@ impl Session {
     pub fn new(
         handle: Handle,
         connection: Rc<Connection>,
-        lane: Arc<Lane>,
+        events: Rc<EventSender>,
         send_backlog: Arc<SendBacklog>,
         settings: Settings,
     ) -> Option<Self> {
@@ -86,7 +86,7 @@ impl Session {
             wire,
             phase: Cell::new(Phase::Open),
             waker: RefCell::new(Waker::noop().clone()),
-            lane,
+            events,
             send_backlog,
             close_frame: Cell::new(None),
             unacknowledged: Cell::new(0),
@@ -157,7 +157,7 @@ impl Session {
 
     /// Frames a message now if that is cheap, and otherwise leaves it to `poll_deflate`.
     fn deflate(&self, queue: &RefCell<DeflateQueue>, outgoing: &Arc<Outgoing>) {
-        let budget = &self.connection.local.websockets.inline_budget;
+        let budget = &self.connection.loop_state.websockets.inline_budget;
         let framed = queue
             .borrow_mut()
             .idle_deflater()
@@ -260,7 +260,7 @@ impl Session {
 
     pub fn report(&self, kind: Kind, value: u32, payload: Bytes) {
         self.unacknowledged.update(|unacknowledged| unacknowledged + EVENT_OVERHEAD + payload.len());
-        self.connection.local.emit(&self.lane, kind, self.handle, value, payload);
+        self.events.emit(kind, self.handle, value, payload);
     }
 
     pub fn acknowledge(&self, size: usize) {

@@ -2,16 +2,15 @@
 
 use super::frame_heads::FrameHeads;
 use super::outbox::Outbox;
-use crate::engine::net::socket::Transport;
+use crate::engine::net::Transport;
+use crate::engine::runtime::Instant;
 use bytes::{Buf, Bytes};
 use std::cell::RefCell;
-use std::future::poll_fn;
 use std::io;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, ready};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::time::Instant;
 
 const READ_SIZE: usize = 64 * 1024;
 /// After this much input the task yields. Empty fragments and unreported pongs fill no window, so
@@ -53,12 +52,8 @@ impl Wire {
         let Some(transport) = &mut self.transport else { return Poll::Pending };
         self.unflushed |= self.outbox.len() > 0;
         if self.unflushed {
-            let flush = poll_fn(|cx| {
-                ready!(self.outbox.poll_write(Pin::new(transport), cx))?;
-                Pin::new(&mut *transport).poll_flush(cx)
-            });
-            // A task that has used up its budget would take the refusal for a full socket.
-            ready!(Pin::new(&mut tokio::task::unconstrained(flush)).poll(cx))?;
+            ready!(self.outbox.poll_write(Pin::new(transport), cx))?;
+            ready!(Pin::new(transport).poll_flush(cx))?;
             self.unflushed = false;
         }
         Poll::Ready(Ok(()))

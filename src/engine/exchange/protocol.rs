@@ -1,0 +1,56 @@
+//! What an exchange needs from the protocol that carries it.
+
+use super::ReplyGuard;
+use crate::engine::channel::record::SentHead;
+use crate::engine::net::Transport;
+use crate::engine::runtime::table::Handle;
+use bytes::Bytes;
+use http::HeaderMap;
+use std::cell::{Cell, Ref, RefCell};
+use std::pin::Pin;
+
+/// What JavaScript is told of a connection with each of its requests.
+pub struct Origin {
+    pub connection: Handle,
+    pub is_secure: Cell<bool>,
+    /// Packed fields, such as the peer's address.
+    pub facts: RefCell<Vec<u8>>,
+}
+
+/// Another protocol for a connection. It gets the transport and the bytes already read past the
+/// request, and runs in the connection's task.
+pub type Takeover = Box<dyn FnOnce(Box<dyn Transport>, Bytes) -> Pin<Box<dyn Future<Output = ()>>>>;
+
+/// One connection's side of its exchanges.
+pub trait Protocol {
+    fn origin(&self) -> &Origin;
+
+    /// The head of the current request as it was sent, if the protocol keeps that.
+    fn sent_head(&self) -> Option<Ref<'_, SentHead>> {
+        None
+    }
+
+    /// The protocol has taken the last of a reply. It finishes `guard` once that has left.
+    fn reply_taken(&self, guard: ReplyGuard) {
+        guard.finish();
+    }
+
+    /// True if it sends them by itself, in place of a frame of the body.
+    fn send_trailers(&self, _trailers: &HeaderMap) -> bool {
+        false
+    }
+
+    /// The reply's guard has been finished or dropped.
+    fn reply_ended(&self, _is_whole: bool) {}
+
+    /// The request body is read no further.
+    fn upload_ended(&self, _is_whole: bool) {}
+
+    /// Both halves are over.
+    fn exchange_ended(&self);
+
+    /// False if the connection cannot change its protocol.
+    fn take_over(&self, _takeover: Takeover) -> bool {
+        false
+    }
+}

@@ -1,0 +1,60 @@
+//! A non-blocking TCP or Unix stream, without dynamic dispatch.
+
+use crate::engine::runtime::Registration;
+use mio::Interest;
+use socket2::SockRef;
+use std::io::{self, IoSlice, Read, Write};
+
+pub enum Stream {
+    Tcp(mio::net::TcpStream),
+    #[cfg(unix)]
+    Unix(mio::net::UnixStream),
+}
+
+macro_rules! either {
+    ($stream:expr, $inner:ident => $action:expr) => {
+        match $stream {
+            Stream::Tcp($inner) => $action,
+            #[cfg(unix)]
+            Stream::Unix($inner) => $action,
+        }
+    };
+}
+
+impl Stream {
+    pub fn socket(&self) -> SockRef<'_> {
+        either!(self, stream => stream.into())
+    }
+
+    pub fn local_address(&self) -> Option<std::net::SocketAddr> {
+        self.socket().local_addr().ok()?.as_socket()
+    }
+
+    pub(super) fn watch(&mut self, registration: &Registration) -> io::Result<()> {
+        either!(self, stream => registration.watch(stream, Interest::READABLE | Interest::WRITABLE))
+    }
+
+    pub(super) fn read(&self, room: &mut [u8]) -> io::Result<usize> {
+        either!(self, stream => (&*stream).read(room))
+    }
+
+    pub(super) fn write(&self, parts: &[IoSlice]) -> io::Result<usize> {
+        match parts {
+            [only] => self.send(only, false),
+            _ => either!(self, stream => (&*stream).write_vectored(parts)),
+        }
+    }
+
+    /// If the bytes are the last, the end of the stream will share their packet.
+    #[cfg(target_os = "linux")]
+    pub(super) fn send(&self, data: &[u8], are_last: bool) -> io::Result<usize> {
+        use rustix::net::{SendFlags, send};
+        let flags = if are_last { SendFlags::NOSIGNAL | SendFlags::MORE } else { SendFlags::NOSIGNAL };
+        Ok(either!(self, stream => send(stream, data, flags))?)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub(super) fn send(&self, data: &[u8], _are_last: bool) -> io::Result<usize> {
+        either!(self, stream => (&*stream).write(data))
+    }
+}

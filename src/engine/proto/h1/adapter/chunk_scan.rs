@@ -1,0 +1,53 @@
+//! Finds where a chunked body ends, and so where the next head begins. hyper decodes the body, and
+//! refuses all that is malformed in it but a bare line feed among the trailers.
+
+use super::head_scan::BARE_LINE_FEED;
+
+#[derive(Clone, Copy)]
+pub(super) enum ChunkScan {
+    /// In the digits of a chunk's size.
+    Size(u64),
+    /// Past them, and whether the last byte was a carriage return.
+    SizeLine(u64, bool),
+    /// This much is left of a chunk's data and the line end behind it.
+    Data(u64),
+    /// In the trailers: the length of the line so far, and whether it ends with a carriage return.
+    Trailer(usize, bool),
+    Ended,
+    Broken(&'static str),
+}
+
+impl ChunkScan {
+    pub const START: Self = Self::Size(0);
+
+    /// Gives how much of `input` belongs to the body. It stops at its end, and before a fault.
+    pub fn advance(&mut self, input: &[u8]) -> usize {
+        let mut at = 0;
+        while let Some(&byte) = input.get(at) {
+            let (mut taken, is_return) = (1, byte == b'\r');
+            *self = match (*self, byte) {
+                (Self::Ended | Self::Broken(_), _) => break,
+                (Self::Data(left), _) => {
+                    taken = left.min((input.len() - at) as u64);
+                    if taken == left { Self::START } else { Self::Data(left - taken) }
+                }
+                (Self::SizeLine(0, true), b'\n') => Self::Trailer(0, false),
+                (Self::SizeLine(size, true), b'\n') => Self::Data(size.saturating_add(2)),
+                (Self::Trailer(1, true), b'\n') => Self::Ended,
+                (Self::Trailer(_, true), b'\n') => Self::Trailer(0, false),
+                (_, b'\n') => {
+                    taken = 0;
+                    Self::Broken(BARE_LINE_FEED)
+                }
+                (Self::Size(size), _) => match char::from(byte).to_digit(16) {
+                    Some(digit) => Self::Size(size.saturating_mul(16).saturating_add(digit.into())),
+                    None => Self::SizeLine(size, is_return),
+                },
+                (Self::SizeLine(size, _), _) => Self::SizeLine(size, is_return),
+                (Self::Trailer(length, _), _) => Self::Trailer(length + 1, is_return),
+            };
+            at += taken as usize;
+        }
+        at
+    }
+}

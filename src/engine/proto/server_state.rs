@@ -1,0 +1,89 @@
+//! What the connections of one server share over all its loops: its settings, their number, and
+//! whether it is closing.
+
+use super::Config;
+use super::ws::TopicCounts;
+use crate::engine::channel::EventQueues;
+use crate::engine::channel::protocol::{Kind, Refusal};
+use crate::engine::channel::record::push_field;
+use crate::engine::net::Limits;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+pub struct ServerState {
+    pub config: Config,
+    pub limits: Arc<Limits>,
+    pub queues: EventQueues,
+    pub topics: TopicCounts,
+    connections: AtomicUsize,
+    is_closing: AtomicBool,
+    /// Its listener has closed, so no connection can follow the last.
+    has_stopped_accepting: AtomicBool,
+}
+
+/// Counts a connection from its acceptance, on whichever loop it ends up.
+pub struct ConnectionPermit(Arc<ServerState>);
+
+impl Drop for ConnectionPermit {
+    fn drop(&mut self) {
+        self.0.connections.fetch_sub(1, SeqCst);
+        self.0.announce_if_drained();
+    }
+}
+
+impl ServerState {
+    pub fn new(config: Config) -> Self {
+        Self {
+            config,
+            limits: Arc::default(),
+            queues: EventQueues::default(),
+            topics: TopicCounts::default(),
+            connections: AtomicUsize::new(0),
+            is_closing: AtomicBool::new(false),
+            has_stopped_accepting: AtomicBool::new(false),
+        }
+    }
+
+    /// `None` when the server has as many connections as it may.
+    pub fn admit(self: &Arc<Self>) -> Option<ConnectionPermit> {
+        if self.limits.max_connections.is_reached_by(self.connections()) {
+            return None;
+        }
+        self.connections.fetch_add(1, SeqCst);
+        Some(ConnectionPermit(self.clone()))
+    }
+
+    pub fn connections(&self) -> usize {
+        self.connections.load(SeqCst)
+    }
+
+    pub fn is_closing(&self) -> bool {
+        self.is_closing.load(Relaxed)
+    }
+
+    pub fn begin_closing(&self) {
+        self.is_closing.store(true, SeqCst);
+    }
+
+    /// Every JavaScript thread then hears when the last connection has closed.
+    pub fn note_listener_closed(&self) {
+        self.has_stopped_accepting.store(true, SeqCst);
+        self.announce_if_drained();
+    }
+
+    fn announce_if_drained(&self) {
+        if self.has_stopped_accepting.load(SeqCst) && self.connections() == 0 {
+            self.queues.announce_drained();
+        }
+    }
+
+    /// For a client that never became a connection.
+    #[cold]
+    pub fn report_refusal(&self, refusal: Refusal, mut facts: Vec<u8>, reason: &str) {
+        if self.config.node_compat {
+            push_field(&mut facts, "reason", reason.replace('\n', " ").as_bytes());
+            self.queues.send_notice(Kind::ClientRefused, refusal as u32, facts.into());
+        }
+    }
+}
