@@ -1,7 +1,7 @@
 'use strict'
 // What an app has beyond Express's own: `listen` on the engine, our router, and our settings.
 
-const { isPrimary } = require('../core/threads/places')
+const { isPrimary } = require('../core/threads/identity')
 const { withPlainQueryPath } = require('./form')
 const { listen, ENGINE_OPTIONS } = require('./listen')
 const { engineOptionsFrom } = require('./options')

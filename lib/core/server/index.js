@@ -8,8 +8,8 @@ const { bind, describe, lookUp, needsLookup } = require('./endpoint')
 const { codedError, messageOf } = require('../errors')
 const { Run } = require('./run')
 const { LONGEST_TIMER, clearTimeout, setTimeout } = require('../timers')
-const { isPrimary, takePlace } = require('../threads/places')
-const { Team, checkEntry } = require('../threads/team')
+const { isPrimary, identify } = require('../threads/identity')
+const { WorkerGroup, checkEntry } = require('../threads/worker-group')
 const { checkTransports, renewTls } = require('../tls/options')
 
 /** Bun and Deno only imitate libuv, and Electron turns it from a loop of its own. */
@@ -60,16 +60,16 @@ class Server {
   /** A closed server may listen again while its last run drains. @type {Set<Run>} */
   #runs = new Set()
   /** Ends the current run's part in threads and cluster. @type {((timeout: number) => Promise<void>) | null} */
-  #disband = null
+  #closeWorkers = null
   /** @type {Promise<unknown> | null} */
   #starting = null
   /** @type {Set<Promise<unknown>>} */
   #closings = new Set()
-  /** @type {import('../threads/follower').Follower | null} */
-  #follower = null
+  /** @type {import('../threads/worker-server').WorkerServer | null} */
+  #workerServer = null
   #keepsAlive = true
   #front
-  #place
+  #identity
 
   /**
    * @param {import('../options').Settings} settings
@@ -80,7 +80,7 @@ class Server {
     this.settings = settings
     this.#front = front
     this.isPrimary ||= front.isPrivate === true
-    this.#place = front.isPrivate ? { key: '', rank: 0, entry: undefined } : takePlace(settings)
+    this.#identity = front.isPrivate ? { key: '', rank: 0, entry: undefined } : identify(settings)
   }
 
   /**
@@ -92,7 +92,7 @@ class Server {
   async listen(endpoint) {
     if (this.address || this.#starting) throw codedError('UNODE_ALREADY_LISTENING', 'The server is already listening')
     if (!this.isPrimary) return this.#follow()
-    checkEntry(this.settings, this.#place)
+    checkEntry(this.settings, this.#identity)
     const hasOldWorkers = this.settings.threads > 1 && this.#closings.size > 0
     const started = hasOldWorkers || needsLookup(endpoint) ? this.#startLater(endpoint) : this.#start(endpoint)
     if (!(started instanceof Promise)) return started
@@ -127,7 +127,7 @@ class Server {
     native.setLimits(run.queue.attachment, settings)
     this.address = describe(bound, endpoint.path, settings.tls ? 'https' : 'http')
     this.shutdown?.install()
-    return this.#gather(run, bound.id, this.address)
+    return this.#startWorkers(run, bound.id, this.address)
   }
 
   /**
@@ -136,19 +136,20 @@ class Server {
    * @param {number} id
    * @param {Address} address
    */
-  #gather(run, id, address) {
+  #startWorkers(run, id, address) {
     if (this.#front.isPrivate) {
-      this.#disband = () => run.drained
+      this.#closeWorkers = () => run.drained
       native.accept(run.queue.attachment)
       return address
     }
     const { threads, startupTimeout } = this.settings
-    const team = new Team(this.#place, { id, address, threads, isOpen: true, routes: this.#listRoutes() })
+    const workers = new WorkerGroup(this.#identity, { id, address, threads, isOpen: true, routes: this.#listRoutes() })
     let leaveCluster = () => {}
-    this.#disband = async (timeout) => {
+    this.#closeWorkers = async (timeout) => {
       leaveCluster()
       const shutdown = this.shutdown?.isRunning ? this.shutdown : null
-      if (await team.close(run.drained, timeout, shutdown !== null, this.#front.closeHooks?.isEmpty === false)) return
+      if (await workers.close(run.drained, timeout, shutdown !== null, this.#front.closeHooks?.isEmpty === false))
+        return
       shutdown?.fail(codedError('UNODE_WORKER_FAILED', 'A worker thread did not complete its shutdown'))
     }
     const accept = () => {
@@ -157,15 +158,17 @@ class Server {
       return address
     }
     if (threads === 1) return accept()
-    return team.start({ report: this.#report, close: this.#closeFront }, startupTimeout).then(accept, async (error) => {
-      await this.#end(0)
-      throw error
-    })
+    return workers
+      .start({ report: this.#report, close: this.#closeFront }, startupTimeout)
+      .then(accept, async (error) => {
+        await this.#end(0)
+        throw error
+      })
   }
 
   #follow() {
-    const { Follower } = require('../threads/follower')
-    this.#follower = new Follower(this.#place, {
+    const { WorkerServer } = require('../threads/worker-server')
+    this.#workerServer = new WorkerServer(this.#identity, {
       routes: this.#listRoutes(),
       setAddress: (address) => {
         this.address = address
@@ -190,7 +193,7 @@ class Server {
         return true
       },
     })
-    return this.#follower.address
+    return this.#workerServer.address
   }
 
   /** @param {number} id */
@@ -223,18 +226,18 @@ class Server {
       return this.#end(timeout)
     }
     this.address = null
-    await this.#follower?.askToClose(timeout, this.shutdown?.isRunning === true)
+    await this.#workerServer?.askToClose(timeout, this.shutdown?.isRunning === true)
     await Promise.all([...this.#runs].map((run) => run.drained))
   }
 
   /** @param {number} timeout */
   async #end(timeout) {
-    if (this.#current && this.#disband) {
+    if (this.#current && this.#closeWorkers) {
       native.close(this.#current.queue.attachment)
-      const closing = this.#disband(timeout).finally(() => this.#closings.delete(closing))
+      const closing = this.#closeWorkers(timeout).finally(() => this.#closings.delete(closing))
       this.#closings.add(closing)
     }
-    this.#current = this.address = this.#disband = null
+    this.#current = this.address = this.#closeWorkers = null
     const runs = [...this.#runs]
     for (const { anchor } of runs) anchor.ref()
     const destroy = () => {

@@ -5,7 +5,7 @@
 const { clearTimeout, setTimeout } = require('node:timers')
 const { MessageChannel, Worker, receiveMessageOnPort } = require('node:worker_threads')
 const { codedError, messageOf } = require('../errors')
-const { mainScript } = require('./places')
+const { mainScript } = require('./identity')
 
 /** A worker that has lived this long is not one that keeps dying. */
 const STABLE_AFTER = 5000
@@ -16,45 +16,45 @@ const LONGEST_BACK_OFF = 10_000
 const EXIT_GRACE = 1000
 
 /**
- * @typedef {object} Client a server, as its workers' supervisors see it
+ * @typedef {object} SupervisedServer what a supervisor needs of a server
  * @property {number} startupTimeout
  * @property {(error: unknown) => void} report
  * @property {(timeout: number, isShutdown: boolean) => void} close a worker has asked for it
  *
- * @typedef {object} Duty the worker's part in one server
- * @property {Client} client
+ * @typedef {object} Membership the state of this worker in one server
+ * @property {SupervisedServer} server
  * @property {((failure?: Error) => void) | null} onStart until the worker has first joined
  * @property {((succeeded: boolean) => void) | null} onClosed once the server is closing
  * @property {NodeJS.Timeout} [deadline] for joining
  */
 
 class Supervisor {
-  /** @type {Map<string, Duty>} */
-  #duties = new Map()
+  /** @type {Map<string, Membership>} */
+  #memberships = new Map()
   /** @type {{ worker: Worker, port: import('node:worker_threads').MessagePort, failure?: Error } | null} */
   #thread = null
   #deaths = 0
   #joinedAt = Infinity
   /** @type {NodeJS.Timeout | undefined} */
   #restart
-  #offers
+  #serverInfos
 
   /**
    * @param {string} entry
    * @param {number} number
-   * @param {Map<string, import('./places').Offer>} offers kept up to date by the caller
+   * @param {Map<string, import('./identity').ServerInfo>} serverInfos kept up to date by the caller
    */
-  constructor(entry, number, offers) {
+  constructor(entry, number, serverInfos) {
     this.entry = entry
     this.number = number
-    this.#offers = offers
+    this.#serverInfos = serverInfos
   }
 
   get isIdle() {
-    return this.#duties.size === 0
+    return this.#memberships.size === 0
   }
 
-  /** @param {import('./places').ToWorker} message */
+  /** @param {import('./identity').ToWorker} message */
   post(message) {
     this.#thread?.port.postMessage(message)
   }
@@ -62,15 +62,15 @@ class Supervisor {
   /**
    * Resolves once the worker has joined the server.
    * @param {string} key
-   * @param {Client} client
+   * @param {SupervisedServer} server
    * @returns {Promise<void>}
    */
-  attach(key, client) {
+  attach(key, server) {
     return new Promise((resolve, reject) => {
-      /** @type {Duty} */
-      const duty = { client, onStart: (failure) => (failure ? reject(failure) : resolve()), onClosed: null }
-      this.#duties.set(key, duty)
-      if (this.#thread) this.#expectJoin(duty)
+      /** @type {Membership} */
+      const membership = { server, onStart: (failure) => (failure ? reject(failure) : resolve()), onClosed: null }
+      this.#memberships.set(key, membership)
+      if (this.#thread) this.#expectJoin(membership)
       else this.#spawn()
     })
   }
@@ -84,11 +84,11 @@ class Supervisor {
    */
   close(key, timeout, isShutdown) {
     return new Promise((resolve) => {
-      const duty = /** @type {Duty} */ (this.#duties.get(key))
-      clearTimeout(duty.deadline)
-      duty.onClosed = resolve
+      const membership = /** @type {Membership} */ (this.#memberships.get(key))
+      clearTimeout(membership.deadline)
+      membership.onClosed = resolve
       this.post({ type: 'close', key, timeout, isShutdown })
-      if (!this.#thread || duty.onStart) resolve(true)
+      if (!this.#thread || membership.onStart) resolve(true)
     })
   }
 
@@ -97,8 +97,8 @@ class Supervisor {
    * @param {string} key
    */
   async detach(key) {
-    clearTimeout(this.#duties.get(key)?.deadline)
-    this.#duties.delete(key)
+    clearTimeout(this.#memberships.get(key)?.deadline)
+    this.#memberships.delete(key)
     if (!this.isIdle) return
     clearTimeout(this.#restart)
     const worker = this.#thread?.worker
@@ -115,14 +115,14 @@ class Supervisor {
     const { port1: port, port2 } = new MessageChannel()
     const isMainScript = entry === mainScript()
     const argv = [process.argv[0], isMainScript ? process.argv[1] : entry, ...process.argv.slice(2)]
-    /** @type {import('./places').Briefing} */
-    const unode = { home: __dirname, number, entry, isMainScript, argv, offers: this.#offers, port: port2 }
+    /** @type {import('./identity').WorkerSetup} */
+    const unode = { home: __dirname, number, entry, isMainScript, argv, serverInfos: this.#serverInfos, port: port2 }
     try {
       const worker = new Worker(require.resolve('./worker-main'), { workerData: { unode }, transferList: [port2] })
       this.#thread = { worker, port }
     } catch (error) {
       port.close()
-      return this.#mourn(`could not be started: ${messageOf(error)}`, error, false)
+      return this.#handleExit(`could not be started: ${messageOf(error)}`, error, false)
     }
     const thread = this.#thread
     /** @type {[unknown] | []} */
@@ -134,82 +134,85 @@ class Supervisor {
       for (let last = receiveMessageOnPort(port); last; last = receiveMessageOnPort(port)) this.#receive(last.message)
       port.close()
       this.#thread = null
-      if (thread.failure) this.#mourn('was stopped', thread.failure, false)
-      else if (thrown.length > 0) this.#mourn(`failed: ${messageOf(thrown[0])}`, thrown[0], false)
-      else this.#mourn(`exited with code ${code}`, undefined, code === 0)
+      if (thread.failure) this.#handleExit('was stopped', thread.failure, false)
+      else if (thrown.length > 0) this.#handleExit(`failed: ${messageOf(thrown[0])}`, thrown[0], false)
+      else this.#handleExit(`exited with code ${code}`, undefined, code === 0)
     })
     port.on('message', (message) => this.#receive(message))
     // The servers keep the process alive, or do not.
     port.unref()
     thread.worker.unref()
-    for (const duty of this.#duties.values()) if (!duty.onClosed) this.#expectJoin(duty)
+    for (const membership of this.#memberships.values()) if (!membership.onClosed) this.#expectJoin(membership)
   }
 
-  /** @param {Duty} duty */
-  #expectJoin(duty) {
-    const { startupTimeout } = duty.client
-    duty.deadline = setTimeout(() => {
-      this.#refuse(duty, this.#error('UNODE_WORKER_NOT_LISTENING', `did not call listen() in ${startupTimeout} ms`))
+  /** @param {Membership} membership */
+  #expectJoin(membership) {
+    const { startupTimeout } = membership.server
+    membership.deadline = setTimeout(() => {
+      this.#refuse(
+        membership,
+        this.#error('UNODE_WORKER_NOT_LISTENING', `did not call listen() in ${startupTimeout} ms`),
+      )
     }, startupTimeout)
-    if (!duty.onStart) duty.deadline.unref()
+    if (!membership.onStart) membership.deadline.unref()
   }
 
-  /** @param {import('./places').ToPrimary} message */
+  /** @param {import('./identity').ToPrimary} message */
   #receive(message) {
-    const duty = this.#duties.get(message.key)
-    if (!duty) return
+    const membership = this.#memberships.get(message.key)
+    if (!membership) return
     switch (message.type) {
       case 'joined':
-        clearTimeout(duty.deadline)
+        clearTimeout(membership.deadline)
         this.#joinedAt = performance.now()
-        duty.onStart?.()
-        duty.onStart = null
+        membership.onStart?.()
+        membership.onStart = null
         return
       case 'differs':
-        return this.#refuse(duty, this.#error('UNODE_ROUTES_DIFFER', message.difference))
+        return this.#refuse(membership, this.#error('UNODE_ROUTES_DIFFER', message.difference))
       case 'close':
-        return duty.onClosed ? undefined : duty.client.close(message.timeout, message.isShutdown)
+        return membership.onClosed ? undefined : membership.server.close(message.timeout, message.isShutdown)
       case 'closed':
-        return duty.onClosed?.(message.succeeded)
+        return membership.onClosed?.(message.succeeded)
     }
   }
 
   /**
    * The worker will not join: that fails `listen`, or later counts as one more death.
-   * @param {Duty} duty
+   * @param {Membership} membership
    * @param {Error} failure
    */
-  #refuse(duty, failure) {
-    clearTimeout(duty.deadline)
-    if (duty.onStart) return duty.onStart(failure)
+  #refuse(membership, failure) {
+    clearTimeout(membership.deadline)
+    if (membership.onStart) return membership.onStart(failure)
     if (!this.#thread) return
     this.#thread.failure = failure
     this.#thread.worker.terminate()
   }
 
   /**
-   * @param {string} fate
+   * @param {string} what
    * @param {unknown} cause
    * @param {boolean} isClean
    */
-  #mourn(fate, cause, isClean) {
-    const duties = [...this.#duties.values()]
-    for (const { deadline, onStart, onClosed } of duties) {
+  #handleExit(what, cause, isClean) {
+    const memberships = [...this.#memberships.values()]
+    for (const { deadline, onStart, onClosed } of memberships) {
       clearTimeout(deadline)
       onClosed?.(isClean)
       if (isClean) onStart?.(this.#error('UNODE_WORKER_NOT_LISTENING', 'ended without calling listen()'))
-      else onStart?.(this.#error('UNODE_WORKER_FAILED', fate, cause))
+      else onStart?.(this.#error('UNODE_WORKER_FAILED', what, cause))
     }
-    const serving = duties.find((duty) => !duty.onStart && !duty.onClosed)
+    const serving = memberships.find((membership) => !membership.onStart && !membership.onClosed)
     if (serving) {
       const delay = this.#nextDelay()
       this.#restart = setTimeout(() => this.#spawn(), delay).unref()
       const plan = delay === 0 ? 'It is being restarted' : `It keeps dying, and will be restarted in ${delay} ms`
-      serving.client.report(this.#error('UNODE_WORKER_DIED', `${fate}. ${plan}`, cause))
+      serving.server.report(this.#error('UNODE_WORKER_DIED', `${what}. ${plan}`, cause))
     } else if (!isClean) {
-      duties
-        .find((duty) => duty.onClosed && !duty.onStart)
-        ?.client.report(this.#error('UNODE_WORKER_DIED', fate, cause))
+      memberships
+        .find((membership) => membership.onClosed && !membership.onStart)
+        ?.server.report(this.#error('UNODE_WORKER_DIED', what, cause))
     }
   }
 

@@ -4,9 +4,9 @@
 const Module = require('node:module')
 const path = require('node:path')
 const { fileURLToPath, pathToFileURL } = require('node:url')
-const { briefing } = require('./places')
+const { workerSetup } = require('./identity')
 
-const { argv, entry } = /** @type {import('./places').Briefing} */ (briefing)
+const { argv, entry } = /** @type {import('./identity').WorkerSetup} */ (workerSetup)
 const flags = [...process.execArgv, ...(process.env.NODE_OPTIONS?.split(' ') ?? [])]
 
 /**
@@ -15,7 +15,7 @@ const flags = [...process.execArgv, ...(process.env.NODE_OPTIONS?.split(' ') ?? 
  */
 async function ensureTsx(flag) {
   // Only tsx's resolver finds a module without its extension.
-  const probe = './places'
+  const probe = './identity'
   if (await import(probe).then(Boolean, () => false)) return
   const named = flag.replace(/^--[\w-]+=/, '')
   const file = named.startsWith('file:') ? fileURLToPath(named) : named

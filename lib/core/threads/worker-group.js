@@ -5,28 +5,28 @@
 const { clearTimeout, setTimeout } = require('node:timers')
 const { codedError } = require('../errors')
 const { LONGEST_TIMER } = require('../timers')
-const { countAfresh } = require('./places')
+const { resetCount } = require('./identity')
 
 /** How long a worker may take to finish closing, once the last connection has gone. */
 const CLOSE_GRACE = 1000
-/** Workers hear of closed servers too, to get past their `listen`; but not of ever more of them. */
+/** A new worker is told of closed servers too, or its `listen` for them would never resolve. This bounds how many. */
 const MAX_REMEMBERED = 256
 
 /** @typedef {import('./supervisor').Supervisor} Supervisor */
 
-/** @type {Map<string, import('./places').Offer>} */
-const offers = new Map()
+/** @type {Map<string, import('./identity').ServerInfo>} */
+const serverInfos = new Map()
 /** @type {Set<Supervisor>} */
 const supervisors = new Set()
 
 /**
- * @param {import('./places').Place} place
- * @param {import('./places').Offer} offer
+ * @param {import('./identity').ServerIdentity} identity
+ * @param {import('./identity').ServerInfo} info
  */
-function publish({ key, rank }, offer) {
-  if (offer.isOpen || rank < MAX_REMEMBERED) offers.set(key, offer)
-  else offers.delete(key)
-  for (const supervisor of supervisors) supervisor.post({ type: 'offer', key, offer })
+function publish({ key, rank }, info) {
+  if (info.isOpen || rank < MAX_REMEMBERED) serverInfos.set(key, info)
+  else serverInfos.delete(key)
+  for (const supervisor of supervisors) supervisor.post({ type: 'info', key, info })
 }
 
 /**
@@ -35,7 +35,7 @@ function publish({ key, rank }, offer) {
  */
 function supervisorFor(entry, number) {
   const known = [...supervisors].find((other) => other.entry === entry && other.number === number)
-  const supervisor = known ?? new (require('./supervisor').Supervisor)(entry, number, offers)
+  const supervisor = known ?? new (require('./supervisor').Supervisor)(entry, number, serverInfos)
   supervisors.add(supervisor)
   return supervisor
 }
@@ -48,42 +48,42 @@ const defaultStartupTimeout = (threads) => 10_000 + threads * Math.min(Math.ceil
 
 /**
  * @param {import('../options').Settings} settings
- * @param {import('./places').Place} place
+ * @param {import('./identity').ServerIdentity} identity
  */
-function checkEntry({ threads, entry }, place) {
-  if (threads === 1 || place.entry !== undefined) return
+function checkEntry({ threads, entry }, identity) {
+  if (threads === 1 || identity.entry !== undefined) return
   const cause =
     entry === undefined ? 'this process has no main script: name one with `entry`' : `${entry} was not found`
   throw codedError('UNODE_NO_ENTRY', `threads: ${threads} needs an entry file for the workers to run, but ${cause}`)
 }
 
-/** A server with one thread has a team too, without members: other servers' workers need its address. */
-class Team {
+/** A server with one thread has an empty group: other servers' workers need its address. */
+class WorkerGroup {
   /** @type {Supervisor[]} */
   #members = []
-  #place
-  #offer
+  #identity
+  #info
 
   /**
-   * @param {import('./places').Place} place
-   * @param {import('./places').Offer} offer
+   * @param {import('./identity').ServerIdentity} identity
+   * @param {import('./identity').ServerInfo} info
    */
-  constructor(place, offer) {
-    this.#place = place
-    this.#offer = offer
-    publish(place, offer)
+  constructor(identity, info) {
+    this.#identity = identity
+    this.#info = info
+    publish(identity, info)
   }
 
   /**
    * Resolves once every worker has joined.
-   * @param {Omit<import('./supervisor').Client, 'startupTimeout'>} server
+   * @param {Omit<import('./supervisor').SupervisedServer, 'startupTimeout'>} server
    * @param {number} [startupTimeout]
    */
-  async start(server, startupTimeout = defaultStartupTimeout(this.#offer.threads)) {
-    const client = { ...server, startupTimeout }
-    const { key, entry = '' } = this.#place
-    this.#members = Array.from({ length: this.#offer.threads - 1 }, (_, index) => supervisorFor(entry, index + 1))
-    await Promise.all(this.#members.map((member) => member.attach(key, client)))
+  async start(server, startupTimeout = defaultStartupTimeout(this.#info.threads)) {
+    const supervised = { ...server, startupTimeout }
+    const { key, entry = '' } = this.#identity
+    this.#members = Array.from({ length: this.#info.threads - 1 }, (_, index) => supervisorFor(entry, index + 1))
+    await Promise.all(this.#members.map((member) => member.attach(key, supervised)))
   }
 
   /**
@@ -94,8 +94,8 @@ class Team {
    * @param {boolean} hasHooks the same, for hooks that run at every close
    */
   async close(drained, timeout, isShutdown, hasHooks) {
-    const { key, entry } = this.#place
-    publish(this.#place, { ...this.#offer, isOpen: false, routes: [] })
+    const { key, entry } = this.#identity
+    publish(this.#identity, { ...this.#info, isOpen: false, routes: [] })
     if (entry === undefined) return drained.then(() => true)
     const closed = Promise.all(this.#members.map((member) => member.close(key, timeout, isShutdown)))
     await drained
@@ -112,10 +112,10 @@ class Team {
 
     const ended = this.#members.map((member) => member.detach(key))
     for (const member of this.#members) if (member.isIdle) supervisors.delete(member)
-    if (![...supervisors].some((other) => other.entry === entry)) countAfresh(entry)
+    if (![...supervisors].some((other) => other.entry === entry)) resetCount(entry)
     await Promise.all(ended)
     return !outcomes.includes(false)
   }
 }
 
-module.exports = { Team, checkEntry }
+module.exports = { WorkerGroup, checkEntry }

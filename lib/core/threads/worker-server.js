@@ -1,38 +1,38 @@
 'use strict'
-// A server in a worker thread: it binds nothing, and follows its counterpart on the main thread.
+// A server in a worker thread. It binds nothing, and opens and closes when its counterpart on the main thread does.
 
 const { setImmediate } = require('node:timers')
 const { receiveMessageOnPort } = require('node:worker_threads')
-const { briefing, hasServersFor, keyOf } = require('./places')
+const { workerSetup, hasServersFor, keyOf } = require('./identity')
 
-const { port, offers, number, entry, isMainScript } = /** @type {import('./places').Briefing} */ (briefing)
+const { port, serverInfos, number, entry, isMainScript } = /** @type {import('./identity').WorkerSetup} */ (workerSetup)
 
 /**
- * @typedef {object} Local the server on this thread
+ * @typedef {object} LocalServer the server on this thread
  * @property {string[]} routes
  * @property {(id: number) => boolean} join false if the server has closed meanwhile
  * @property {(address: import('../server/endpoint').Address) => void} setAddress
  * @property {(timeout: number, isShutdown: boolean, asked: boolean) => Promise<boolean>} close
  */
 
-/** @type {Map<string, Follower>} */
-const followers = new Map()
+/** @type {Map<string, WorkerServer>} */
+const workerServers = new Map()
 
-/** @param {import('./places').ToPrimary} message */
+/** @param {import('./identity').ToPrimary} message */
 const post = (message) => port.postMessage(message)
 
-/** @param {import('./places').ToWorker} message */
+/** @param {import('./identity').ToWorker} message */
 function receive(message) {
-  const follower = followers.get(message.key)
-  if (message.type === 'offer') {
-    offers.set(message.key, message.offer)
-    follower?.consider()
-  } else if (follower) follower.close(message.timeout, message.isShutdown)
+  const workerServer = workerServers.get(message.key)
+  if (message.type === 'info') {
+    serverInfos.set(message.key, message.info)
+    workerServer?.applyInfo()
+  } else if (workerServer) workerServer.close(message.timeout, message.isShutdown)
   else post({ type: 'closed', key: message.key, succeeded: true })
 }
 
 function holdThreadWhileWaiting() {
-  if ([...followers.values()].some((follower) => follower.awaitsMessage)) port.ref()
+  if ([...workerServers.values()].some((workerServer) => workerServer.awaitsMessage)) port.ref()
   else port.unref()
 }
 
@@ -53,41 +53,42 @@ function describeDifference(own, wanted) {
 
 /**
  * A file that is named by `entry` need not repeat `threads`.
- * @param {import('./places').Place} place
+ * @param {import('./identity').ServerIdentity} identity
  */
 function counterpartOf({ key, rank }) {
   const threaded = keyOf(entry, rank)
-  const standsIn = !isMainScript && !hasServersFor(entry) && !offers.get(key)?.isOpen && offers.has(threaded)
-  return standsIn ? threaded : key
+  const replacesThreaded =
+    !isMainScript && !hasServersFor(entry) && !serverInfos.get(key)?.isOpen && serverInfos.has(threaded)
+  return replacesThreaded ? threaded : key
 }
 
-class Follower {
+class WorkerServer {
   /** @type {((address: import('../server/endpoint').Address) => void) | null} */
   #onAddress = null
   #serves = false
   /** Calls of `close` on this thread, which wait for the main thread to agree. @type {(() => void)[]} */
-  #askers = []
+  #closeWaiters = []
   #key
   #local
 
   /**
-   * @param {import('./places').Place} place
-   * @param {Local} local
+   * @param {import('./identity').ServerIdentity} identity
+   * @param {LocalServer} local
    */
-  constructor(place, local) {
+  constructor(identity, local) {
     // So that a server which the main thread has opened meanwhile gets its address at once.
     for (let next = receiveMessageOnPort(port); next; next = receiveMessageOnPort(port)) receive(next.message)
-    this.#key = counterpartOf(place)
+    this.#key = counterpartOf(identity)
     this.#local = local
-    followers.set(this.#key, this)
+    workerServers.set(this.#key, this)
     /** @type {Promise<import('../server/endpoint').Address>} */
     this.address = new Promise((resolve) => {
       this.#onAddress = resolve
     })
-    this.consider()
+    this.applyInfo()
   }
 
-  /** One that serves waits for the word to close, which may come after the server has drained. */
+  /** One that serves waits for the main thread's order to close, which may come after the server has drained. */
   get isWaiting() {
     return this.#onAddress !== null || this.#serves
   }
@@ -97,18 +98,18 @@ class Follower {
     return this.#serves || this.isWaiting
   }
 
-  consider() {
+  applyInfo() {
     const key = this.#key
-    const offer = offers.get(key)
-    if (offer && (offer.isOpen || this.#onAddress)) {
-      const isWanted = offer.isOpen && number < offer.threads && key.startsWith(`${entry}#`)
-      const difference = isWanted ? describeDifference(this.#local.routes, offer.routes) : undefined
-      this.#serves = isWanted && difference === undefined && this.#local.join(offer.id)
-      this.#local.setAddress(offer.address)
+    const info = serverInfos.get(key)
+    if (info && (info.isOpen || this.#onAddress)) {
+      const isWanted = info.isOpen && number < info.threads && key.startsWith(`${entry}#`)
+      const difference = isWanted ? describeDifference(this.#local.routes, info.routes) : undefined
+      this.#serves = isWanted && difference === undefined && this.#local.join(info.id)
+      this.#local.setAddress(info.address)
       if (difference !== undefined) post({ type: 'differs', key, difference })
       // Later, so that a file which throws right after `listen` does not count as ready.
       else if (this.#serves) setImmediate(post, { type: 'joined', key })
-      this.#onAddress?.(offer.address)
+      this.#onAddress?.(info.address)
       this.#onAddress = null
     }
     holdThreadWhileWaiting()
@@ -121,7 +122,7 @@ class Follower {
   async askToClose(timeout, isShutdown) {
     if (!this.#serves) return
     post({ type: 'close', key: this.#key, timeout, isShutdown })
-    await new Promise((resolve) => this.#askers.push(() => resolve(undefined)))
+    await new Promise((resolve) => this.#closeWaiters.push(() => resolve(undefined)))
   }
 
   /**
@@ -129,13 +130,13 @@ class Follower {
    * @param {boolean} isShutdown
    */
   async close(timeout, isShutdown) {
-    const [served, askers] = [this.#serves, this.#askers.splice(0)]
+    const [served, closeWaiters] = [this.#serves, this.#closeWaiters.splice(0)]
     this.#serves = false
     holdThreadWhileWaiting()
-    for (const resume of askers) resume()
-    const succeeded = !served || (await this.#local.close(timeout, isShutdown, askers.length > 0))
+    for (const resume of closeWaiters) resume()
+    const succeeded = !served || (await this.#local.close(timeout, isShutdown, closeWaiters.length > 0))
     post({ type: 'closed', key: this.#key, succeeded })
   }
 }
 
-module.exports = { Follower }
+module.exports = { WorkerServer }

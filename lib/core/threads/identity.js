@@ -9,28 +9,28 @@ const { fileURLToPath } = require('node:url')
 const { workerData } = require('node:worker_threads')
 
 /**
- * @typedef {object} Place
+ * @typedef {object} ServerIdentity
  * @property {string} key the same for a server and its counterparts
  * @property {number} rank
  * @property {string | undefined} entry what its workers run; undefined if it has none, or there is no such file
  *
- * @typedef {object} Offer what the main thread tells its workers of one server
+ * @typedef {object} ServerInfo what the main thread tells its workers of one server
  * @property {import('../server/endpoint').Address} address
  * @property {boolean} isOpen
  * @property {number} id the engine's number for it
  * @property {number} threads
  * @property {string[]} routes
  *
- * @typedef {object} Briefing what a worker starts with
+ * @typedef {object} WorkerSetup what a worker starts with
  * @property {string} home tells this copy of the package from any other
  * @property {number} number from 1
  * @property {string} entry
  * @property {boolean} isMainScript
  * @property {string[]} argv
- * @property {Map<string, Offer>} offers
+ * @property {Map<string, ServerInfo>} serverInfos
  * @property {import('node:worker_threads').MessagePort} port
  *
- * @typedef {{ type: 'offer', key: string, offer: Offer }
+ * @typedef {{ type: 'info', key: string, info: ServerInfo }
  *   | { type: 'close', key: string, timeout: number, isShutdown: boolean }} ToWorker
  * @typedef {{ type: 'joined', key: string }
  *   | { type: 'differs', key: string, difference: string }
@@ -38,10 +38,10 @@ const { workerData } = require('node:worker_threads')
  *   | { type: 'closed', key: string, succeeded: boolean }} ToPrimary
  */
 
-/** @type {Briefing | undefined} */
-const briefing = workerData?.unode?.home === __dirname ? workerData.unode : undefined
+/** @type {WorkerSetup | undefined} */
+const workerSetup = workerData?.unode?.home === __dirname ? workerData.unode : undefined
 /** False only in the workers that this package starts. */
-const isPrimary = briefing === undefined
+const isPrimary = workerSetup === undefined
 
 /** Servers made so far, by entry file; under '', those with one thread. @type {Map<string, number>} */
 const counts = new Map()
@@ -56,7 +56,7 @@ function locate(file) {
 }
 
 function mainScript() {
-  if (briefing) return briefing.entry
+  if (workerSetup) return workerSetup.entry
   // After `node -e`, argv[1] is only the first argument.
   const isEvaluated = process.execArgv.some((flag) => /^(-e|-p|-pe|--eval|--print)(=|$)/.test(flag))
   if (isEvaluated || !process.argv[1]) return undefined
@@ -73,9 +73,9 @@ const keyOf = (entry, rank) => `${entry}#${rank}`
 
 /**
  * @param {{ threads: number, entry?: string | URL }} settings of a server that has just been made
- * @returns {Place}
+ * @returns {ServerIdentity}
  */
-function takePlace({ threads, entry: named }) {
+function identify({ threads, entry: named }) {
   let entry
   if (threads > 1) entry = named === undefined ? mainScript() : locate(named)
   const rank = counts.get(entry ?? '') ?? 0
@@ -87,11 +87,11 @@ function takePlace({ threads, entry: named }) {
  * A program such as a test makes one server after another for the same file, which itself makes only one.
  * @param {string} entry has no workers left
  */
-function countAfresh(entry) {
+function resetCount(entry) {
   if (entry !== mainScript()) counts.delete(entry)
 }
 
 /** @param {string} entry */
 const hasServersFor = (entry) => counts.has(entry)
 
-module.exports = { briefing, isPrimary, mainScript, keyOf, takePlace, countAfresh, hasServersFor }
+module.exports = { workerSetup, isPrimary, mainScript, keyOf, identify, resetCount, hasServersFor }
