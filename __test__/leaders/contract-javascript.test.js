@@ -1,0 +1,3 @@
+'use strict'
+
+require('../support/leader').contractUnder('javascript', ['javascript'])
