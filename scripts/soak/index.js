@@ -1,6 +1,6 @@
 'use strict'
-// `npm run soak [-- --seconds N]`: ordinary load, clients that misbehave and workers that die, all
-// at once and on loopback. It fails on a crash, a wrong answer, growing memory, or anything left open.
+// `npm run soak [-- --seconds N --threads N]`: ordinary load, clients that misbehave, changes of leader
+// and workers that die, all at once and on loopback. It fails on a crash, a wrong answer, growing memory, or anything left open.
 
 const { fork } = require('node:child_process')
 const { once } = require('node:events')
@@ -14,13 +14,20 @@ const MEBIBYTE = 2 ** 20
 /** Heaps grow and shrink with the collector and with each new worker, so flat means within this. */
 const ALLOWED_GROWTH = 0.1
 
-const seconds = Number(parseArgs({ options: { seconds: { type: 'string', default: '300' } } }).values.seconds)
+const { values } = parseArgs({
+  options: { seconds: { type: 'string', default: '300' }, threads: { type: 'string', default: '3' } },
+})
+const [seconds, threads] = [Number(values.seconds), Number(values.threads)]
 if (!(seconds >= 20 && seconds <= 86_400)) throw new Error('--seconds must be from 20 to 86400')
 
-const service = fork(require.resolve('./service'), { execArgv: ['--expose-gc'], stdio: ['ignore', 1, 'pipe', 'ipc'] })
+const service = fork(require.resolve('./service'), [values.threads], {
+  execArgv: ['--expose-gc'],
+  stdio: ['ignore', 1, 'pipe', 'ipc'],
+})
 /** @type {Set<string>} */
 const faults = new Set()
 const served = Object.fromEntries(Object.keys(CLIENTS).map((kind) => [kind, 0]))
+const takeovers = { fill: 0, block: 0 }
 let unserved = 0
 /** Counts the beginnings and the ends of deaths, so it is odd during one. */
 let era = 0
@@ -53,17 +60,31 @@ async function keepAsking(port, kind, number) {
   }
 }
 
-/** Kills a worker now and then, and gives the resident size of each second. */
+/**
+ * The I/O thread must take the lead from a thread that is blocked, or full beside a spare core.
+ * @param {'fill' | 'block'} order
+ */
+async function overload(order) {
+  const before = (await command('measure')).turns
+  await command(order)
+  if ((await command('measure')).turns.io > before.io) takeovers[order]++
+}
+
+/** Overloads the server and kills a worker now and then, and gives the resident size of each second. */
 async function watch() {
   const sizes = []
   for (const end = Date.now() + seconds * 1000; Date.now() < end && faults.size === 0; await sleep(1000)) {
-    const { rss, connections } = await command('measure')
+    const { rss, connections, turns } = await command('measure')
     sizes.push(rss / MEBIBYTE)
     if (sizes.length % 10 === 0) {
       const total = Object.values(served).reduce((sum, count) => sum + count)
-      console.log(`${total} requests, ${era / 2} deaths, ${connections} connections, ${Math.round(rss / MEBIBYTE)} MiB`)
+      console.log(
+        `${total} requests, ${era / 2} deaths, ${connections} connections, ${Math.round(rss / MEBIBYTE)} MiB, turns:`,
+        turns,
+      )
     }
-    if (sizes.length % SECONDS_BETWEEN_DEATHS !== 0) continue
+    if (sizes.length % 3 === 0) await overload(sizes.length % 2 ? 'fill' : 'block')
+    if (threads === 1 || sizes.length % SECONDS_BETWEEN_DEATHS !== 0) continue
     const death = DEATHS[(era++ / 2) % DEATHS.length]
     await command(death)
     era++
@@ -114,6 +135,8 @@ async function main() {
 
   console.log('Requests:', served, `and ${unserved} that ${era / 2} deaths refused or broke off`)
   for (const [kind, count] of Object.entries(served)) if (count === 0) note(`${kind}: none was served`)
+  console.log('Overloads in which an I/O thread led:', takeovers)
+  if (takeovers.block === 0) note('no I/O thread took the lead from a blocked thread')
   checkMemory(sizes)
   await checkAtRest(before)
   isClosing = true

@@ -1,8 +1,8 @@
 'use strict'
-// The server under the soak. Its parent asks it for figures, and has it kill its workers.
+// The server under the soak. Its parent asks it for figures, and has it overload itself and kill its workers.
 
 const fs = require('node:fs')
-const { setTimeout: sleep } = require('node:timers/promises')
+const { setImmediate: nextTurn, setTimeout: sleep } = require('node:timers/promises')
 const { parentPort } = require('node:worker_threads')
 const { App } = require('unode-rs')
 
@@ -10,7 +10,7 @@ const logger = {
   /** @param {any} error */
   error: (error) => error?.code === 'UNODE_WORKER_DIED' || console.error(error),
 }
-const app = new App({ threads: 3, headersTimeout: 2000, stallTimeout: 2000, logger })
+const app = new App({ threads: Number(process.argv[2]), headersTimeout: 2000, stallTimeout: 2000, logger })
 
 app.get('/say/:word', (req) => req.params.word)
 app.get('/wait/:word', (req) => sleep(20, req.params.word))
@@ -28,6 +28,16 @@ app.get('/repeat/:word/:pieces', async (req, res) => {
 /** @param {object} message */
 const tell = (message) => process.send?.(message)
 
+/**
+ * Keeps the main thread busy for a second. Short slices fill it, and long ones block it.
+ * @param {number} slice in milliseconds
+ */
+async function overload(slice) {
+  for (const end = performance.now() + 1000; performance.now() < end; await nextTurn()) {
+    for (const pause = performance.now() + slice; performance.now() < pause; );
+  }
+}
+
 if (app.isPrimary) {
   /** @type {import('node:worker_threads').Worker[]} */
   const workers = []
@@ -36,8 +46,15 @@ if (app.isPrimary) {
   process.on('message', (order) => {
     if (order === 'measure') {
       globalThis.gc?.()
-      return tell({ ...app.stats(), rss: process.memoryUsage.rss(), descriptors: fs.readdirSync('/dev/fd').length })
+      const stats = app.stats()
+      return tell({
+        ...stats,
+        turns: stats.turns,
+        rss: process.memoryUsage.rss(),
+        descriptors: fs.readdirSync('/dev/fd').length,
+      })
     }
+    if (order === 'fill' || order === 'block') return overload(order === 'fill' ? 1 : 50).then(() => tell({}))
     if (order === 'close') return app.close().then(() => process.channel?.unref())
     const victim = workers.shift()
     // Answered once its successor listens.
