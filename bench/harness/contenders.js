@@ -29,6 +29,18 @@ const onNode = (name, script, env) => ({ name, env, command: () => [settings.nod
 /** @type {typeof onNode} */
 const ours = (name, script, env) => ({ ...onNode(name, script, env), ours: true })
 
+/**
+ * A Node server, unchanged, under `unode-rs/register`.
+ * @param {Contender} server
+ * @returns {Contender}
+ */
+const preloaded = (server) => ({
+  ...server,
+  name: `unode-rs under ${server.name}`,
+  env: { ...server.env, NODE_OPTIONS: `--require ${JSON.stringify(require.resolve('unode-rs/register'))}` },
+  ours: true,
+})
+
 /** Bun's program lies in a package of its own for each platform. */
 function bunProgram() {
   const scope = path.join(__dirname, '../peers/node_modules/@oven')
@@ -44,4 +56,4 @@ const onBun = (name, script, env) => ({
   command: () => [bunProgram(), '--no-install', path.resolve(SERVERS, script)],
 })
 
-module.exports = { SERVERS, onNode, ours, onBun }
+module.exports = { SERVERS, onNode, ours, preloaded, onBun }

@@ -8,7 +8,10 @@ const { PEER, FRAMEWORK } = process.env
 const health = () => new Response(null, { status: greeting() ? 200 : 500 })
 
 const frameworks = {
-  hono: () => new (peer('hono').Hono)().get('/health', health),
+  hono: () =>
+    new (peer('hono').Hono)()
+      .get('/health', health)
+      .get('/shops/:shop/orders/:order', (c) => c.json({ ...c.req.param(), view: c.req.query('view') })),
   h3: () => new (peer('h3').H3)().get('/health', health),
   elysia: () => new (peer('elysia').Elysia)().get('/health', health),
 }
