@@ -37,6 +37,11 @@ export interface EngineOptions {
   keepAliveTimeout?: number
   /** How long a client may move no byte of a body that is being read or written. 0 lifts the limit. Default: 60 s. */
   stallTimeout?: number
+  /**
+   * From a request's arrival to the head of its reply. Past it the engine answers 503 and aborts the request, also while
+   * JavaScript is blocked; one that is still queued never runs. Default: 0, for none.
+   */
+  handlerTimeout?: number
   /** Past this, a new connection is closed at once. Default: 100,000. */
   maxConnections?: number
   /** Requests that may wait for JavaScript; past this, 503 with `Retry-After`. Default: 16,384. */

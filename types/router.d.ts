@@ -105,7 +105,7 @@ declare abstract class Routes<L extends object, Prefix extends string, Needs = L
   ): this
   websocket<UserData = L, Path extends string = string, const O extends RouteOptions = RouteOptions>(
     path: Path,
-    options: Known<O>,
+    options: Known<O> & { handlerTimeout?: never },
     ...rest: [...Many<Handler<ParamsAt<Prefix, Path>, L>>[], AppBehavior<UserData, ParamsAt<Prefix, Path>, L, Valid<O>>]
   ): this
   /**

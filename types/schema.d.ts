@@ -41,6 +41,8 @@ export interface RouteOptions {
   responses?: { readonly [Status in number | `${2 | 3 | 4 | 5}XX` | 'default']?: Schema | null }
   /** In place of the App's. Unlike that, it also caps a body that is read as a stream. */
   bodyLimit?: number
+  /** In place of the App's. 0 lifts the limit. */
+  handlerTimeout?: number
   summary?: string
   description?: string
   tags?: readonly string[]

@@ -26,6 +26,7 @@ libfuzzer_sys::fuzz_target!(|input: (&[u8], &[u8], Vec<Field>, &[u8])| {
         connection_facts: b"\npeer:1",
         sent_head: None,
         body: RequestBody::Inline(body),
+        deadline: None,
     };
     request.pack(&mut record);
 

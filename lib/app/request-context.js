@@ -148,7 +148,8 @@ class RequestContext {
       if (error) this.fail(error)
       else if (!passed) {
         passed = true
-        this.run(index + 1)
+        // The client has been told to try again, so no further work begins.
+        if (this.exchange.started || !this.exchange.isOverdue) this.run(index + 1)
       }
     }
     this.#current = handler

@@ -22,6 +22,7 @@ const invalidArgument = (message) => codedError('UNODE_INVALID_ARGUMENT', messag
 const ABORT_MESSAGES = {
   [AbortCause.MALFORMED_BODY]: 'The request body was cut short or malformed',
   [AbortCause.STALLED_BODY]: 'The client stopped sending the request body',
+  [AbortCause.HANDLER_TIMEOUT]: 'The reply did not begin within handlerTimeout, so the client got 503',
 }
 
 /** @param {number} cause one of `AbortCause` */

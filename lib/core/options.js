@@ -29,6 +29,7 @@ const MAX_INT32 = 2 ** 31 - 1
  * @property {number} headersTimeout
  * @property {number} keepAliveTimeout
  * @property {number} stallTimeout
+ * @property {number} handlerTimeout
  * @property {number} maxConnections
  * @property {number} maxPendingRequests
  * @property {import('../../types/tls').TlsOptions} [tls]
@@ -121,6 +122,7 @@ const ENGINE_RULES = {
   headersTimeout: duration,
   keepAliveTimeout: duration,
   stallTimeout: duration,
+  handlerTimeout: duration,
   maxConnections: integer(1, MAX_INT32),
   maxPendingRequests: integer(1, MAX_INT32),
   tls: { expects: 'an object with a key and a certificate', accepts: (value) => Object(value) === value },
@@ -138,6 +140,7 @@ const DEFAULTS = {
   headersTimeout: 60_000,
   keepAliveTimeout: 72_000,
   stallTimeout: 60_000,
+  handlerTimeout: 0,
   maxConnections: 100_000,
   maxPendingRequests: 16_384,
 }

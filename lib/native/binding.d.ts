@@ -28,6 +28,7 @@ export interface LimitOptions {
   headersTimeout?: number
   keepAliveTimeout?: number
   stallTimeout?: number
+  handlerTimeout?: number
   maxConnections?: number
   maxPendingRequests?: number
 }
@@ -86,6 +87,7 @@ export function renewTls(attachment: number, material: TlsMaterial): void
 export function join(serverId: number, isOwner: boolean, onRing: () => void, onTurn: () => void): number
 export function leave(attachment: number): void
 export function take(attachment: number, buffer: Uint8Array): number
+export function now(): number
 export function takePayload(attachment: number): Buffer
 export function rest(attachment: number): boolean
 export function endBatch(attachment: number): void
@@ -184,7 +186,7 @@ export function grantRaw(attachment: number, connection: number, bytes: number):
 // routes.rs
 
 export class RouteTable {
-  add(method: string | null, pattern: string, id: number): boolean
+  add(method: string | null, pattern: string, id: number, handlerTimeout?: number): boolean
   addGuarded(starts: string[]): number
   answerFixed(id: number, guarded: number[], status: number, head: string, body: string | Uint8Array): void
   answerFiles(id: number, guarded: number[], site: Site): void

@@ -5,9 +5,10 @@
 use super::inline::Inline;
 use super::server::{find_server, forget_server};
 use super::values::Source;
-use crate::engine::channel::Command;
+use crate::engine::channel::{Command, record};
 use crate::engine::exchange::Exchange;
 use crate::engine::proto::{Connection, LoopState};
+use crate::engine::runtime::Instant;
 use crate::engine::runtime::table::{Handle, Kind, Table};
 use crate::engine::server::Attachment;
 use napi::bindgen_prelude::{BufferSlice, Function};
@@ -104,6 +105,12 @@ impl super::plain::Plain<2> for TakeCall {
         let taken = buffer.with_bytes(|out| with_attachment(attachment, |attachment| attachment.take(out)))?;
         Ok(taken.unwrap_or(Ok(0)).map_or_else(|needed| -(needed as i32), |size| size as i32))
     }
+}
+
+/// The time by the clock of requests' deadlines.
+#[napi(catch_unwind)]
+pub fn now() -> f64 {
+    record::timestamp(Instant::now())
 }
 
 /// The payload of the next record that is marked as attached.

@@ -10,6 +10,7 @@ use napi_derive::napi;
 use parking_lot::RwLock;
 use std::cell::RefCell;
 use std::sync::Arc;
+use std::time::Duration;
 
 #[napi]
 #[derive(Default)]
@@ -27,10 +28,15 @@ impl RouteTable {
 
     /// False if the method already has a route of this shape. No method means every method.
     #[napi(catch_unwind)]
-    pub fn add(&self, method: Option<String>, pattern: String, id: u32) -> Result<bool> {
+    pub fn add(&self, method: Option<String>, pattern: String, id: u32, handler_timeout: Option<u32>) -> Result<bool> {
         let method = method.map(|name| name.parse()).transpose().map_err(|_| Error::from_reason("invalid method"))?;
         let pattern = Pattern::parse(&pattern).map_err(Error::from_reason)?;
-        Ok(self.routes.write().insert(method, pattern, id).is_ok())
+        let mut routes = self.routes.write();
+        let is_added = routes.insert(method, pattern, id).is_ok();
+        if let Some(millis) = handler_timeout.filter(|_| is_added) {
+            routes.set_handler_timeout(id, Duration::from_millis(millis.into()));
+        }
+        Ok(is_added)
     }
 
     /// Gives the number of a list of how guarded paths start. It is valid until `forget_answers`.

@@ -59,6 +59,7 @@ pub struct LimitOptions {
     pub headers_timeout: Option<f64>,
     pub keep_alive_timeout: Option<f64>,
     pub stall_timeout: Option<f64>,
+    pub handler_timeout: Option<f64>,
     pub max_connections: Option<f64>,
     pub max_pending_requests: Option<f64>,
 }
@@ -149,6 +150,7 @@ pub fn set_limits(attachment: f64, options: LimitOptions) {
             (&limits.headers_timeout, options.headers_timeout),
             (&limits.keep_alive_timeout, options.keep_alive_timeout),
             (&limits.stall_timeout, options.stall_timeout),
+            (&limits.handler_timeout, options.handler_timeout),
             (&limits.max_connections, options.max_connections),
             (&limits.max_pending_requests, options.max_pending_requests),
         ] {

@@ -155,6 +155,24 @@ const streams = {
 }
 
 const aborts = {
+  async 'handlerTimeout answers 503 and aborts the request, but spares a reply that has begun'(serve) {
+    const [release, signals] = [gate(), {}]
+    const handle = ({ url, signal }) => {
+      const name = url.split('/').pop()
+      signals[name] = signal
+      return name === 'slow' ? release.then(hello) : { body: name === 'stream' ? twoPieces(release) : 'next' }
+    }
+    const { ask, call } = await serve(handle, { handlerTimeout: 1000 })
+    const { first, rest } = await firstPiece(get(call, '/stream'))
+    const began = performance.now()
+    const { status, headers } = await ask('POST /slow', { body: LARGE })
+    assert.deepEqual([status, headers['retry-after'], performance.now() - began >= 990], [503, '1', true])
+    await until(() => signals.slow.aborted)
+    assert.equal(signals.stream.aborted, false)
+    release.open()
+    assert.deepEqual([first + (await rest()), (await ask('GET /')).text], ['firstsecond', 'next'])
+  },
+
   async 'a client that gives up waiting aborts its request and no other'(serve) {
     const [signals, release] = [new Map(), gate()]
     const { call } = await serve(({ url, signal }) => {

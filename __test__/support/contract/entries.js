@@ -1,7 +1,7 @@
 'use strict'
 // Each entry point behind one shape, and given TLS in the way that its own users give it.
 //
-// `start({ secure, http3, handle, folder })` resolves to `{ port, close }`. It serves `folder` under
+// `start({ secure, http3, handle, folder, engine })` resolves to `{ port, close }`. It serves `folder` under
 // /files, and gives any other request to `handle({ method, url, headers, body, signal })`, which
 // resolves to `{ status, headers, cookies, body }`. Either body may be an async iterable.
 
@@ -13,9 +13,9 @@ const ignore = () => {}
 const isStream = (body) => body?.[Symbol.asyncIterator] !== undefined
 const uwsNames = ({ keyFile, certFile }) => ({ key_file_name: keyFile, cert_file_name: certFile })
 
-async function app({ secure, http3, handle, folder }) {
+async function app({ secure, http3, handle, folder, engine }) {
   const { App, serveStatic } = require('unode-rs')
-  const app = new App({ tls: secure?.files, http3, logger: { error: ignore } })
+  const app = new App({ tls: secure?.files, http3, logger: { error: ignore }, ...engine })
   app.get('/files/*', serveStatic(folder, { normalize: '/files' }))
   app.all('/*', async (req, res) => {
     const query = req.getQuery()
@@ -33,7 +33,7 @@ async function app({ secure, http3, handle, folder }) {
   return { port, close: () => app.close() }
 }
 
-async function fetch({ secure, http3, handle, folder }) {
+async function fetch({ secure, http3, handle, folder, engine }) {
   const { serve, serveStatic } = require('unode-rs/fetch')
   const { Hono } = require('hono')
   const hono = new Hono().use('/files/*', serveStatic(folder, { normalize: '/files' }))
@@ -47,7 +47,7 @@ async function fetch({ secure, http3, handle, folder }) {
   hono.onError((_error, context) => context.text('failed', 500))
   const quiet = { signals: false, handleUncaught: false, listen: false, log: { error: ignore, info: ignore } }
   const tls = secure && { ssl: true, http3, server: uwsNames(secure.files) }
-  const server = serve({ fetch: hono.fetch, bind: HOST, port: 0, ...quiet, ...tls })
+  const server = serve({ fetch: hono.fetch, bind: HOST, port: 0, ...quiet, ...tls, ...engine })
   const { port } = await server.listen()
   return { port, close: () => server.close() }
 }
@@ -75,7 +75,7 @@ async function listening(server) {
   return { port: server.address().port, close: () => new Promise((resolve) => server.close(resolve)) }
 }
 
-function http({ secure, http3, handle, folder }) {
+function http({ secure, http3, handle, folder, engine }) {
   const files = require('express').static(folder)
   const listener = (req, res) => {
     if (!req.url.startsWith('/files/'))
@@ -84,12 +84,12 @@ function http({ secure, http3, handle, folder }) {
     files(req, res, () => res.writeHead(404).end())
   }
   const { createServer } = require(secure ? 'unode-rs/https' : 'unode-rs/http')
-  return listening(createServer({ ...secure?.pem, engine: { http3 } }, listener).listen(0, HOST))
+  return listening(createServer({ ...secure?.pem, engine: { http3, ...engine } }, listener).listen(0, HOST))
 }
 
-function express({ secure, http3, handle, folder }) {
+function express({ secure, http3, handle, folder, engine }) {
   const express = require('unode-rs/express')
-  const app = express(secure && { uwsOptions: uwsNames(secure.files), http3 })
+  const app = express({ ...(secure && { uwsOptions: uwsNames(secure.files), http3 }), engine })
   app.use('/files', express.static(folder))
   app.use((req, res) => answerInNodeStyle(handle, req.secure && req.protocol === 'https' ? 'https' : 'http', req, res))
   return listening(app.listen(0, HOST))

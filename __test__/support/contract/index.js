@@ -10,11 +10,11 @@ const { localhost, pemFiles } = require('../certificates')
 const behaviours = require('./behaviours')
 const entries = require('./entries')
 
-/** Serves `handle` until the test ends, and connects to it. */
-async function stage(t, entry, transport, handle) {
+/** Serves `handle`, with any `engine` options, until the test ends, and connects to it. */
+async function stage(t, entry, transport, handle, engine) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'unode-contract-'))
   const secure = transport.secure ? { pem: localhost, files: pemFiles(t) } : undefined
-  const server = await entries[entry]({ secure, http3: transport.http3, handle, folder })
+  const server = await entries[entry]({ secure, http3: transport.http3, handle, folder, engine })
   const call = transport.connect(t, server.port)
   let closing
   const close = () => (closing ??= server.close())
@@ -39,7 +39,7 @@ function contract(entry, transports = require('./transports')) {
     const chosen = { ...behaviours.core, ...(transport.isEager ? {} : behaviours.backpressure) }
     describe(`${entry} over ${transport.name}`, () => {
       for (const [name, run] of Object.entries(chosen)) {
-        test(name, { timeout: 30_000 }, (t) => run((handle) => stage(t, entry, transport, handle)))
+        test(name, { timeout: 30_000 }, (t) => run((...args) => stage(t, entry, transport, ...args)))
       }
     })
   }

@@ -2,19 +2,23 @@ import { App, HttpError, type RouteHandler, Router, type Valid, middleware } fro
 import { z } from 'zod'
 import { exactly } from './exactly.cjs'
 
-const app = new App()
+const app = new App({ handlerTimeout: 5000 })
 const Note = z.object({ title: z.string(), done: z.boolean().default(false) })
 type Note = z.output<typeof Note>
 const note: Note = { title: 'Milk', done: false }
 
 // `req.valid` has what the schemas give, and nothing else.
-app.put('/:id', { params: z.object({ id: z.coerce.number() }), body: Note, bodyLimit: 8e6 }, (req) => {
-  exactly<{ id: number }>()(req.valid.params)
-  exactly<Note>()(req.valid.body)
-  exactly<{ id: string }>()(req.params)
-  // @ts-expect-error the route has no schema for it
-  req.valid.query
-})
+app.put(
+  '/:id',
+  { params: z.object({ id: z.coerce.number() }), body: Note, bodyLimit: 8e6, handlerTimeout: 30_000 },
+  (req) => {
+    exactly<{ id: number }>()(req.valid.params)
+    exactly<Note>()(req.valid.body)
+    exactly<{ id: string }>()(req.params)
+    // @ts-expect-error the route has no schema for it
+    req.valid.query
+  },
+)
 app.get('/', { query: z.object({ tag: z.array(z.string()) }), tags: ['notes'] }, (req) => {
   exactly<string[]>()(req.valid.query.tag)
 })

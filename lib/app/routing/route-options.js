@@ -1,7 +1,7 @@
 'use strict'
 // The options that may follow a route's path.
 
-const { boolean, checkOptions, integer, text, MAX_INT32 } = require('../../core/options')
+const { boolean, checkOptions, duration, integer, text, MAX_INT32 } = require('../../core/options')
 
 /** @typedef {import('../../../index').RouteOptions} RouteOptions */
 
@@ -35,6 +35,7 @@ const RULES = {
       ),
   },
   bodyLimit: integer(0, MAX_INT32),
+  handlerTimeout: duration,
   summary: text,
   description: text,
   tags: { expects: 'a list of strings', accepts: (value) => Array.isArray(value) && value.every(text.accepts) },

@@ -3,6 +3,7 @@
 
 const { inspect } = require('node:util')
 const { invalidArgument } = require('../../core/errors')
+const { invalidOption } = require('../../core/options')
 const { paramNames } = require('../../core/server/routes')
 const { validatorFor } = require('../schemas/validator')
 const { isSchema, takeOptions } = require('./route-options')
@@ -148,6 +149,10 @@ class Routable {
   #route(method, [pattern, ...args]) {
     if (typeof pattern !== 'string') throw invalidArgument(`A route's path must be a string, not ${inspect(pattern)}`)
     const options = takeOptions(args)
+    // The engine does not match these routes, and so cannot tell their handshakes from other requests.
+    if (method === WEBSOCKET && options.handlerTimeout !== undefined) {
+      throw invalidOption('A WebSocket route has no "handlerTimeout" of its own. The App\'s covers its handshake')
+    }
     const handlers = checkHandlers(args, `${method ?? 'ALL'} ${pattern}`)
     const validator = validatorFor(options)
     this[kScope].addRoute(method, pattern, validator ? handlers.toSpliced(-1, 0, validator) : handlers, options)

@@ -127,18 +127,19 @@ class Scope {
    * Enters a route in the table. False if its shape is taken.
    * @param {Route} route
    */
-  claim({ method, pattern }) {
+  claim({ method, pattern, options }) {
     // A stand-in for the prefix to come, which keeps '' and '/' apart.
-    return this.enter(method, `/group${pattern}`)
+    return this.enter(method, `/group${pattern}`, options)
   }
 
   /**
    * @param {string | null} method
    * @param {string} pattern
+   * @param {Route['options']} options
    */
-  enter(method, pattern) {
+  enter(method, pattern, { handlerTimeout }) {
     const id = this.routes.length
-    return method === WEBSOCKET ? this.sockets.add(pattern, id) : this.table.add(method, pattern, id)
+    return method === WEBSOCKET ? this.sockets.add(pattern, id) : this.table.add(method, pattern, id, handlerTimeout)
   }
 }
 
@@ -148,9 +149,9 @@ class RootScope extends Scope {
   checkOpen = () => {}
 
   /** @param {Route} route */
-  claim({ method, pattern }) {
+  claim({ method, pattern, options }) {
     this.checkOpen()
-    return this.enter(method, pattern || '/')
+    return this.enter(method, pattern || '/', options)
   }
 }
 

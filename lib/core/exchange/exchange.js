@@ -46,6 +46,8 @@ class Exchange extends RequestHead {
   backlog = 0
   needsDrain = false
   #closed = false
+  /** By the engine's clock. @type {number | null} */
+  #deadline = null
   /** @type {Upload | null} */
   #upload = null
 
@@ -61,11 +63,17 @@ class Exchange extends RequestHead {
     const flags = batch.words[at + Word.FLAGS]
     /** The whole body if it came with the head: a string when it is ASCII. */
     this.inlineBody = flags & Flag.BODY_INLINE ? cutBody(batch, at, flags) : null
+    if (flags & Flag.HAS_DEADLINE) this.#deadline = deadlineOf(batch, at)
     if (flags & Flag.BODY_FOLLOWS) this.#upload = new Upload(queue, this.handle)
   }
 
   get hasBody() {
     return this.inlineBody !== null || this.#upload !== null
+  }
+
+  /** Its `handlerTimeout` has passed. A thread that was blocked learns this here, before the engine's event reaches it. */
+  get isOverdue() {
+    return this.#deadline !== null && native.now() >= this.#deadline
   }
 
   /** Part of the request body has yet to cross. */
@@ -114,7 +122,7 @@ class Exchange extends RequestHead {
    */
   reply(status, head, body) {
     if (this.started || this.ended) return
-    const options = (this.watched ? WATCHED : 0) | this.#uploadOption()
+    const options = this.#wholeReplyOptions()
     native.reply(this.queue.attachment, this.handle, status | (options << 16), head, toCrossing(body))
     this.#start(status)
     this.#closed = !this.watched
@@ -129,7 +137,7 @@ class Exchange extends RequestHead {
    */
   replyWithFile(status, head, { key, version, start, length, compression }) {
     if (this.started || this.ended) return
-    const word = status | (((this.watched ? WATCHED : 0) | this.#uploadOption()) << 16)
+    const word = status | (this.#wholeReplyOptions() << 16)
     native.replyWithFile(this.queue.attachment, this.handle, word, head, key, version, start, length, compression)
     this.#start(status)
     this.#closed = !this.watched
@@ -248,6 +256,12 @@ class Exchange extends RequestHead {
     if (this.trace !== null) this.trace.status = status
   }
 
+  /** A late reply has most likely lost to the engine's 503, and its observer must hear of that. */
+  #wholeReplyOptions() {
+    this.watched ||= this.isOverdue
+    return (this.watched ? WATCHED : 0) | this.#uploadOption()
+  }
+
   /** A client that awaits `100 Continue` and gets a reply instead sends no body. */
   #uploadOption() {
     return this.isBodyArriving && (this.#upload?.isBeingRead || !this.expectsContinue) ? KEEPS_UPLOAD : 0
@@ -292,6 +306,12 @@ class Exchange extends RequestHead {
     this.observer?.onClose(aborted)
   }
 }
+
+/**
+ * @param {import('./records').Batch} batch
+ * @param {number} at
+ */
+const deadlineOf = ({ words, numbers }, at) => numbers[(at >> 1) + (words[at + Word.SIZE] >> 3) - 1]
 
 /**
  * @param {import('./records').Batch} batch

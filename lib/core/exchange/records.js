@@ -52,9 +52,16 @@ const Flag = Object.freeze({
   REPEATED_HEADERS: 8,
   EXPECTS_CONTINUE: 16,
   SECURE: 32,
+  HAS_DEADLINE: 64,
 })
 
-const AbortCause = Object.freeze({ CLIENT_LEFT: 0, MALFORMED_BODY: 1, STALLED_BODY: 2, UNATTENDED: 3 })
+const AbortCause = Object.freeze({
+  CLIENT_LEFT: 0,
+  MALFORMED_BODY: 1,
+  STALLED_BODY: 2,
+  UNATTENDED: 3,
+  HANDLER_TIMEOUT: 4,
+})
 const CloseCause = Object.freeze({ ORDINARY: 0, FAILED: 1, MALFORMED: 2, HEAD_TOO_LARGE: 3, HEAD_TIMEOUT: 4 })
 const Refusal = Object.freeze({
   TOO_MANY_CONNECTIONS: 0,

@@ -23,6 +23,7 @@ class Run {
    * @param {(error: Error) => void} report
    */
   constructor(id, isOwner, { onRequest, onConnection, onRefusal, routeOf }, report) {
+    const serve = traced(onRequest, routeOf)
     let onDrained = () => {}
     /** @type {Promise<void>} */
     const emptied = new Promise((resolve) => {
@@ -30,7 +31,7 @@ class Run {
     })
     /** @type {EventQueue} */
     this.queue = new EventQueue(id, isOwner, {
-      onRequest: traced(onRequest, routeOf),
+      onRequest: (exchange) => exchange.isOverdue || serve(exchange),
       onConnection: (handle, facts, secure) => onConnection?.(this.queue, handle, facts, secure),
       onRefusal,
       onFault: (message) => report(codedError('UNODE_ENGINE_FAULT', message)),

@@ -55,6 +55,8 @@ pub const BODY_ASCII: u32 = 1 << 2;
 pub const REPEATED_HEADERS: u32 = 1 << 3;
 pub const EXPECTS_CONTINUE: u32 = 1 << 4;
 pub const SECURE: u32 = 1 << 5;
+/// The record ends with the time by which its reply must begin.
+pub const HAS_DEADLINE: u32 = 1 << 6;
 pub const VERSION_SHIFT: u32 = 8;
 pub const METHOD_SHIFT: u32 = 16;
 
@@ -81,6 +83,7 @@ pub enum AbortCause {
     StalledBody = 2,
     /// No JavaScript thread is there to answer.
     Unattended = 3,
+    HandlerTimeout = 4,
 }
 
 #[derive(Clone, Copy)]

@@ -2,17 +2,19 @@
 //!
 //! A record starts on an 8-byte boundary with `[kind: u32, size: u32, handle: f64]`, in the
 //! machine's byte order. A request goes on with `connection: f64`, the words of [`Word`], two
-//! offsets per parameter, its text and its body. Any other record goes on with
-//! `[value: u32, payload length: u32]` and its payload.
+//! offsets per parameter, its text and its body, and may end with `deadline: f64`. Any other record
+//! goes on with `[value: u32, payload length: u32]` and its payload.
 
 use super::protocol::{
-    BODY_ASCII, BODY_FOLLOWS, BODY_INLINE, EXPECTS_CONTINUE, Kind, METHOD_SHIFT, REPEATED_HEADERS, SECURE,
-    VERSION_SHIFT, Word,
+    BODY_ASCII, BODY_FOLLOWS, BODY_INLINE, EXPECTS_CONTINUE, HAS_DEADLINE, Kind, METHOD_SHIFT, REPEATED_HEADERS,
+    SECURE, VERSION_SHIFT, Word,
 };
+use crate::engine::runtime::Instant;
 use crate::engine::runtime::table::Handle;
 use http::{Method, Version, request::Parts};
 use std::io::Write;
 use std::net::SocketAddr;
+use std::sync::OnceLock;
 
 /// What a parser does not keep of a head, for a server that shows heads as they were sent.
 #[derive(Default)]
@@ -44,6 +46,7 @@ pub struct Request<'a> {
     pub connection_facts: &'a [u8],
     pub sent_head: Option<&'a SentHead>,
     pub body: RequestBody<'a>,
+    pub deadline: Option<Instant>,
 }
 
 impl Request<'_> {
@@ -113,6 +116,11 @@ impl Request<'_> {
             }
         };
         let body_length = offset(out) - text_length;
+        if let Some(deadline) = self.deadline {
+            flags |= HAS_DEADLINE;
+            out.resize(out.len().next_multiple_of(8), 0);
+            out.extend_from_slice(&timestamp(deadline).to_ne_bytes());
+        }
 
         let words = &mut out[start..text];
         set_word(words, Word::Flags as usize, flags);
@@ -131,6 +139,13 @@ impl Request<'_> {
         }
         close(out, start);
     }
+}
+
+/// A time as JavaScript is told it: in milliseconds, from an origin that all threads share.
+pub fn timestamp(time: Instant) -> f64 {
+    static ORIGIN: OnceLock<Instant> = OnceLock::new();
+    let origin = *ORIGIN.get_or_init(Instant::now);
+    (time.duration_since(origin).as_secs_f64() - origin.duration_since(time).as_secs_f64()) * 1000.0
 }
 
 pub fn pack_event(out: &mut Vec<u8>, kind: u32, handle: Handle, value: u32, payload: &[u8]) {

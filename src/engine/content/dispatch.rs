@@ -116,7 +116,7 @@ impl Dispatcher {
         {
             return;
         }
-        drop(routes);
+        let deadline = exchange.deadline_after(routes.and_then(|routes| routes.handler_timeout(route)));
         let origin = exchange.protocol.origin();
         exchange.dispatch(&record::Request {
             handle: exchange.handle,
@@ -129,6 +129,7 @@ impl Dispatcher {
             connection_facts: &origin.facts.borrow(),
             sent_head: exchange.protocol.sent_head().as_deref(),
             body,
+            deadline,
         });
     }
 }

@@ -5,6 +5,7 @@
 //! both are over. A command that comes too late for its state does nothing.
 
 mod body;
+mod deadlines;
 mod forms;
 mod guard;
 mod head;
@@ -25,12 +26,15 @@ pub use upload::UploadBody;
 use crate::engine::channel::protocol::{AbortCause, Kind, ReplyOptions};
 use crate::engine::channel::{EventSender, Reply, record};
 use crate::engine::runtime::table::Handle;
+use crate::engine::runtime::{self, Instant};
 use bytes::Bytes;
-use http::{HeaderMap, Response, StatusCode};
+use http::header::CONNECTION;
+use http::{HeaderMap, HeaderValue, Response, StatusCode};
 use state::{Event, State};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
 /// Sets the body of a response whose head JavaScript gave. It is told whether the request is a HEAD.
 pub type BodySource = Box<dyn FnOnce(&mut Response<Content>, bool)>;
@@ -49,6 +53,8 @@ pub struct Exchange {
     registry: Rc<Exchanges>,
     events: Rc<EventSender>,
     state: Cell<State>,
+    /// When JavaScript must have begun its reply.
+    deadline: Cell<Option<Instant>>,
     upload: upload::Upload,
     given: RefCell<Option<Given>>,
     stream: RefCell<body::StreamQueue>,
@@ -64,6 +70,7 @@ impl Exchange {
             registry,
             events,
             state: Cell::new(State::Received),
+            deadline: Cell::new(None),
             upload: upload::Upload::default(),
             given: RefCell::new(None),
             stream: RefCell::default(),
@@ -91,6 +98,12 @@ impl Exchange {
         self.state.get().awaits_reply()
     }
 
+    /// The deadline of a request that arrives now. A route's own timeout stands in for the server's, and zero is none.
+    pub fn deadline_after(&self, route_timeout: Option<Duration>) -> Option<Instant> {
+        let timeout = route_timeout.or_else(|| self.registry.limits.handler_timeout.duration())?;
+        (!timeout.is_zero()).then(|| runtime::now() + timeout)
+    }
+
     /// Queues the request for JavaScript, or answers 503 if that has too much waiting or is gone.
     pub fn dispatch(&self, request: &record::Request) {
         let is_full = self.registry.limits.max_pending_requests.is_reached_by(self.events.queue.pending());
@@ -98,6 +111,10 @@ impl Exchange {
             return self.respond(plain_response(StatusCode::SERVICE_UNAVAILABLE));
         }
         self.apply(Event::Dispatch);
+        if let Some(deadline) = request.deadline {
+            self.deadline.set(Some(deadline));
+            self.registry.add_deadline(deadline, self.handle);
+        }
         if !self.upload.is_running() {
             self.report_input_end();
         }
@@ -174,6 +191,20 @@ impl Exchange {
         self.discard_upload();
     }
 
+    /// Its deadline has passed. A reply that has begun is left alone.
+    #[cold]
+    fn time_out(&self) {
+        if self.state.get() != State::Dispatched {
+            return;
+        }
+        self.emit(Kind::Aborted, AbortCause::HandlerTimeout as u32, Bytes::new());
+        let mut response = plain_response(StatusCode::SERVICE_UNAVAILABLE);
+        if self.protocol.ends_with_abort() {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        self.respond(response);
+    }
+
     /// Ends HTTP on the connection without a reply, and hands its socket to `takeover`.
     /// False if it is too late for that, or the protocol does not allow it.
     pub fn take_over(&self, takeover: Takeover) -> bool {
@@ -206,6 +237,9 @@ impl Exchange {
 
     fn release_if_over(&self) {
         if self.state.get() == State::Closed && !self.upload.is_running() {
+            if let Some(deadline) = self.deadline.take() {
+                self.registry.remove_deadline(deadline, self.handle);
+            }
             self.registry.remove(self.handle);
             self.protocol.exchange_ended();
         }

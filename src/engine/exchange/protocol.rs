@@ -46,6 +46,11 @@ pub trait Protocol {
     /// The request body is read no further.
     fn upload_ended(&self, _is_whole: bool) {}
 
+    /// True if JavaScript takes an aborted exchange for the end of its connection.
+    fn ends_with_abort(&self) -> bool {
+        false
+    }
+
     /// Both halves are over.
     fn exchange_ended(&self);
 

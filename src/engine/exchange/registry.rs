@@ -1,5 +1,6 @@
 //! The live exchanges of one loop, by their handles.
 
+use super::deadlines::Deadlines;
 use super::stats::Counters;
 use super::{Exchange, Protocol, ReplyGuard};
 use crate::engine::channel::EventSender;
@@ -13,11 +14,17 @@ pub struct Exchanges {
     table: RefCell<Table<Rc<Exchange>>>,
     pub counters: Arc<Counters>,
     pub(super) limits: Arc<Limits>,
+    pub(super) deadlines: Deadlines,
 }
 
 impl Exchanges {
     pub fn new(loop_index: usize, counters: Arc<Counters>, limits: Arc<Limits>) -> Self {
-        Self { table: RefCell::new(Table::new(Kind::Exchange, loop_index)), counters, limits }
+        Self {
+            table: RefCell::new(Table::new(Kind::Exchange, loop_index)),
+            counters,
+            limits,
+            deadlines: Deadlines::default(),
+        }
     }
 
     /// `None` if the loop can hold no more. Otherwise `protocol` will hear the exchange end.

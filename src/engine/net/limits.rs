@@ -8,6 +8,7 @@ pub struct Limits {
     pub headers_timeout: Limit,
     pub keep_alive_timeout: Limit,
     pub stall_timeout: Limit,
+    pub handler_timeout: Limit,
     pub max_connections: Limit,
     pub max_pending_requests: Limit,
 }

@@ -21,7 +21,7 @@ pub enum Kind {
 
 /// Slot, kind, loop and generation in 53 bits, so that a JavaScript number holds it exactly.
 /// The default value is never issued.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Handle(u64);
 
 impl Handle {

@@ -12,6 +12,7 @@ pub use pattern::Pattern;
 use http::Method;
 use pattern::canonical_path;
 use std::sync::Arc;
+use std::time::Duration;
 
 #[derive(Default)]
 pub struct Routes {
@@ -19,6 +20,8 @@ pub struct Routes {
     any_method: Trees,
     /// By route number.
     pub direct: Vec<Option<Arc<Direct>>>,
+    /// By route number, for those that have one of their own.
+    handler_timeouts: Vec<Option<Duration>>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -62,6 +65,15 @@ impl Routes {
             }
         };
         trees.insert(Route { id, pattern })
+    }
+
+    pub fn set_handler_timeout(&mut self, id: u32, timeout: Duration) {
+        self.handler_timeouts.resize(self.handler_timeouts.len().max(id as usize + 1), None);
+        self.handler_timeouts[id as usize] = Some(timeout);
+    }
+
+    pub fn handler_timeout(&self, id: u32) -> Option<Duration> {
+        *self.handler_timeouts.get(id as usize)?
     }
 
     /// Appends the start and end of each parameter to `params`.

@@ -122,6 +122,11 @@ impl Protocol for H1State {
         self.connection.wake();
     }
 
+    /// As in node:http, where the request's socket is then destroyed.
+    fn ends_with_abort(&self) -> bool {
+        self.raw().is_some()
+    }
+
     fn exchange_ended(&self) {
         self.connection.exchange_ended();
     }
