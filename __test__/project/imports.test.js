@@ -58,6 +58,23 @@ test("one file spells the private members of Node's objects", () => {
   )
 })
 
+test('each folder of the engine names only itself and those below it', () => {
+  const layers = ['runtime', 'net', 'channel', 'exchange', 'content', 'proto', 'server']
+  const files = readAll('src/engine', '.rs').filter(({ file }) => file !== 'src/engine/mod.rs')
+  const uses = files.flatMap(({ file, text }) => {
+    const [, , from, ...inner] = file.replace(/(\/mod)?\.rs$/, '').split('/')
+    assert.ok(layers.includes(from), `${file} is in no layer`)
+    // Every path out of a folder is spelt `crate::engine::FOLDER`, so that none escapes this test.
+    assert.doesNotMatch(text, new RegExp(`(super::){${inner.length + 1}}|\\bcrate::(?!engine::\\w)`), file)
+    return [...text.matchAll(/\bcrate::engine::(\w+)/g)].map(([, to]) => ({ file, from, to }))
+  })
+  assert.ok(uses.length > 100)
+  assert.deepEqual(
+    uses.filter(({ from, to }) => layers.indexOf(to) > layers.indexOf(from)),
+    [],
+  )
+})
+
 test('the engine knows nothing of N-API or the binding, and forbids unsafe code', () => {
   const files = readAll('src/engine', '.rs')
   assert.deepEqual(

@@ -7,6 +7,7 @@ const { inspect } = require('node:util')
 const { sharesPortsByDefault } = require('./server/cluster')
 const { COMPRESSION_RULES } = require('./content/compression')
 const { codedError } = require('./errors')
+const { MAX_IO_THREADS } = require('./exchange/records')
 const { trustProxyRule } = require('./exchange/proxy-trust')
 
 const MAX_INT32 = 2 ** 31 - 1
@@ -108,7 +109,7 @@ const closeTimeout = either(duration, oneOf(Infinity))
 /** @type {Record<string, Rule>} */
 const ENGINE_RULES = {
   threads: either(integer(1, 256), oneOf('auto')),
-  ioThreads: integer(1, 256),
+  ioThreads: integer(1, MAX_IO_THREADS),
   inlineIo: boolean,
   entry: location,
   startupTimeout: integer(1, MAX_INT32),

@@ -1,10 +1,184 @@
-// What `src/binding/` exports. Attachments, exchanges and connections are handles; a stale one does nothing.
+// Generated from src/binding/ by `npm run generate`. Do not edit.
 
-export function version(): string
+export function take(attachment: number, buffer: Uint8Array): number
 
-// server.rs
+export type Encoding = typeof import('./protocol').ENCODINGS[number]
+
+export function sha1(body: Source): string
+
+export function reply(attachment: number, exchange: number, word: number, head: string, body: Source): void
+
+type Waiting<T> = Promise<T>
+
+type Source = string | Uint8Array
+
+/**
+ * Attaches this thread to a server. `on_ring` is called for events of another thread's turn, and
+ * `on_turn` for those of its own. Neither keeps the event loop alive.
+ */
+export function join(serverId: number, isOwner: boolean, onRing: () => void, onTurn: () => void): number
+
+export function leave(attachment: number): void
+
+/** The time by the clock of requests' deadlines. */
+export function now(): number
+
+/** The payload of the next record that is marked as attached. */
+export function takePayload(attachment: number): Buffer
+
+/** True if nothing is waiting, in which case the doorbell rings for whatever comes next. */
+export function rest(attachment: number): boolean
+
+/** Ends a batch for which the doorbell rang, and sees to its commands. */
+export function endBatch(attachment: number): void
+
+export interface CompressionOptions {
+  encodings: Encoding[]
+  threshold: number
+  types?: Array<string>
+}
+
+export interface CookieAttributes {
+  path?: string
+  domain?: string
+  maxAge?: number
+  expires?: number
+  secure?: boolean
+  httpOnly: boolean
+  partitioned: boolean
+  sameSite?: string
+}
+
+export function findCookie(header: string, name: string): string | null
+
+export function formatCookie(name: string, value: string, attributes: CookieAttributes): string
+
+/** Gives the size of the piece. */
+export function write(attachment: number, exchange: number, piece: Source): number
+
+export function end(attachment: number, exchange: number, options: number, trailers: Source): void
+
+export function abort(attachment: number, exchange: number): void
+
+export function grant(attachment: number, exchange: number, bytes: number): void
+
+export function discardUpload(attachment: number, exchange: number): void
+
+export interface SiteOptions {
+  root?: string
+  prefix?: string
+  index: Array<string>
+  redirect: boolean
+  fallback?: string
+  dotfiles: boolean
+  cacheControl?: string
+  etag: boolean
+  lastModified: boolean
+  nosniff: boolean
+  range: boolean
+  precompressed: Encoding[]
+  compress: Encoding[]
+  keep?: KeepOptions
+}
+
+export interface KeepOptions {
+  files: number
+  size: number
+}
+
+export interface FileBody {
+  key: string
+  version: number
+  start: number
+  length: number
+  /** What the site has negotiated, if it compresses by itself. */
+  compression: number
+}
+
+export interface FileAnswer {
+  status: number
+  head: string
+  body?: FileBody
+  path: string
+}
+
+export class Site {
+  constructor(options: SiteOptions)
+  /** False if the disk must be asked. */
+  answerNow(isUrl: boolean, target: Source, fields: Source): FileAnswer | null | false
+  answer(isUrl: boolean, target: Source, fields: Source): Promise<FileAnswer | null>
+}
+
+/** False if the disk must be asked. */
+export function statFileNow(key: string, out: Source): boolean
+
+export function statFile(key: string): Waiting<Array<number>>
+
+export function readFile(key: string, version: number, start: number, length: number): Waiting<Buffer>
+
+export function contentTypeOf(name: string): string
+
+/** The first four arguments are those of `reply`, and the rest a `FileBody`. */
+export function replyWithFile(
+  attachment: number,
+  exchange: number,
+  statusAndOptions: number,
+  head: Source,
+  key: string,
+  version: number,
+  start: number,
+  length: number,
+  compression: number,
+): void
+
+export class MultipartParser {
+  constructor(boundary: string)
+  feed(piece: Source): void
+  end(): void
+  /**
+   * A part's packed headers, a piece of its content, `false` at its end, `true` at the end of
+   * all, or `null` for more input.
+   */
+  next(): string | Buffer | boolean | null
+}
+
+export function openTunnel(attachment: number, exchange: number): void
+
+/** Gives the size of the piece. */
+export function writeRaw(attachment: number, connection: number, piece: Source): number
+
+export function endRaw(attachment: number, connection: number, closes: boolean): void
+
+export function grantRaw(attachment: number, connection: number, bytes: number): void
+
+export class RouteTable {
+  constructor()
+  /** False if the method already has a route of this shape. No method means every method. */
+  add(
+    method: string | undefined | null,
+    pattern: string,
+    id: number,
+    handlerTimeout?: number | undefined | null,
+  ): boolean
+  /** Gives the number of a list of how guarded paths start. It is valid until `forget_answers`. */
+  addGuarded(starts: Array<string>): number
+  /** Has the engine give this reply for a route, but for the paths in the lists of `guarded`. */
+  answerFixed(id: number, guarded: Array<number>, status: number, head: Source, body: Source): void
+  /** The same for the files of a site. */
+  answerFiles(id: number, guarded: Array<number>, site: Site): void
+  /** Leaves every route to JavaScript again. */
+  forgetAnswers(): void
+  /** The route that such a request would reach. */
+  find(method: string, path: string): number | null
+  /** The number of the route that serves GET for a path, then the start and end of each parameter. */
+  locate(path: Source): Array<number> | null
+}
+
+/** The names of a pattern's parameters. Throws what is wrong with a bad pattern. */
+export function parsePattern(pattern: string): Array<string>
 
 export interface EndpointOptions {
+  /** An IP address, not a name. */
   host?: string
   port?: number
   path?: string
@@ -12,6 +186,7 @@ export interface EndpointOptions {
   ipv6Only: boolean
   backlog: number
 }
+
 export interface ServerOptions {
   threads: number
   ioThreads: number
@@ -24,6 +199,7 @@ export interface ServerOptions {
   transports: TransportOptions
   compression?: CompressionOptions
 }
+
 export interface LimitOptions {
   headersTimeout?: number
   keepAliveTimeout?: number
@@ -32,187 +208,95 @@ export interface LimitOptions {
   maxConnections?: number
   maxPendingRequests?: number
 }
+
 export interface Bound {
   id: number
   host?: string
   port?: number
 }
+
 export interface Stats {
   connections: number
   pending: number
   inFlight: number
   handles: number
   aborted: number
-  byClass: number[]
+  byClass: Array<number>
   jsTurns: number
   ioTurns: number
 }
-export function bind(endpoint: EndpointOptions, options: ServerOptions, routes?: RouteTable): Bound
-export function setLimits(attachment: number, limits: LimitOptions): void
+
+/** Binds, and starts the I/O threads. The caller must `join` the server as its owner. */
+export function bind(endpoint: EndpointOptions, options: ServerOptions, routes?: RouteTable | undefined | null): Bound
+
+export function setLimits(attachment: number, options: LimitOptions): void
+
 export function accept(attachment: number): void
+
 export function close(attachment: number): void
+
+/** Blocks until the replies given so far have been offered to their sockets. */
 export function settle(attachment: number): void
+
 export function destroyConnections(attachment: number, onlyIdle: boolean, sparesTunnels: boolean): void
+
 export function destroyConnection(attachment: number, connection: number): void
+
 export function stats(attachment: number): Stats | null
 
-// transports.rs
+/** The error's message continues a sentence whose subject is the text. */
+export function decodeText(source: Source, declared: string | undefined | null, readsBom: boolean): string
+
+/** The name of the encoding that `decode_text` would use, if it has one. */
+export function encodingOf(source: Source, declared?: string | undefined | null): string | null
+
+/**
+ * Overrides the choice of leader for the servers that start later, in the whole process. It serves
+ * to show that a program behaves alike whoever leads.
+ */
+export function setLeaderPolicy(policy: string, seed: number): void
+
+export interface TlsIdentity {
+  name?: string
+  key: Uint8Array
+  chain: Array<Uint8Array>
+}
+
+export interface TlsClients {
+  authorities: Array<Uint8Array>
+  defaultAuthorities: Array<Uint8Array>
+  revocationLists: Array<Uint8Array>
+  required: boolean
+}
+
+export interface TlsTicketKey {
+  secret: Uint8Array
+  lifetime: number
+}
 
 /** Keys, certificates and lists are DER. */
 export interface TlsMaterial {
-  identities: { name?: string; key: Uint8Array; chain: Uint8Array[] }[]
-  clients?: {
-    authorities: Uint8Array[]
-    defaultAuthorities: Uint8Array[]
-    revocationLists: Uint8Array[]
-    required: boolean
-  }
+  identities: Array<TlsIdentity>
+  clients?: TlsClients
   tls12: boolean
   tls13: boolean
-  cipherSuites?: number[]
-  groups?: number[]
+  cipherSuites?: Array<number>
+  groups?: Array<number>
   prefersOwnOrder: boolean
-  ticketKey?: { secret: Uint8Array; lifetime: number }
+  ticketKey?: TlsTicketKey
   handshakeTimeout: number
 }
+
 export interface TransportOptions {
   tls?: TlsMaterial
   http2: boolean
   http3: boolean
 }
+
+/** Without a server at `attachment`, it only checks the material. */
 export function renewTls(attachment: number, material: TlsMaterial): void
 
-// attachment.rs
-
-export function join(serverId: number, isOwner: boolean, onRing: () => void, onTurn: () => void): number
-export function leave(attachment: number): void
-export function take(attachment: number, buffer: Uint8Array): number
-export function now(): number
-export function takePayload(attachment: number): Buffer
-export function rest(attachment: number): boolean
-export function endBatch(attachment: number): void
-
-// threading.rs
-
-export function setLeaderPolicy(policy: 'load' | 'javascript' | 'io' | 'random', seed: number): void
-
-// exchange.rs
-
-export function reply(
-  attachment: number,
-  exchange: number,
-  statusAndOptions: number,
-  head: string,
-  body: string | Uint8Array,
-): void
-/** The SHA-1 of bytes or of UTF-8, in base64 without padding. */
-export function sha1(body: string | Uint8Array): string
-export function write(attachment: number, exchange: number, piece: string | Uint8Array): number
-export function end(attachment: number, exchange: number, options: number, trailers: string): void
-export function abort(attachment: number, exchange: number): void
-export function grant(attachment: number, exchange: number, bytes: number): void
-export function discardUpload(attachment: number, exchange: number): void
-
-// compression.rs
-
-export interface CompressionOptions {
-  encodings: Encoding[]
-  threshold: number
-  types?: string[]
-}
-
-// files.rs
-
-export type Encoding = 'br' | 'zstd' | 'gzip' | 'deflate'
-export interface FileBody {
-  key: string
-  version: number
-  start: number
-  length: number
-  /** What the site has negotiated, if it compresses by itself. Otherwise 0. */
-  compression: number
-}
-export interface SiteOptions {
-  root?: string
-  prefix?: string
-  index: string[]
-  redirect: boolean
-  fallback?: string
-  dotfiles: boolean
-  cacheControl?: string
-  etag: boolean
-  lastModified: boolean
-  nosniff: boolean
-  range: boolean
-  precompressed: Encoding[]
-  compress: Encoding[]
-  keep?: { files: number; size: number }
-}
-export interface FileAnswer {
-  status: number
-  head: string
-  body?: FileBody
-  path: string
-}
-export class Site {
-  constructor(options: SiteOptions)
-  /** False if the disk must be asked. */
-  answerNow(isUrl: boolean, target: string, fields: string): FileAnswer | null | false
-  answer(isUrl: boolean, target: string, fields: string): Promise<FileAnswer | null>
-}
-export function statFileNow(key: string, facts: Uint8Array): boolean
-export function statFile(key: string): Promise<number[]>
-export function readFile(key: string, version: number, start: number, length: number): Promise<Buffer>
-export function contentTypeOf(name: string): string
-export function replyWithFile(
-  attachment: number,
-  exchange: number,
-  statusAndOptions: number,
-  head: string,
-  key: string,
-  version: number,
-  start: number,
-  length: number,
-  compression: number,
-): void
-
-// raw.rs
-
-export function openTunnel(attachment: number, exchange: number): void
-export function writeRaw(attachment: number, connection: number, piece: string | Uint8Array): number
-export function endRaw(attachment: number, connection: number, closes: boolean): void
-export function grantRaw(attachment: number, connection: number, bytes: number): void
-
-// routes.rs
-
-export class RouteTable {
-  add(method: string | null, pattern: string, id: number, handlerTimeout?: number): boolean
-  addGuarded(starts: string[]): number
-  answerFixed(id: number, guarded: number[], status: number, head: string, body: string | Uint8Array): void
-  answerFiles(id: number, guarded: number[], site: Site): void
-  forgetAnswers(): void
-  find(method: string, path: string): number | null
-  locate(path: string): number[] | null
-}
-export function parsePattern(pattern: string): string[]
-
-// multipart.rs
-
-export class MultipartParser {
-  constructor(boundary: string)
-  feed(piece: Uint8Array): void
-  end(): void
-  next(): string | Buffer | boolean | null
-}
-
-// text.rs
-
-export function decodeText(bytes: Uint8Array, declared: string | undefined, readsBom: boolean): string
-export function encodingOf(bytes: Uint8Array, declared: string | undefined): string | null
-
-// websocket.rs
-
-type Data = string | Uint8Array
+/** Durations are seconds, and zero means none. */
 export interface WebSocketSettings {
   maxPayload: number
   maxBackpressure: number
@@ -223,38 +307,46 @@ export interface WebSocketSettings {
   reportsPongs: boolean
   reportsDrops: boolean
 }
+
+/** Gives the socket's handle. `handshake` is the whole reply, as it goes on the wire. */
 export function websocketUpgrade(
   attachment: number,
   exchange: number,
   connection: number,
-  handshake: string,
-  deflate: string | undefined,
+  handshake: Source,
+  deflate: string | undefined | null,
   settings: WebSocketSettings,
 ): number
-export function websocketSend(attachment: number, socket: number, data: Data, flags: number): 0 | 1 | 2
+
+export function websocketSend(attachment: number, socket: number, data: Source, flags: number): 0 | 1 | 2
+
 export function websocketBuffered(attachment: number, socket: number): number
+
 export function websocketRequestDrain(attachment: number, socket: number): void
+
 export function websocketAcknowledge(attachment: number, socket: number, size: number): void
-export function websocketEnd(attachment: number, socket: number, code: number, reason: Data): void
+
+export function websocketEnd(attachment: number, socket: number, code: number, reason: Source): void
+
 export function websocketTerminate(attachment: number, socket: number): void
-export function websocketSubscribe(attachment: number, socket: number, topic: Data): number | null
-export function websocketUnsubscribe(attachment: number, socket: number, topic: Data): number | null
-export function websocketIsSubscribed(attachment: number, socket: number, topic: Data): boolean
-export function websocketTopics(attachment: number, socket: number): Buffer[]
-export function websocketPublish(attachment: number, sender: number, topic: Data, data: Data, flags: number): boolean
-export function websocketSubscribers(attachment: number, topic: Data): number
 
-// cookies.rs
+export function websocketSubscribe(attachment: number, socket: number, topic: Source): number | null
 
-export interface CookieAttributes {
-  path?: string
-  domain?: string
-  maxAge?: number
-  expires?: number
-  secure?: boolean
-  httpOnly: boolean
-  partitioned: boolean
-  sameSite?: string
-}
-export function findCookie(header: string, name: string): string | null
-export function formatCookie(name: string, value: string, attributes: CookieAttributes): string
+export function websocketUnsubscribe(attachment: number, socket: number, topic: Source): number | null
+
+export function websocketIsSubscribed(attachment: number, socket: number, topic: Source): boolean
+
+export function websocketTopics(attachment: number, socket: number): Array<Buffer>
+
+/** `sender` is a socket that is left out, or zero. */
+export function websocketPublish(
+  attachment: number,
+  sender: number,
+  topic: Source,
+  data: Source,
+  flags: number,
+): boolean
+
+export function websocketSubscribers(attachment: number, topic: Source): number
+
+export function version(): string

@@ -93,7 +93,8 @@ fn detach(handle: Handle) -> Option<CleanupEnvHook<Handle>> {
     joined.cleanup.take()
 }
 
-/// `take(attachment, buffer)` fills the buffer with whole records and gives their size; or, negated,
+// d.ts: export function take(attachment: number, buffer: Uint8Array): number
+/// Fills the buffer with whole records and gives their size; or, negated,
 /// the size that it must have.
 pub struct TakeCall;
 

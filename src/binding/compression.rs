@@ -1,11 +1,15 @@
 //! Compression's settings and terms, as they cross.
 
+use crate::engine::channel::protocol::NO_COMPRESSION;
 use crate::engine::content::compression::{Coding, Settings, Terms};
 use napi::{Error, Result};
 use napi_derive::napi;
 
+// d.ts: export type Encoding = (typeof import('./protocol').ENCODINGS)[number]
+
 #[napi(object, object_to_js = false)]
 pub struct CompressionOptions {
+    #[napi(ts_type = "Encoding[]")]
     pub encodings: Vec<String>,
     pub threshold: u32,
     pub types: Option<Vec<String>>,
@@ -22,12 +26,12 @@ pub(super) fn codings(names: &[String]) -> Result<Vec<Coding>> {
     names.iter().map(|name| Coding::from_name(name.as_bytes()).ok_or_else(|| unknown(name))).collect()
 }
 
-/// 0 is no terms, 1 no coding, and the codings follow.
+/// After `NO_COMPRESSION`, 1 is terms without a coding, and the codings follow.
 pub(super) fn pack_terms(terms: Option<Terms>) -> u32 {
-    terms.map_or(0, |terms| terms.coding.map_or(1, |coding| 2 + coding as u32))
+    terms.map_or(NO_COMPRESSION, |terms| terms.coding.map_or(1, |coding| 2 + coding as u32))
 }
 
 pub(super) fn unpack_terms(packed: u32) -> Option<Terms> {
     let coding = packed.checked_sub(2).and_then(|index| Coding::ALL.get(index as usize).copied());
-    (packed > 0).then_some(Terms { coding, holds_weak_tag: false })
+    (packed != NO_COMPRESSION).then_some(Terms { coding, holds_weak_tag: false })
 }

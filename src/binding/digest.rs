@@ -7,7 +7,8 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use napi::Result;
 use sha1::{Digest, Sha1};
 
-/// `sha1(body)`, in base64 without padding.
+// d.ts: export function sha1(body: Source): string
+/// The digest is in base64 without padding.
 pub struct Sha1Call;
 
 impl Plain<1> for Sha1Call {

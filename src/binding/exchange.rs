@@ -9,7 +9,8 @@ use crate::engine::exchange::parse_fields;
 use napi::{Error, Result};
 use napi_derive::napi;
 
-/// `reply(attachment, exchange, statusAndOptions, head, body)`, with the status in the low 16 bits.
+// d.ts: export function reply(attachment: number, exchange: number, word: number, head: string, body: Source): void
+/// `word` holds the status and the [`ReplyOptions`].
 pub struct ReplyCall;
 
 impl Plain<5> for ReplyCall {
@@ -23,7 +24,7 @@ impl Plain<5> for ReplyCall {
             body.append(data)
         })?;
         let word = word.number()? as u32;
-        let (status, options) = (word as u16, ReplyOptions(word >> 16));
+        let (status, options) = (word as u16, ReplyOptions(word >> ReplyOptions::SHIFT));
         let reply = Reply { status, options, data, head_length };
         post(attachment.number()?, exchange.number()?, |handle| Command::Reply(handle, reply));
         Ok(())

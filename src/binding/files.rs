@@ -5,7 +5,7 @@ use super::compression::{codings, pack_terms, unpack_terms};
 use super::server::system_error;
 use super::values::{Source, collect};
 use crate::engine::channel::Reply;
-use crate::engine::channel::protocol::ReplyOptions;
+use crate::engine::channel::protocol::{FileFact, FileKind, ReplyOptions};
 use crate::engine::content;
 use crate::engine::content::files::{
     self, BlockingMode, CacheLimits, Entry, Excerpt, Failure, FileRequest, FileResponse, Target, path,
@@ -32,7 +32,9 @@ pub struct SiteOptions {
     pub last_modified: bool,
     pub nosniff: bool,
     pub range: bool,
+    #[napi(ts_type = "Encoding[]")]
     pub precompressed: Vec<String>,
+    #[napi(ts_type = "Encoding[]")]
     pub compress: Vec<String>,
     pub keep: Option<KeepOptions>,
 }
@@ -49,6 +51,7 @@ pub struct FileBody {
     pub version: f64,
     pub start: f64,
     pub length: f64,
+    /// What the site has negotiated, if it compresses by itself.
     pub compression: u32,
 }
 
@@ -109,7 +112,8 @@ impl Site {
         Ok(Self { site: Arc::new(site) })
     }
 
-    #[napi(catch_unwind)]
+    /// False if the disk must be asked.
+    #[napi(catch_unwind, ts_return_type = "FileAnswer | null | false")]
     pub fn answer_now(&self, is_url: bool, target: Source, fields: Source) -> Result<Either3<FileAnswer, Null, bool>> {
         Ok(match OwnedRequest::new(is_url, target, fields)?.run(&self.site, BlockingMode::NonBlocking) {
             Ok(answer) => answer.map_or(Either3::B(Null), Either3::A),
@@ -117,7 +121,7 @@ impl Site {
         })
     }
 
-    #[napi(catch_unwind)]
+    #[napi(catch_unwind, ts_return_type = "Promise<FileAnswer | null>")]
     pub fn answer(&self, is_url: bool, target: Source, fields: Source) -> Result<Waiting<Option<FileAnswer>>> {
         let (site, request) = (self.site.clone(), OwnedRequest::new(is_url, target, fields)?);
         Ok(wait_for_disk(move || Ok(request.run(&site, BlockingMode::Blocking)?)))
@@ -148,13 +152,18 @@ impl OwnedRequest {
     }
 }
 
-/// What is there (nothing, a file or a folder), its size, its time in milliseconds, and its version.
-fn facts(entry: Option<Arc<Entry>>) -> [f64; 4] {
-    entry.map_or([0.0; 4], |entry| {
+fn facts(entry: Option<Arc<Entry>>) -> [f64; FileFact::Count as usize] {
+    let mut facts = [0.0; FileFact::Count as usize];
+    let mut kind = FileKind::Missing;
+    if let Some(entry) = entry {
         let modified = entry.stamp.modified;
-        let millis = modified.as_secs() as f64 * 1e3 + f64::from(modified.subsec_nanos()) / 1e6;
-        [1.0 + f64::from(entry.stamp.is_directory), entry.size as f64, millis, entry.version as f64]
-    })
+        kind = if entry.stamp.is_directory { FileKind::Directory } else { FileKind::File };
+        facts[FileFact::Size as usize] = entry.size as f64;
+        facts[FileFact::Modified as usize] = modified.as_secs() as f64 * 1e3 + f64::from(modified.subsec_nanos()) / 1e6;
+        facts[FileFact::Version as usize] = entry.version as f64;
+    }
+    facts[FileFact::Kind as usize] = f64::from(kind as u8);
+    facts
 }
 
 /// False if the disk must be asked.
@@ -196,7 +205,7 @@ pub fn reply_with_file(
     compression: u32,
 ) -> Result<()> {
     let data = collect(|data| head.append_latin1(data))?;
-    let (status, options) = (status_and_options as u16, ReplyOptions(status_and_options >> 16));
+    let (status, options) = (status_and_options as u16, ReplyOptions(status_and_options >> ReplyOptions::SHIFT));
     let reply = Reply { status, options, head_length: data.len(), data };
     let file = Excerpt::recall(key, version as u64, span(start, length));
     on_exchange(attachment, exchange, move |exchange| {
@@ -209,6 +218,7 @@ fn span(start: f64, length: f64) -> Range<u64> {
     start as u64..(start as u64).saturating_add(length as u64)
 }
 
+// d.ts: type Waiting<T> = Promise<T>
 type Waiting<T> = AsyncTask<DiskWork<T>>;
 
 pub struct DiskWork<T>(Option<Box<dyn FnOnce() -> io::Result<T> + Send>>);

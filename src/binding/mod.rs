@@ -1,5 +1,5 @@
 //! The N-API surface of the engine: the only user of napi, and the only home for `unsafe`.
-//! `lib/native/binding.d.ts` declares what it exports.
+//! `npm run generate` writes `lib/native/binding.d.ts` from it, and adds each `d.ts:` comment as it stands.
 #![allow(unsafe_code)]
 
 mod allocator;

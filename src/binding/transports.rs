@@ -29,6 +29,7 @@ pub struct TlsTicketKey {
     pub lifetime: u32,
 }
 
+/// Keys, certificates and lists are DER.
 #[napi(object, object_to_js = false)]
 pub struct TlsMaterial {
     pub identities: Vec<TlsIdentity>,

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 /// Up to this many UTF-16 units, reserving for the worst case beats measuring the text first.
 const MAX_UNMEASURED: usize = 32 * 1024;
 
+// d.ts: type Source = string | Uint8Array
 /// An argument, mostly a string or a `Uint8Array`. It is valid during the call that received it.
 #[derive(Clone, Copy)]
 pub struct Source {

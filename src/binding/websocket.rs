@@ -2,16 +2,14 @@
 
 use super::attachment::with_attachment;
 use super::values::{Source, collect};
-use crate::engine::proto::ws::{Message, Opcode, SendStatus, Settings, WebSocketHandles};
+use crate::engine::channel::protocol::{COMPRESS, Opcode, SendStatus};
+use crate::engine::proto::ws::{Message, Settings, WebSocketHandles};
 use crate::engine::runtime::table::Handle;
 use bytes::Bytes;
 use napi::bindgen_prelude::Buffer;
 use napi::{Error, Result};
 use napi_derive::napi;
 use std::time::Duration;
-
-/// Set beside the opcode in a message's `flags`.
-const COMPRESS: u32 = 4;
 
 /// Durations are seconds, and zero means none.
 #[napi(object, object_to_js = false)]
@@ -70,7 +68,7 @@ pub fn websocket_upgrade(
     .ok_or_else(|| Error::from_reason("the server has closed"))
 }
 
-#[napi(catch_unwind)]
+#[napi(catch_unwind, ts_return_type = "0 | 1 | 2")]
 pub fn websocket_send(attachment: f64, socket: f64, data: Source, flags: u32) -> Result<u32> {
     let message = message_of(data, flags)?;
     Ok(with_handles(attachment, socket, |handles, socket| handles.send(socket, message)).unwrap_or(SendStatus::Dropped)

@@ -1,8 +1,8 @@
 'use strict'
 // The `compression` option: what it accepts, and what the engine is given.
 
-/** @type {import('../../native/binding').Encoding[]} */
-const ENCODINGS = ['br', 'zstd', 'gzip', 'deflate']
+const { ENCODINGS } = require('../exchange/records')
+
 const DEFAULT_THRESHOLD = 1024
 const TYPE_PATTERN = /^(\*[^*]*|[^*]+\*?)$/
 

@@ -9,11 +9,11 @@
 
 const native = require('../../native')
 const { codedError } = require('../errors')
+const { FileFact, FileKind, NO_COMPRESSION } = require('../exchange/records')
 
 const PIECE_SIZE = 256 * 1024
 /** Lookups of this thread that may wait for the disk. */
 const MAX_WAITING = 4096
-const NO_COMPRESSION = 0
 /** The request headers on which an answer can depend. */
 const CONDITIONS = ['range', 'if-range', 'if-match', 'if-none-match', 'if-modified-since', 'if-unmodified-since']
 const PREFERENCES = ['accept', 'accept-encoding']
@@ -138,7 +138,7 @@ class FileSite {
   }
 }
 
-const facts = new Float64Array(4)
+const facts = new Float64Array(FileFact.COUNT)
 const factBytes = new Uint8Array(facts.buffer)
 
 /**
@@ -146,8 +146,17 @@ const factBytes = new Uint8Array(facts.buffer)
  * @param {ArrayLike<number>} found
  * @returns {FileInfo | null}
  */
-const toInfo = (key, found) =>
-  found[0] === 0 ? null : { isDirectory: found[0] === 2, size: found[1], mtimeMs: found[2], version: found[3], key }
+function toInfo(key, found) {
+  if (found[FileFact.KIND] === FileKind.MISSING) return null
+  const isDirectory = found[FileFact.KIND] === FileKind.DIRECTORY
+  return {
+    isDirectory,
+    size: found[FileFact.SIZE],
+    mtimeMs: found[FileFact.MODIFIED],
+    version: found[FileFact.VERSION],
+    key,
+  }
+}
 
 /**
  * The facts of a regular file or a folder. It applies no rule about names.

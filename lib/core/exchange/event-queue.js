@@ -9,8 +9,9 @@
 const { AsyncResource } = require('node:async_hooks')
 const native = require('../../native')
 const { nextTick, setImmediate } = require('../timers')
+const { Batch } = require('./batch')
 const { Exchange } = require('./exchange')
-const { ATTACHED, Batch, Kind, Word } = require('./records')
+const { ATTACHED, HANDLE_NUMBER, Kind, PAYLOAD_WORD, Word } = require('./records')
 
 const BATCH_SIZE = 128 * 1024
 const NO_PAYLOAD = Buffer.alloc(0)
@@ -136,14 +137,14 @@ class EventQueue {
     if (tag === Kind.REQUEST) return this.#dispatch(new Exchange(this, batch, at))
 
     const kind = tag & ~ATTACHED
-    const handle = batch.numbers[(at >> 1) + 1]
+    const handle = batch.numbers[(at >> 1) + HANDLE_NUMBER]
     const value = batch.words[at + Word.VALUE]
     const length = batch.words[at + Word.PAYLOAD_LENGTH]
     let payload = NO_PAYLOAD
     if (tag & ATTACHED) payload = /** @type {Buffer<ArrayBuffer>} */ (native.takePayload(this.attachment))
     // Its channel makes the copy, as an ArrayBuffer.
-    else if (kind === Kind.WEBSOCKET_MESSAGE) payload = batch.view(4 * (at + Word.PAYLOAD), length)
-    else if (length > 0) payload = batch.copy(4 * (at + Word.PAYLOAD), length)
+    else if (kind === Kind.WEBSOCKET_MESSAGE) payload = batch.view(4 * (at + PAYLOAD_WORD), length)
+    else if (length > 0) payload = batch.copy(4 * (at + PAYLOAD_WORD), length)
 
     if (kind === Kind.DRAINED) this.#handlers.onDrained()
     else if (kind === Kind.CONNECTION_OPENED)

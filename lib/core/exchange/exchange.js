@@ -6,7 +6,7 @@ const native = require('../../native')
 const { traceEnd } = require('./diagnostics')
 const { abortedError, codedError } = require('../errors')
 const { setImmediate } = require('../timers')
-const { AbortCause, Flag, Kind, Word } = require('./records')
+const { AbortCause, Flag, HANDLE_NUMBER, Kind, ReplyOptions, Word } = require('./records')
 const { RequestHead } = require('./request-head')
 const { toCrossing } = require('./text')
 const { Upload } = require('./upload')
@@ -16,10 +16,7 @@ const HIGH_WATER_MARK = 128 * 1024
 /** A writer that ignores backpressure is aborted once this much is waiting. */
 const DEFAULT_WRITE_LIMIT = 64 * 1024 * 1024
 
-// `ReplyOptions` in the engine.
-const STREAMS = 1
-const WATCHED = 2
-const KEEPS_UPLOAD = 4
+const { KEEPS_UPLOAD, SHIFT, STREAMS, WATCHED } = ReplyOptions
 
 /**
  * Called in the request's async context.
@@ -53,13 +50,13 @@ class Exchange extends RequestHead {
 
   /**
    * @param {import('./event-queue').EventQueue} queue
-   * @param {import('./records').Batch} batch
+   * @param {import('./batch').Batch} batch
    * @param {number} at the record's position, in words
    */
   constructor(queue, batch, at) {
     super(batch, at)
     this.queue = queue
-    this.handle = batch.numbers[(at >> 1) + 1]
+    this.handle = batch.numbers[(at >> 1) + HANDLE_NUMBER]
     const flags = batch.words[at + Word.FLAGS]
     /** The whole body if it came with the head: a string when it is ASCII. */
     this.inlineBody = flags & Flag.BODY_INLINE ? cutBody(batch, at, flags) : null
@@ -123,7 +120,7 @@ class Exchange extends RequestHead {
   reply(status, head, body) {
     if (this.started || this.ended) return
     const options = this.#wholeReplyOptions()
-    native.reply(this.queue.attachment, this.handle, status | (options << 16), head, toCrossing(body))
+    native.reply(this.queue.attachment, this.handle, status | (options << SHIFT), head, toCrossing(body))
     this.#start(status)
     this.#closed = !this.watched
     this.#finishWriting()
@@ -137,7 +134,7 @@ class Exchange extends RequestHead {
    */
   replyWithFile(status, head, { key, version, start, length, compression }) {
     if (this.started || this.ended) return
-    const word = status | (this.#wholeReplyOptions() << 16)
+    const word = status | (this.#wholeReplyOptions() << SHIFT)
     native.replyWithFile(this.queue.attachment, this.handle, word, head, key, version, start, length, compression)
     this.#start(status)
     this.#closed = !this.watched
@@ -157,7 +154,7 @@ class Exchange extends RequestHead {
    */
   begin(status, head) {
     if (this.started || this.ended) return
-    native.reply(this.queue.attachment, this.handle, status | (STREAMS << 16), head, '')
+    native.reply(this.queue.attachment, this.handle, status | (STREAMS << SHIFT), head, '')
     this.#start(status)
   }
 
@@ -308,13 +305,13 @@ class Exchange extends RequestHead {
 }
 
 /**
- * @param {import('./records').Batch} batch
+ * @param {import('./batch').Batch} batch
  * @param {number} at
  */
 const deadlineOf = ({ words, numbers }, at) => numbers[(at >> 1) + (words[at + Word.SIZE] >> 3) - 1]
 
 /**
- * @param {import('./records').Batch} batch
+ * @param {import('./batch').Batch} batch
  * @param {number} at
  * @param {number} flags
  * @returns {string | Buffer}

@@ -2,12 +2,10 @@
 // A connection as bytes: what is written beside HTTP/1, and both directions once HTTP has ended on it.
 
 const native = require('../../native')
-const { CloseCause, Kind } = require('./records')
+const { CloseCause, Kind, TUNNEL_WINDOW } = require('./records')
 
 /** `writeAside` gives false from here on. */
 const HIGH_WATER_MARK = 64 * 1024
-/** The engine's `INITIAL_CREDIT`: it reads no further ahead of what has been consumed. */
-const READ_WINDOW = 128 * 1024
 
 /**
  * @typedef {object} ConnectionObserver
@@ -85,7 +83,7 @@ class RawConnection {
   }
 
   #acknowledge() {
-    if (this.#isPaused || this.#unacknowledged < READ_WINDOW / 2) return
+    if (this.#isPaused || this.#unacknowledged < TUNNEL_WINDOW / 2) return
     native.grantRaw(this.#queue.attachment, this.#handle, this.#unacknowledged)
     this.#unacknowledged = 0
   }

@@ -4,7 +4,7 @@
 const { AsyncResource } = require('node:async_hooks')
 const { memoize } = require('../memo')
 const { findField, forEachField, parseAddress, separatorOf } = require('./fields')
-const { Flag, METHODS, VERSIONS, Word } = require('./records')
+const { CONNECTION_NUMBER, Flag, METHODS, METHOD_SHIFT, VERSIONS, VERSION_SHIFT, Word } = require('./records')
 
 /** @type {readonly string[]} */
 const NO_PARAMS = Object.freeze([])
@@ -26,7 +26,7 @@ class RequestHead extends AsyncResource {
   #nameLengths
 
   /**
-   * @param {import('./records').Batch} batch
+   * @param {import('./batch').Batch} batch
    * @param {number} at the record's position, in words
    */
   constructor({ bytes, words, numbers }, at) {
@@ -42,7 +42,7 @@ class RequestHead extends AsyncResource {
     this.#targetEnd = words[at + Word.TARGET_END]
     this.#headersStart = words[at + Word.HEADERS_START]
     this.#nameLengths = words[at + Word.NAME_LENGTHS]
-    this.connectionHandle = numbers[(at >> 1) + 2]
+    this.connectionHandle = numbers[(at >> 1) + CONNECTION_NUMBER]
     /** The matched route's number, or `NO_ROUTE`. */
     this.route = words[at + Word.ROUTE]
     /** The route's parameters in order, not yet decoded. */
@@ -51,12 +51,12 @@ class RequestHead extends AsyncResource {
 
   /** @returns {string} */
   get method() {
-    return METHODS[this.#flags >> 16] || /** @type {string} */ (this.fact('method'))
+    return METHODS[this.#flags >> METHOD_SHIFT] || /** @type {string} */ (this.fact('method'))
   }
 
-  /** As in `1.1`. */
+  /** @returns {string} as in `1.1` */
   get version() {
-    return VERSIONS[(this.#flags >> 8) & 3]
+    return VERSIONS[(this.#flags >> VERSION_SHIFT) & 3]
   }
 
   get secure() {

@@ -3,18 +3,13 @@
 
 const { AsyncResource } = require('node:async_hooks')
 const native = require('../../native')
-const { Kind } = require('../exchange/records')
-const { Opcode, toArrayBuffer } = require('./data')
-const { DROPPED, SUCCESS, WebSocket } = require('./socket')
+const { CloseCode, EVENT_OVERHEAD, EVENT_WINDOW, Kind, Opcode, SendStatus } = require('../exchange/records')
+const { toArrayBuffer } = require('./data')
+const { WebSocket } = require('./socket')
 
-/** What an event counts for beside its payload, as in the engine. */
-const EVENT_OVERHEAD = 64
-/** The engine stops reading a socket that has four times this unacknowledged. */
-const ACKNOWLEDGE_STEP = 32 * 1024
-
-const ABNORMAL = 1006
-const INTERNAL_ERROR = 1011
-const TRY_AGAIN_LATER = 1013
+const ACKNOWLEDGE_STEP = EVENT_WINDOW / 4
+const { ABNORMAL, INTERNAL_ERROR, TRY_AGAIN_LATER } = CloseCode
+const { DROPPED, SUCCESS } = SendStatus
 
 /**
  * A large payload has memory of its own, and needs no copy.

@@ -4,10 +4,7 @@
 const { inspect } = require('node:util')
 const { asData, toArrayBuffer } = require('../bytes')
 const { invalidArgument } = require('../errors')
-
-/** `Opcode` in the engine. */
-const Opcode = Object.freeze({ TEXT: 0, BINARY: 1, PING: 2, PONG: 3 })
-const COMPRESS = 4
+const { COMPRESS, Opcode } = require('../exchange/records')
 
 /**
  * @param {unknown} value
@@ -26,4 +23,4 @@ function toData(value, what) {
  */
 const flagsOf = (isBinary, compress) => (isBinary ? Opcode.BINARY : Opcode.TEXT) | (compress ? COMPRESS : 0)
 
-module.exports = { Opcode, toData, flagsOf, toArrayBuffer }
+module.exports = { toData, flagsOf, toArrayBuffer }

@@ -1,6 +1,8 @@
 'use strict'
 // The `compression` of a behaviour, and the permessage-deflate agreement (RFC 7692) that follows from it.
 
+const { MAX_WINDOW_BITS, MIN_WINDOW_BITS } = require('../exchange/records')
+
 /** The values of uWebSockets.js. The mask 0x0f0 holds a compressor's window bits, and 0xf00 a decompressor's. */
 const constants = Object.freeze({
   DISABLED: 0,
@@ -24,10 +26,6 @@ const constants = Object.freeze({
   DEDICATED_DECOMPRESSOR_16KB: 0xe00,
   DEDICATED_DECOMPRESSOR_32KB: 0xf00,
 })
-
-/** zlib cannot compress with a window of 8 bits. */
-const LEAST_BITS = 9
-const MOST_BITS = 15
 
 /** What each parameter of an offer may have for a value. */
 const PARAMETERS = new Map([
@@ -79,15 +77,15 @@ function negotiateDeflate(offers, compression) {
     ['server', (compression >> 4) & 15],
     ['client', compression >> 8],
   ])) {
-    const isShared = ownBits < LEAST_BITS
+    const isShared = ownBits < MIN_WINDOW_BITS
     if (isShared || offer.has(`${side}_no_context_takeover`)) terms.push(`${side}_no_context_takeover`)
     const offered = offer.get(`${side}_max_window_bits`)
-    const bits = Math.min(Number(offered || MOST_BITS), isShared ? MOST_BITS : ownBits)
+    const bits = Math.min(Number(offered || MAX_WINDOW_BITS), isShared ? MAX_WINDOW_BITS : ownBits)
     // The server must answer a limit on its own window, and may limit the client's only if asked.
     const isNamed =
       side === 'server'
-        ? offered !== undefined || bits < MOST_BITS
-        : offered !== undefined && bits >= LEAST_BITS && bits < MOST_BITS
+        ? offered !== undefined || bits < MAX_WINDOW_BITS
+        : offered !== undefined && bits >= MIN_WINDOW_BITS && bits < MAX_WINDOW_BITS
     if (isNamed) terms.push(`${side}_max_window_bits=${bits}`)
   }
   return terms.join('; ')

@@ -4,14 +4,13 @@
 const { inspect } = require('node:util')
 const native = require('../../native')
 const { codedError, invalidArgument } = require('../errors')
+const { MAX_CONTROL_PAYLOAD, Opcode } = require('../exchange/records')
 const { packAddress } = require('./address')
-const { Opcode, flagsOf, toArrayBuffer, toData } = require('./data')
+const { flagsOf, toArrayBuffer, toData } = require('./data')
 const { publish } = require('./topics')
 
-const SUCCESS = 1
-const DROPPED = 2
-const MAX_PING = 125
-const MAX_REASON = 123
+/** The code takes two bytes of a close frame. */
+const MAX_REASON = MAX_CONTROL_PAYLOAD - 2
 
 /**
  * 0, 1005 and 1006 stand for a close frame without a code.
@@ -61,7 +60,8 @@ class WebSocket {
   /** @param {unknown} [message] */
   ping(message = '') {
     const data = toData(message, 'A ping')
-    if (Buffer.byteLength(data) > MAX_PING) throw invalidArgument(`A ping holds at most ${MAX_PING} bytes`)
+    if (Buffer.byteLength(data) > MAX_CONTROL_PAYLOAD)
+      throw invalidArgument(`A ping holds at most ${MAX_CONTROL_PAYLOAD} bytes`)
     return this.#channel.send(data, Opcode.PING)
   }
 
@@ -137,4 +137,4 @@ class WebSocket {
   }
 }
 
-module.exports = { WebSocket, SUCCESS, DROPPED }
+module.exports = { WebSocket }

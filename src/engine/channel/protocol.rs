@@ -1,4 +1,7 @@
 //! The numbers that the engine and JavaScript must agree on.
+//!
+//! `npm run generate` translates this file into `lib/native/protocol.js`. It reads enums, and constants that
+//! are plain arithmetic or lists of strings, alone or grouped in a `mod` or an `impl`.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -49,19 +52,37 @@ pub const ATTACHED: u32 = 1 << 8;
 /// The route word of a request that matched nothing.
 pub const NO_ROUTE: u32 = 0x3fff_ffff;
 
-pub const BODY_FOLLOWS: u32 = 1;
-pub const BODY_INLINE: u32 = 1 << 1;
-pub const BODY_ASCII: u32 = 1 << 2;
-pub const REPEATED_HEADERS: u32 = 1 << 3;
-pub const EXPECTS_CONTINUE: u32 = 1 << 4;
-pub const SECURE: u32 = 1 << 5;
-/// The record ends with the time by which its reply must begin.
-pub const HAS_DEADLINE: u32 = 1 << 6;
-pub const VERSION_SHIFT: u32 = 8;
-pub const METHOD_SHIFT: u32 = 16;
+/// Bits of the flags word of a request.
+pub mod flag {
+    pub const BODY_FOLLOWS: u32 = 1;
+    pub const BODY_INLINE: u32 = 1 << 1;
+    pub const BODY_ASCII: u32 = 1 << 2;
+    pub const REPEATED_HEADERS: u32 = 1 << 3;
+    pub const EXPECTS_CONTINUE: u32 = 1 << 4;
+    pub const SECURE: u32 = 1 << 5;
+    /// The record ends with the time by which its reply must begin.
+    pub const HAS_DEADLINE: u32 = 1 << 6;
+}
 
-/// Positions, in words from the start of a request record. Offsets count from its text.
+/// Where the flags word has the position of the request's version in [`VERSIONS`].
+pub const VERSION_SHIFT: u32 = 8;
+pub const VERSIONS: [&str; 4] = ["1.0", "1.1", "2.0", "3.0"];
+/// The same for its method. Position 0 means that the name is among the facts.
+pub const METHOD_SHIFT: u32 = 16;
+pub const METHODS: [&str; 8] = ["", "GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
+
+/// Where the payload of an event starts, in words.
+pub const PAYLOAD_WORD: usize = 6;
+/// Where a record has its handle, and a request its connection's, in 64-bit numbers.
+pub const HANDLE_NUMBER: usize = 1;
+pub const CONNECTION_NUMBER: usize = 2;
+
+/// Positions, in words from the start of a record. From `Flags` on they are a request's, and offsets count
+/// from its text.
 pub enum Word {
+    Size = 1,
+    Value = 4,
+    PayloadLength,
     Flags = 6,
     Route,
     PathStart,
@@ -109,6 +130,8 @@ pub enum Refusal {
 pub struct ReplyOptions(pub u32);
 
 impl ReplyOptions {
+    /// They cross in one word with the status, above it.
+    pub const SHIFT: u32 = 16;
     /// More of the body follows through `write` and `end`.
     pub const STREAMS: u32 = 1;
     /// JavaScript wants to hear how a whole reply ends. It always hears of a stream.
@@ -125,3 +148,73 @@ impl ReplyOptions {
 pub const PIECE_OVERHEAD: usize = 256;
 /// How far the reading of a tunnel runs ahead of JavaScript.
 pub const TUNNEL_WINDOW: usize = 128 * 1024;
+
+/// The most loops that a server can have, since a handle names its loop.
+pub const MAX_IO_THREADS: usize = 256;
+
+/// The content codings, in the engine's order of preference.
+pub const ENCODINGS: [&str; 4] = ["br", "zstd", "gzip", "deflate"];
+/// The `compression` of a file's body for which no site has negotiated.
+pub const NO_COMPRESSION: u32 = 0;
+
+/// Positions in the numbers that describe a file.
+pub enum FileFact {
+    /// A [`FileKind`].
+    Kind,
+    Size,
+    /// In milliseconds.
+    Modified,
+    Version,
+    /// How many numbers there are.
+    Count,
+}
+
+pub enum FileKind {
+    Missing,
+    File,
+    Directory,
+}
+
+/// The kind of a WebSocket message.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Opcode {
+    Text = 0,
+    Binary = 1,
+    Ping = 2,
+    Pong = 3,
+}
+
+/// Set beside the opcode in the `flags` of a message that is to be compressed.
+pub const COMPRESS: u32 = 4;
+
+/// What became of a WebSocket message. The numbers are those that uWebSockets.js returns.
+#[derive(Clone, Copy)]
+pub enum SendStatus {
+    Backpressure = 0,
+    Success = 1,
+    Dropped = 2,
+}
+
+/// The close codes of RFC 6455 that have a name here.
+pub mod close_code {
+    pub const NORMAL: u16 = 1000;
+    pub const GOING_AWAY: u16 = 1001;
+    pub const PROTOCOL_ERROR: u16 = 1002;
+    pub const NO_STATUS: u16 = 1005;
+    pub const ABNORMAL: u16 = 1006;
+    pub const INVALID_DATA: u16 = 1007;
+    pub const TOO_BIG: u16 = 1009;
+    pub const INTERNAL_ERROR: u16 = 1011;
+    pub const TRY_AGAIN_LATER: u16 = 1013;
+    pub const BAD_GATEWAY: u16 = 1014;
+}
+
+/// The most that a ping, a pong or a close frame holds.
+pub const MAX_CONTROL_PAYLOAD: usize = 125;
+/// The windows with which the engine can compress a message. zlib cannot with one of 8 bits.
+pub const MIN_WINDOW_BITS: u8 = 9;
+pub const MAX_WINDOW_BITS: u8 = 15;
+/// The engine stops reading a WebSocket whose events of this size JavaScript has not acknowledged.
+pub const EVENT_WINDOW: usize = 128 * 1024;
+/// What such an event counts for beside its payload.
+pub const EVENT_OVERHEAD: usize = 64;

@@ -1,14 +1,14 @@
-//! The packed format of everything that travels to JavaScript. `lib/core/exchange/records.js` reads it.
+//! The packed format of everything that travels to JavaScript. `lib/core/exchange` reads it.
 //!
 //! A record starts on an 8-byte boundary with `[kind: u32, size: u32, handle: f64]`, in the
 //! machine's byte order. A request goes on with `connection: f64`, the words of [`Word`], two
 //! offsets per parameter, its text and its body, and may end with `deadline: f64`. Any other record
 //! goes on with `[value: u32, payload length: u32]` and its payload.
 
-use super::protocol::{
-    BODY_ASCII, BODY_FOLLOWS, BODY_INLINE, EXPECTS_CONTINUE, HAS_DEADLINE, Kind, METHOD_SHIFT, REPEATED_HEADERS,
-    SECURE, VERSION_SHIFT, Word,
+use super::protocol::flag::{
+    BODY_ASCII, BODY_FOLLOWS, BODY_INLINE, EXPECTS_CONTINUE, HAS_DEADLINE, REPEATED_HEADERS, SECURE,
 };
+use super::protocol::{Kind, METHOD_SHIFT, METHODS, VERSION_SHIFT, VERSIONS, Word};
 use crate::engine::runtime::Instant;
 use crate::engine::runtime::table::Handle;
 use http::{Method, Version, request::Parts};
@@ -186,32 +186,27 @@ fn close(out: &mut Vec<u8>, start: usize) {
     let end = out.len().next_multiple_of(8);
     out.extend_from_slice(&[0; 8]);
     out.truncate(end);
-    set_word(&mut out[start..], 1, (end - start) as u32);
+    set_word(&mut out[start..], Word::Size as usize, (end - start) as u32);
 }
 
 fn set_word(record: &mut [u8], index: usize, value: u32) {
     record[4 * index..][..4].copy_from_slice(&value.to_ne_bytes());
 }
 
-/// Zero means that the name is among the facts.
 fn method_code(method: &Method) -> u32 {
-    match *method {
-        Method::GET => 1,
-        Method::POST => 2,
-        Method::PUT => 3,
-        Method::PATCH => 4,
-        Method::DELETE => 5,
-        Method::HEAD => 6,
-        Method::OPTIONS => 7,
-        _ => 0,
-    }
+    position(&METHODS, method.as_str())
 }
 
 fn version_code(version: Version) -> u32 {
     match version {
-        Version::HTTP_11 => 1,
-        Version::HTTP_2 => 2,
-        Version::HTTP_3 => 3,
-        _ => 0,
+        Version::HTTP_11 => position(&VERSIONS, "1.1"),
+        Version::HTTP_2 => position(&VERSIONS, "2.0"),
+        Version::HTTP_3 => position(&VERSIONS, "3.0"),
+        _ => position(&VERSIONS, "1.0"),
     }
+}
+
+#[inline(always)]
+fn position(names: &[&str], name: &str) -> u32 {
+    names.iter().position(|each| *each == name).unwrap_or(0) as u32
 }

@@ -10,6 +10,7 @@ mod tests;
 
 pub use attachment::Attachment;
 
+use crate::engine::channel::protocol::MAX_IO_THREADS;
 use crate::engine::channel::{CommandQueue, WakePolicy};
 use crate::engine::exchange::stats::Counters;
 use crate::engine::net::Batcher;
@@ -59,7 +60,8 @@ impl Server {
     /// Starts the loops. Clients wait in the listener's backlog until `accept`.
     pub fn new(config: Config, threading: Threading, listener: Option<Listener>) -> io::Result<Arc<Self>> {
         let Threading { io_threads, shared_loops, sharing, has_spare_core, batcher } = threading;
-        let io_threads = io_threads.clamp(1, MAX_LOOPS);
+        const { assert!(MAX_IO_THREADS <= MAX_LOOPS) };
+        let io_threads = io_threads.clamp(1, MAX_IO_THREADS);
         let mut server = Self {
             state: Arc::new(ServerState::new(config)),
             loops: Vec::new(),

@@ -1,5 +1,6 @@
 //! Content codings, and the choice of one from `Accept-Encoding` (RFC 9110, section 12.5.3).
 
+use crate::engine::channel::protocol::ENCODINGS;
 use http::HeaderMap;
 use http::header::ACCEPT_ENCODING;
 
@@ -15,7 +16,7 @@ impl Coding {
     pub const ALL: [Self; 4] = [Self::Brotli, Self::Zstd, Self::Gzip, Self::Deflate];
 
     pub fn name(self) -> &'static str {
-        ["br", "zstd", "gzip", "deflate"][self as usize]
+        ENCODINGS[self as usize]
     }
 
     pub fn from_name(name: &[u8]) -> Option<Self> {

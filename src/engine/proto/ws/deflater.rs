@@ -4,6 +4,7 @@
 //! cuts short a message of incompressible data that holds those four bytes.
 
 use super::{Message, codec};
+use crate::engine::channel::protocol::{MAX_WINDOW_BITS, MIN_WINDOW_BITS};
 use bytes::Bytes;
 use flate2::{Compress, Compression, FlushCompress};
 use std::cell::RefCell;
@@ -11,8 +12,6 @@ use std::collections::BTreeMap;
 
 /// Small messages are compressed on the event loop, so it must be quick.
 const LEVEL: Compression = Compression::new(3);
-const MIN_WINDOW_BITS: u8 = 9;
-const MAX_WINDOW_BITS: u8 = 15;
 pub const WINDOW_SIZES: usize = (MAX_WINDOW_BITS - MIN_WINDOW_BITS + 1) as usize;
 /// How a flush ends. The receiver puts it back.
 const FLUSH_MARKER: [u8; 4] = [0, 0, 0xff, 0xff];

@@ -5,7 +5,7 @@
 //! that the error keeps its place among the frames. It also refuses close code 1014 and drops the
 //! frame, so a copy of the close payload is kept here.
 
-pub const MAX_CONTROL_PAYLOAD: usize = 125;
+pub use crate::engine::channel::protocol::MAX_CONTROL_PAYLOAD;
 /// In the first byte of a frame: its message is compressed.
 pub const RSV1: u8 = 0x40;
 const RSV2: u8 = 0x20;

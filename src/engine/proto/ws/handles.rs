@@ -9,6 +9,7 @@ use super::outgoing::Outgoing;
 use super::session::Session;
 use super::throttle::SendThrottle;
 use super::{Message, Settings, code};
+use crate::engine::channel::protocol::SendStatus;
 use crate::engine::channel::{CommandSender, EventQueue, protocol};
 use crate::engine::proto::{LoopState, ServerState};
 use crate::engine::runtime::table::{Handle, Kind};
@@ -22,14 +23,6 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 /// What may be on its way to a socket that has not yet refused data, unless `max_backpressure` is more.
 const MAX_BURST: usize = 8 * 1024 * 1024;
-
-/// The numbers are those that uWebSockets.js returns.
-#[derive(Clone, Copy)]
-pub enum SendStatus {
-    Backpressure = 0,
-    Success = 1,
-    Dropped = 2,
-}
 
 /// How far a socket is behind. Only its I/O thread writes this.
 #[derive(Default)]

@@ -18,25 +18,12 @@ mod throttle;
 mod topics;
 mod wire;
 
-pub use handles::{SendStatus, WebSocketHandles};
+pub use handles::WebSocketHandles;
 pub use topics::{Registry, TopicCounts};
 
+use crate::engine::channel::protocol::{Opcode, close_code as code};
 use bytes::Bytes;
 use std::time::Duration;
-
-/// The close codes of RFC 6455 that the engine names.
-mod code {
-    pub const NORMAL: u16 = 1000;
-    pub const GOING_AWAY: u16 = 1001;
-    pub const PROTOCOL_ERROR: u16 = 1002;
-    pub const NO_STATUS: u16 = 1005;
-    pub const ABNORMAL: u16 = 1006;
-    pub const INVALID_DATA: u16 = 1007;
-    pub const TOO_BIG: u16 = 1009;
-    pub const INTERNAL_ERROR: u16 = 1011;
-    pub const TRY_AGAIN_LATER: u16 = 1013;
-    pub const BAD_GATEWAY: u16 = 1014;
-}
 
 /// How one socket behaves. Defaults and validation belong to the caller.
 pub struct Settings {
@@ -51,15 +38,6 @@ pub struct Settings {
     pub reports_drops: bool,
     /// The `Sec-WebSocket-Extensions` of the reply, if it agrees on permessage-deflate.
     pub deflate: Option<String>,
-}
-
-/// The numbers are those of `lib/core/websocket/data.js`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Opcode {
-    Text = 0,
-    Binary = 1,
-    Ping = 2,
-    Pong = 3,
 }
 
 #[derive(Clone)]

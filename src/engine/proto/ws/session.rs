@@ -8,7 +8,7 @@ use super::outgoing::Outgoing;
 use super::wire::Wire;
 use super::{Message, Settings, code};
 use crate::engine::channel::EventSender;
-use crate::engine::channel::protocol::Kind;
+use crate::engine::channel::protocol::{EVENT_OVERHEAD, EVENT_WINDOW, Kind};
 use crate::engine::proto::Connection;
 use crate::engine::runtime::Instant;
 use crate::engine::runtime::table::Handle;
@@ -18,12 +18,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-/// With this much waiting for JavaScript, the socket is read no further.
-const EVENT_WINDOW: usize = 128 * 1024;
 /// With this much, a drop is no longer reported, and closes the socket.
 const MAX_UNACKNOWLEDGED: usize = 1024 * 1024;
-/// What an event counts for beside its payload. `lib/core/websocket/channel.js` counts the same.
-const EVENT_OVERHEAD: usize = 64;
 /// An outbox is offered to the socket at this size, without waiting for the end of the turn.
 const OFFER_SIZE: usize = 64 * 1024;
 /// What may be queued before the handshake is written, when no socket can push back.
