@@ -3,7 +3,7 @@
 // pieces that wait here are bounded by the window.
 
 const native = require('../../native')
-const { PIECE_OVERHEAD } = require('./records')
+const { PIECE_OVERHEAD, SHARED_GRANT_STEP } = require('./records')
 
 /** Added to the engine's own first 64 KiB once the body is read. */
 const WINDOW = 192 * 1024
@@ -27,12 +27,15 @@ class Upload {
   #consumed = 0
   #queue
   #handle
+  #grantStep
 
   /**
    * @param {import('./event-queue').EventQueue} queue
    * @param {number} handle
+   * @param {boolean} isShared other bodies draw on its connection's budget, so its window may be small
    */
-  constructor(queue, handle) {
+  constructor(queue, handle, isShared) {
+    this.#grantStep = isShared ? SHARED_GRANT_STEP : GRANT_STEP
     this.#queue = queue
     this.#handle = handle
   }
@@ -81,7 +84,7 @@ class Upload {
       this.#consumed += PIECE_OVERHEAD + piece.length
       if (!sink.data(piece)) this.#paused = true
     }
-    if (this.#consumed >= GRANT_STEP) {
+    if (this.#consumed >= this.#grantStep) {
       this.#grant(this.#consumed)
       this.#consumed = 0
     }

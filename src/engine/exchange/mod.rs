@@ -5,6 +5,7 @@
 //! both are over. A command that comes too late for its state does nothing.
 
 mod body;
+mod budget;
 mod deadlines;
 mod forms;
 mod guard;
@@ -16,6 +17,7 @@ pub mod stats;
 mod upload;
 
 pub use body::{Aborted, BoxedBody, Content, Pieces, ReplyBody};
+pub use budget::UploadBudget;
 pub use forms::Forms;
 pub use guard::ReplyGuard;
 pub use head::{parse_fields, parse_reply, plain_response, settle_framing};

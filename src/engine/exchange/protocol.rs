@@ -1,6 +1,6 @@
 //! What an exchange needs from the protocol that carries it.
 
-use super::ReplyGuard;
+use super::{ReplyGuard, UploadBudget};
 use crate::engine::channel::record::SentHead;
 use crate::engine::net::Transport;
 use crate::engine::runtime::table::Handle;
@@ -24,6 +24,11 @@ pub type Takeover = Box<dyn FnOnce(Box<dyn Transport>, Bytes) -> Pin<Box<dyn Fut
 /// One connection's side of its exchanges.
 pub trait Protocol {
     fn origin(&self) -> &Origin;
+
+    /// For a connection that carries several request bodies at a time.
+    fn upload_budget(&self) -> Option<&UploadBudget> {
+        None
+    }
 
     /// The head of the current request as it was sent, if the protocol keeps that.
     fn sent_head(&self) -> Option<Ref<'_, SentHead>> {

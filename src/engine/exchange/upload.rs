@@ -1,6 +1,7 @@
 //! The pump that carries a request body to JavaScript, no faster than JavaScript grants credit.
 
 use super::Exchange;
+use super::budget::{Share, UploadBudget};
 use super::state::State;
 use crate::engine::channel::protocol::{AbortCause, Kind, PIECE_OVERHEAD};
 use crate::engine::channel::record::push_field;
@@ -8,7 +9,7 @@ use crate::engine::runtime::{self, Sleep, sleep};
 use bytes::Bytes;
 use http::StatusCode;
 use hyper::body::{Body, Frame};
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
@@ -46,6 +47,8 @@ pub(super) struct Upload {
     input: Cell<Input>,
     mode: Cell<Mode>,
     credit: Cell<i64>,
+    /// Boxed, since few exchanges have one.
+    share: OnceCell<Box<Share>>,
     /// The client waits for `100 Continue`, which hyper sends at the first read.
     uninvited: Cell<bool>,
     waker: RefCell<Option<Waker>>,
@@ -79,6 +82,7 @@ impl Exchange {
     /// Lets `bytes` more of the request body cross.
     pub fn grant(&self, bytes: u32) {
         self.upload.credit.update(|credit| credit + i64::from(bytes));
+        self.upload.share.get().inspect(|share| share.grant(bytes as usize));
         self.upload.uninvited.set(false);
         self.upload.wake();
     }
@@ -100,6 +104,9 @@ impl Exchange {
     pub fn start_upload<B: UploadBody>(self: &Rc<Self>, body: B, first: Option<NextFrame<B>>, expects_continue: bool) {
         self.upload.mode.set(Mode::Delivering);
         self.upload.credit.set(INITIAL_CREDIT);
+        if let Some(share) = self.protocol.upload_budget().map(UploadBudget::share) {
+            _ = self.upload.share.set(Box::new(share));
+        }
         self.upload.uninvited.set(expects_continue);
         let mut pump = Pump { exchange: self.clone(), body, first, discarded: 0, complete: false, stall: None };
         runtime::spawn(std::future::poll_fn(move |cx| pump.poll(cx)));
@@ -138,8 +145,9 @@ impl<B: UploadBody> Pump<B> {
         let exchange = self.exchange.clone();
         let state = &exchange.upload;
         loop {
+            let has_room = state.credit.get() > 0 && state.share.get().is_none_or(|share| share.has_room());
             // Once the input has ended, all that is left of the body is in memory anyway.
-            let has_credit = state.credit.get() > 0 || state.input.get() != Input::Open;
+            let has_credit = has_room || state.input.get() != Input::Open;
             let wanted = match state.mode.get() {
                 Mode::Over | Mode::Stopping => return Poll::Ready(()),
                 Mode::Discarding if self.discarded > MAX_DISCARDED => return Poll::Ready(()),
@@ -183,6 +191,7 @@ impl<B: UploadBody> Pump<B> {
             self.discarded += data.len() as u64;
         } else if !data.is_empty() {
             self.exchange.upload.credit.update(|credit| credit - (PIECE_OVERHEAD + data.len()) as i64);
+            self.exchange.upload.share.get().inspect(|share| share.spend(PIECE_OVERHEAD + data.len()));
             self.exchange.emit(Kind::Data, 0, data);
         }
     }

@@ -1,5 +1,7 @@
 //! Gathers what h2 writes in one turn. It flushes after every DATA frame of more than a few
 //! hundred bytes, which would cost each reply its own TLS record and system call.
+//!
+//! It also hands h2 its input in rounds, between which the streams can take their frames.
 
 use crate::engine::net::Transport;
 use bytes::{Buf, BytesMut};
@@ -12,6 +14,8 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 /// No more is accepted until this much has been passed on.
 const MAX_GATHERED: usize = 48 * 1024;
+/// The input of one round.
+pub(super) const MAX_ROUND: usize = 64 * 1024;
 
 #[derive(Clone)]
 pub(super) struct Cork(Rc<RefCell<Inner>>);
@@ -19,17 +23,24 @@ pub(super) struct Cork(Rc<RefCell<Inner>>);
 struct Inner {
     transport: Box<dyn Transport>,
     gathered: BytesMut,
+    read_in_round: usize,
 }
 
 impl Cork {
     pub fn new(transport: Box<dyn Transport>) -> Self {
-        Self(Rc::new(RefCell::new(Inner { transport, gathered: BytesMut::new() })))
+        Self(Rc::new(RefCell::new(Inner { transport, gathered: BytesMut::new(), read_in_round: 0 })))
+    }
+
+    /// For reading on once h2 has gone.
+    pub fn end_round(&self) {
+        self.0.borrow_mut().read_in_round = 0;
     }
 
     /// Polls h2, and then sends what it wrote. `None` if the socket has failed.
     pub fn around<T>(&self, cx: &mut Context, poll: impl FnOnce(&mut Context) -> Poll<T>) -> Poll<Option<T>> {
         let outcome = poll(cx);
         let inner = &mut *self.0.borrow_mut();
+        inner.read_in_round = 0;
         let flushed = inner.poll_pass_on(cx).map_ok(|()| {
             // An idle connection holds no buffer.
             inner.gathered = BytesMut::new();
@@ -55,7 +66,15 @@ impl Inner {
 
 impl AsyncRead for Cork {
     fn poll_read(self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0.borrow_mut().transport).poll_read(cx, buffer)
+        let inner = &mut *self.0.borrow_mut();
+        if inner.read_in_round >= MAX_ROUND {
+            cx.waker().wake_by_ref();
+            return Poll::Pending;
+        }
+        let room = buffer.remaining();
+        ready!(Pin::new(&mut inner.transport).poll_read(cx, buffer))?;
+        inner.read_in_round += room - buffer.remaining();
+        Poll::Ready(Ok(()))
     }
 }
 

@@ -6,11 +6,12 @@
 mod cork;
 mod stream;
 mod upload;
+mod windows;
 
 use crate::engine::channel::protocol::CloseCause;
 use crate::engine::net::Transport;
 use crate::engine::proto::Connection;
-use crate::engine::proto::multiplexed::{CONNECTION_WINDOW, MAX_STREAMS, STREAM_WINDOW, Streams};
+use crate::engine::proto::multiplexed::{MAX_STREAMS, STREAM_WINDOW, Streams};
 use crate::engine::runtime::LazyTimer;
 use crate::engine::runtime::{Sleep, sleep, timeout};
 use bytes::Bytes;
@@ -22,9 +23,12 @@ use std::rc::Rc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use windows::{WIDE_CONNECTION_WINDOW, Windows};
 
 /// What one stream may have queued for the socket.
 const MAX_SEND_BUFFER: usize = 64 * 1024;
+/// h2 counts a waiting frame as 256 bytes. This is room for two rounds in frames of one byte, which take ten.
+const SMALL_FRAME_BUDGET: usize = cork::MAX_ROUND * 2 / 10 * 256;
 /// How long a client without requests has to acknowledge a GOAWAY, and then to fall silent.
 const GRACE: Duration = Duration::from_secs(1);
 /// The longest that a client is heard out after the last frame.
@@ -36,7 +40,8 @@ pub(super) async fn serve(transport: Box<dyn Transport>, connection: Rc<Connecti
     let mut handshake = h2::server::Builder::new()
         .max_concurrent_streams(MAX_STREAMS)
         .initial_window_size(STREAM_WINDOW)
-        .initial_connection_window_size(CONNECTION_WINDOW)
+        .initial_connection_window_size(WIDE_CONNECTION_WINDOW)
+        .data_frame_budget(SMALL_FRAME_BUDGET)
         .max_header_list_size(connection.server().config.max_header_size as u32)
         .max_send_buffer_size(MAX_SEND_BUFFER)
         // A page that is left cancels all of its requests at once.
@@ -48,7 +53,8 @@ pub(super) async fn serve(transport: Box<dyn Transport>, connection: Rc<Connecti
     });
     let Some(frames) = opened.await else { return };
 
-    let mut session = Session { frames, streams: Streams::new(connection), timer, goaway_timer: None };
+    let mut session =
+        Session { frames, streams: Streams::new(connection), windows: Windows::default(), timer, goaway_timer: None };
     let cause = poll_fn(|cx| cork.around(cx, |cx| session.poll(cx))).await.unwrap_or(CloseCause::Failed);
     session.streams.connection.close_cause.set(cause);
     drop(session);
@@ -58,6 +64,7 @@ pub(super) async fn serve(transport: Box<dyn Transport>, connection: Rc<Connecti
 struct Session {
     frames: h2::server::Connection<Cork, Bytes>,
     streams: Rc<Streams>,
+    windows: Windows,
     timer: LazyTimer,
     /// Runs from the GOAWAY of an idle connection, and knows whether frames were then unsent.
     goaway_timer: Option<(Pin<Box<Sleep>>, bool)>,
@@ -73,16 +80,21 @@ impl Session {
         if self.streams.is_dismissed() {
             self.frames.graceful_shutdown();
         }
+        self.windows.compact();
+        self.windows.adjust(&mut self.frames, cx);
         let mut has_accepted = false;
         while let Poll::Ready(accepted) = self.frames.poll_accept(cx) {
             match accepted {
-                Some(Ok((request, responder))) => stream::spawn(request, responder, self.streams.clone()),
+                Some(Ok((request, responder))) => {
+                    stream::spawn(request.map(|body| self.windows.watch(body)), responder, self.streams.clone())
+                }
                 Some(Err(error)) if error.is_io() || error.is_remote() => return Poll::Ready(CloseCause::Failed),
                 Some(Err(_)) => return Poll::Ready(CloseCause::Malformed),
                 None => return Poll::Ready(CloseCause::Ordinary),
             }
             has_accepted = true;
         }
+        self.windows.adjust(&mut self.frames, cx);
         // A new stream wakes this task however it ends.
         if has_accepted { Poll::Pending } else { self.poll_idle(cx) }
     }
@@ -115,6 +127,8 @@ impl Session {
 async fn linger(mut transport: Cork) -> std::io::Result<()> {
     transport.shutdown().await?;
     let mut unwanted = vec![0; 1024];
-    while timeout(GRACE, transport.read(&mut unwanted)).await?? > 0 {}
+    while timeout(GRACE, transport.read(&mut unwanted)).await?? > 0 {
+        transport.end_round();
+    }
     Ok(())
 }

@@ -2,7 +2,7 @@
 //! reset or its connection has gone, and that aborts the exchange.
 
 use super::MAX_SEND_BUFFER;
-use super::upload::Upload;
+use super::upload::{SharedInbox, Upload};
 use crate::engine::content;
 use crate::engine::exchange::ReplyBody;
 use crate::engine::proto::Connection;
@@ -10,7 +10,7 @@ use crate::engine::proto::multiplexed::{self, Fault, Streams, unless_stalled};
 use crate::engine::runtime;
 use bytes::Bytes;
 use h2::server::SendResponse;
-use h2::{Reason, RecvStream, SendStream};
+use h2::{Reason, SendStream};
 use http::header::TRAILER;
 use http::{Method, Request, StatusCode};
 use hyper::body::Body;
@@ -31,7 +31,7 @@ impl From<h2::Error> for Cut {
     }
 }
 
-pub(super) fn spawn(request: Request<RecvStream>, mut responder: SendResponse<Bytes>, streams: Rc<Streams>) {
+pub(super) fn spawn(request: Request<Option<SharedInbox>>, mut responder: SendResponse<Bytes>, streams: Rc<Streams>) {
     let mut request = Some(request);
     runtime::spawn(async move {
         let connection = &streams.connection;
@@ -46,7 +46,7 @@ pub(super) fn spawn(request: Request<RecvStream>, mut responder: SendResponse<By
 
 /// The request is lent, so that the task does not hold room for it twice.
 async fn answer(
-    request: &mut Option<Request<RecvStream>>,
+    request: &mut Option<Request<Option<SharedInbox>>>,
     responder: &mut SendResponse<Bytes>,
     streams: &Rc<Streams>,
 ) -> Result<(), Cut> {
@@ -81,15 +81,14 @@ async fn answer(
 }
 
 fn admit(
-    request: Request<RecvStream>,
+    request: Request<Option<SharedInbox>>,
     responder: &mut SendResponse<Bytes>,
     connection: &Connection,
 ) -> Result<Request<Upload>, Fault> {
-    let (mut parts, stream) = request.into_parts();
-    let stream = Some(stream).filter(|stream| !stream.is_end_stream());
-    multiplexed::normalise(&mut parts, stream.is_some(), &connection.server().config)?;
+    let (mut parts, inbox) = request.into_parts();
+    multiplexed::normalise(&mut parts, inbox.is_some(), &connection.server().config)?;
     let mut length = None;
-    if stream.is_some() {
+    if inbox.is_some() {
         // A body of known length may cross with its head, and nothing that follows it would.
         length = multiplexed::declared_length(&parts.headers).filter(|_| !parts.headers.contains_key(TRAILER));
         // An unwanted body costs only its stream, so there is nothing to gain by waiting.
@@ -97,7 +96,7 @@ fn admit(
             _ = responder.send_informational(multiplexed::bare_head(StatusCode::CONTINUE));
         }
     }
-    Ok(Request::from_parts(parts, Upload { stream, length }))
+    Ok(Request::from_parts(parts, Upload { inbox, length }))
 }
 
 async fn send_body(stream: &mut SendStream<Bytes>, body: &mut ReplyBody, connection: &Connection) -> Result<(), Cut> {

@@ -16,6 +16,8 @@ const DATA: u64 = 0;
 const LAST_KNOWN_FRAME: u64 = 0x0d;
 const CONTROL_STREAM: u64 = 0;
 const MAX_CONTROL_FRAME: u64 = 4096;
+/// quinn joins the packets that have waited, and JavaScript takes a body by whole pieces.
+const MAX_PIECE: usize = 16 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Expecting {
@@ -137,7 +139,7 @@ impl RecvStream for Frames {
                 Err(TooLarge) => return Poll::Ready(Err(self.fail(Code::H3_EXCESSIVE_LOAD))),
             }
             // The read keeps no state of its own, so it can be made anew at each poll.
-            let read = ready!(pin!(self.stream.read_chunk(usize::MAX, true)).poll(cx));
+            let read = ready!(pin!(self.stream.read_chunk(MAX_PIECE, true)).poll(cx));
             match read {
                 Ok(Some(chunk)) => self.input = chunk.bytes,
                 Ok(None) if self.cutter.is_within_frame() => return Poll::Ready(Err(self.fail(Code::H3_FRAME_ERROR))),

@@ -8,7 +8,7 @@ pub use reply::{Undelivered, bare_head, finish_head, trailers_of};
 pub use request::{Fault, declared_length, normalise};
 
 use crate::engine::content::PendingReply;
-use crate::engine::exchange::{Origin, Protocol, UploadBody};
+use crate::engine::exchange::{Origin, Protocol, UploadBody, UploadBudget};
 use crate::engine::net::Limit;
 use crate::engine::proto::Connection;
 use crate::engine::proto::connection::Dismissal;
@@ -22,8 +22,8 @@ use std::time::{Duration, Instant};
 pub const MAX_STREAMS: u32 = 128;
 /// How much of a request body a client may send before it is read.
 pub const STREAM_WINDOW: u32 = 256 * 1024;
-/// Enough for every stream, so that unread bodies never hold up another.
-pub const CONNECTION_WINDOW: u32 = MAX_STREAMS * STREAM_WINDOW;
+/// The same, for all the bodies of a connection.
+pub const CONNECTION_WINDOW: u32 = 4 * 1024 * 1024;
 
 /// A cancelled request frees its stream while its handler runs on, so the limit on streams does
 /// not bound the work that a client can cause. This does.
@@ -33,6 +33,7 @@ const RESET_PERIOD: Duration = Duration::from_secs(10);
 /// What the streams of one connection share.
 pub struct Streams {
     pub connection: Rc<Connection>,
+    uploads: UploadBudget,
     resets: Cell<u32>,
     counted_since: Cell<Instant>,
 }
@@ -40,7 +41,12 @@ pub struct Streams {
 impl Streams {
     pub fn new(connection: Rc<Connection>) -> Rc<Self> {
         connection.dismissal.set(Dismissal::GoAway);
-        Rc::new(Self { connection, resets: Cell::new(0), counted_since: Cell::new(Instant::now()) })
+        Rc::new(Self {
+            connection,
+            uploads: UploadBudget::default(),
+            resets: Cell::new(0),
+            counted_since: Cell::new(Instant::now()),
+        })
     }
 
     /// Makes a stream's request an exchange.
@@ -70,6 +76,10 @@ impl Streams {
 impl Protocol for Streams {
     fn origin(&self) -> &Origin {
         &self.connection.origin
+    }
+
+    fn upload_budget(&self) -> Option<&UploadBudget> {
+        Some(&self.uploads)
     }
 
     /// A stream ends outside the task that times the connection.
