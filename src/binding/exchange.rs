@@ -1,13 +1,18 @@
 //! What JavaScript can do with an exchange.
 
-use super::attachment::{on_exchange, post};
+use super::attachment::{on_exchange, post, with_attachment};
+use super::loan::lend;
 use super::plain::Plain;
 use super::values::{Source, collect};
 use crate::engine::channel::protocol::ReplyOptions;
 use crate::engine::channel::{Command, Reply};
 use crate::engine::exchange::parse_fields;
+use crate::engine::runtime::table::Handle;
 use napi::{Error, Result};
 use napi_derive::napi;
+
+/// A body up to this size may leave together with other replies, for which it must be copied.
+const MAX_COPIED_BODY: usize = 16 * 1024;
 
 // d.ts: export function reply(attachment: number, exchange: number, word: number, head: string, body: Source): void
 /// `word` holds the status and the [`ReplyOptions`].
@@ -17,18 +22,39 @@ impl Plain<5> for ReplyCall {
     type Output = ();
 
     fn call([attachment, exchange, word, head, body]: [Source; 5]) -> Result<()> {
-        let mut head_length = 0;
+        let (mut head_length, mut is_copied) = (0, true);
         let data = collect(|data| {
             head.append_latin1(data)?;
             head_length = data.len();
-            body.append(data)
+            body.append_unless_over(MAX_COPIED_BODY, data).map(|outcome| is_copied = outcome)
         })?;
         let word = word.number()? as u32;
         let (status, options) = (word as u16, ReplyOptions(word >> ReplyOptions::SHIFT));
-        let reply = Reply { status, options, data, head_length };
-        post(attachment.number()?, exchange.number()?, |handle| Command::Reply(handle, reply));
+        let reply = Reply { status, options, data, head_length, loan: None };
+        let (attachment, exchange) = (attachment.number()?, exchange.number()?);
+        if !is_copied {
+            return body.with_bytes(|body| reply_in_place(attachment, Handle::from_number(exchange), reply, body));
+        }
+        post(attachment, exchange, |handle| Command::Reply(handle, reply));
         Ok(())
     }
+}
+
+/// If this thread leads the exchange's loop, the body is written now, and only what the socket leaves is copied.
+#[inline(never)]
+fn reply_in_place(attachment: f64, exchange: Handle, mut reply: Reply, body: &[u8]) {
+    with_attachment(attachment, |attachment| {
+        let commands = &attachment.commands;
+        if commands.leads(exchange) {
+            return lend(body, |loan| {
+                commands.post(exchange, Command::Reply(exchange, Reply { loan: Some(loan), ..reply }));
+                commands.flush();
+            });
+        }
+        // Copied first, so that this thread does not wait while another writes.
+        lend(body, |loan| reply.loan = Some(loan));
+        commands.post(exchange, Command::Reply(exchange, reply));
+    });
 }
 
 /// Gives the size of the piece.

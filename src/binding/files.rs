@@ -206,7 +206,7 @@ pub fn reply_with_file(
 ) -> Result<()> {
     let data = collect(|data| head.append_latin1(data))?;
     let (status, options) = (status_and_options as u16, ReplyOptions(status_and_options >> ReplyOptions::SHIFT));
-    let reply = Reply { status, options, head_length: data.len(), data };
+    let reply = Reply { status, options, head_length: data.len(), data, loan: None };
     let file = Excerpt::recall(key, version as u64, span(start, length));
     on_exchange(attachment, exchange, move |exchange| {
         content::reply_with_file(&exchange, reply, file, unpack_terms(compression))

@@ -13,6 +13,7 @@ mod files;
 mod inline;
 #[cfg(target_os = "linux")]
 mod libuv;
+mod loan;
 mod multipart;
 mod plain;
 mod raw;

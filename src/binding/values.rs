@@ -1,5 +1,5 @@
-//! Moving bytes across the boundary. They are always copied: JavaScript may change, detach or
-//! free its memory at any time after a call. Another thread may write to a `SharedArrayBuffer` even
+//! Moving bytes across the boundary. They are copied before the call returns: JavaScript may change, detach or
+//! free its memory at any time after it. Another thread may write to a `SharedArrayBuffer` even
 //! during the call, so no plain reference is ever made to one.
 
 use napi::bindgen_prelude::{FromNapiValue, TypeName, ValidateNapiValue};
@@ -88,31 +88,27 @@ impl Source {
 
     /// Appends a string as UTF-8, or bytes as they are.
     pub fn append(self, out: &mut Vec<u8>) -> Result<()> {
+        self.append_unless_over(usize::MAX, out).map(drop)
+    }
+
+    /// The same, but a `Uint8Array` of more than `limit` bytes that is not shared is left where it is.
+    /// False if it was.
+    pub fn append_unless_over(self, limit: usize, out: &mut Vec<u8>) -> Result<bool> {
         match self.text_length() {
-            Some(units) if units <= MAX_UNMEASURED => self.encode(sys::napi_get_value_string_utf8, 3 * units, out),
-            Some(_) => self.encode(sys::napi_get_value_string_utf8, self.utf8_length()?, out),
-            None => self.append_bytes(out),
+            Some(units) if units <= MAX_UNMEASURED => self.encode(sys::napi_get_value_string_utf8, 3 * units, out)?,
+            Some(_) => self.encode(sys::napi_get_value_string_utf8, self.utf8_length()?, out)?,
+            None => match self.view()? {
+                view if view.length > limit && !view.is_shared => return Ok(false),
+                view => view.append(out)?,
+            },
         }
+        Ok(true)
     }
 
     /// A copy of a `Uint8Array`.
     pub fn to_vec(self) -> Result<Vec<u8>> {
         let mut copy = Vec::new();
-        self.append_bytes(&mut copy).map(|()| copy)
-    }
-
-    fn append_bytes(self, out: &mut Vec<u8>) -> Result<()> {
-        let View { data, length, is_shared } = self.view()?;
-        out.try_reserve(length).map_err(|error| Error::from_reason(error.to_string()))?;
-        if is_shared {
-            // SAFETY: the memory is valid during this call, and atomics allow for other threads' writes.
-            let bytes = unsafe { std::slice::from_raw_parts(data.cast::<AtomicU8>(), length) };
-            out.extend(bytes.iter().map(|byte| byte.load(Relaxed)));
-        } else {
-            // SAFETY: only this thread's JavaScript can reach the memory, and it is not running.
-            out.extend_from_slice(unsafe { std::slice::from_raw_parts(data, length) });
-        }
-        Ok(())
+        self.view()?.append(&mut copy).map(|()| copy)
     }
 
     /// Lends the memory of a `Uint8Array` that is not shared. `action` must not call into JavaScript.
@@ -157,6 +153,22 @@ struct View {
     data: *mut u8,
     length: usize,
     is_shared: bool,
+}
+
+impl View {
+    fn append(self, out: &mut Vec<u8>) -> Result<()> {
+        let View { data, length, is_shared } = self;
+        out.try_reserve(length).map_err(|error| Error::from_reason(error.to_string()))?;
+        if is_shared {
+            // SAFETY: the memory is valid during this call, and atomics allow for other threads' writes.
+            let bytes = unsafe { std::slice::from_raw_parts(data.cast::<AtomicU8>(), length) };
+            out.extend(bytes.iter().map(|byte| byte.load(Relaxed)));
+        } else {
+            // SAFETY: only this thread's JavaScript can reach the memory, and it is not running.
+            out.extend_from_slice(unsafe { std::slice::from_raw_parts(data, length) });
+        }
+        Ok(())
+    }
 }
 
 /// Builds bytes in a scratch buffer, so that the result is allocated once and at its true size.

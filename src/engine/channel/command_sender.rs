@@ -49,6 +49,11 @@ impl<T> CommandSender<T> {
         Some(&self.queues[self.home?].event_loop)
     }
 
+    /// Whether this thread makes the turns of the loop that issued `target`.
+    pub fn leads(&self, target: Handle) -> bool {
+        self.home == Some(target.loop_index()) && self.home().is_some_and(SharedLoop::js_leads)
+    }
+
     /// Sends a command to the loop that issued `target`.
     pub fn post(&self, target: Handle, command: Command<T>) {
         self.post_to(target.loop_index(), command);

@@ -14,9 +14,19 @@ use std::time::Duration;
 pub struct Reply {
     pub status: u16,
     pub options: ReplyOptions,
-    /// The head's `name:value\n` lines, then the body unless it is streamed.
+    /// The head's `name:value\n` lines, then the body unless it is streamed or lent.
     pub data: Vec<u8>,
     pub head_length: usize,
+    pub loan: Option<Arc<dyn Loan>>,
+}
+
+/// A large body, which may still be in the memory of the JavaScript that is giving it.
+pub trait Loan: Send + Sync {
+    fn length(&self) -> usize;
+
+    /// `consume` gives how many of the bytes it has used, and the rest are returned. It must not
+    /// block. A second call finds no bytes.
+    fn take(&self, consume: &mut dyn FnMut(&[u8]) -> usize) -> Bytes;
 }
 
 impl Reply {

@@ -12,7 +12,7 @@ pub mod protocol;
 pub mod record;
 
 pub use command_sender::CommandSender;
-pub use commands::{Command, CommandQueue, Reply, WakePolicy};
+pub use commands::{Command, CommandQueue, Loan, Reply, WakePolicy};
 pub use event_queues::EventQueues;
 pub use event_sender::{EventSender, EventSenders};
 pub use events::{Doorbell, EventQueue, Reader};

@@ -47,6 +47,7 @@ pub fn parse_fields(lines: &Bytes, fields: &mut HeaderMap) -> Option<Option<Reas
 pub fn parse_reply(reply: Reply, mut headers: HeaderMap) -> Option<Response<Content>> {
     let mut body = Bytes::from(reply.data);
     let reason = parse_fields(&body.split_to(reply.head_length), &mut headers)?;
+    let body = reply.loan.map_or(body, |loan| loan.take(&mut |_| 0));
     let streams = reply.options.has(ReplyOptions::STREAMS);
     let mut response = Response::new(if streams { Content::Stream } else { Content::Whole(body) });
     *response.status_mut() = StatusCode::from_u16(reply.status).ok()?;

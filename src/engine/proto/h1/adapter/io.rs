@@ -6,6 +6,7 @@
 
 use super::framer::{Framer, Framing, Step};
 use super::rendered::Rendered;
+use crate::engine::channel::Loan;
 use crate::engine::net::Transport;
 use crate::engine::proto::h1::state::{H1State, Phase};
 use bytes::{Buf, Bytes, BytesMut};
@@ -114,7 +115,11 @@ impl<T: Transport> H1Io<T> {
     /// Never waits, so that hyper cannot put anything behind the stand-in.
     fn write_rendered(&mut self, cx: &mut Context, mut reply: Rendered, stand_in: &[u8]) -> io::Result<usize> {
         self.state.adapter.compat.as_ref().inspect(|compat| compat.is_flushed.set(false));
+        let loan = reply.take_loan();
         let [head, body] = reply.complete(stand_in);
+        if let Some(loan) = loan {
+            return self.write_lent(cx, head, &*loan).map(|()| stand_in.len());
+        }
         let written = match Pin::new(&mut self.transport).poll_write_vectored(cx, &[head, body].map(IoSlice::new))? {
             Poll::Ready(written) => written,
             Poll::Pending => 0,
@@ -123,6 +128,28 @@ impl<T: Transport> H1Io<T> {
             self.unsent = Bytes::from([head, body].concat()).slice(written..);
         }
         Ok(stand_in.len())
+    }
+
+    /// Writes for as long as the transport takes bytes, since the rest must be copied.
+    #[inline(never)]
+    fn write_lent(&mut self, cx: &mut Context, mut head: &[u8], loan: &dyn Loan) -> io::Result<()> {
+        let mut outcome = Ok(());
+        let rest = loan.take(&mut |body| {
+            let mut rest = body;
+            while !rest.is_empty() {
+                match Pin::new(&mut self.transport).poll_write_vectored(cx, &[head, rest].map(IoSlice::new)) {
+                    Poll::Pending | Poll::Ready(Ok(0)) => break,
+                    Poll::Ready(Ok(written)) => {
+                        let of_head = written.min(head.len());
+                        (head, rest) = (&head[of_head..], &rest[written - of_head..]);
+                    }
+                    Poll::Ready(Err(error)) => (outcome, rest) = (Err(error), &[]),
+                }
+            }
+            body.len() - rest.len()
+        });
+        self.unsent = if head.is_empty() { rest } else { [head, &rest].concat().into() };
+        outcome
     }
 
     fn poll_unsent(&mut self, cx: &mut Context) -> Poll<io::Result<()>> {

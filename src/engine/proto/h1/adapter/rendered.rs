@@ -4,15 +4,16 @@
 //! connection lives on, and the lines that it adds to the stand-in are added to the reply.
 
 use super::head_text::HeadText;
-use crate::engine::channel::Reply;
+use crate::engine::channel::{Loan, Reply};
 use http::StatusCode;
 use std::cell::RefCell;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// hyper gives a reply with this status no framing of its own.
 pub(super) const STAND_IN: StatusCode = StatusCode::NO_CONTENT;
 const STAND_IN_LINE: &[u8] = b"HTTP/1.1 204 No Content\r\n";
-/// Of the head and the body. A larger reply would gain little, and what does not leave at once is copied.
+/// Of the head and a body that is not lent. A larger reply would gain little, and what does not leave at once is copied.
 const MAX_SIZE: usize = 16 * 1024;
 /// For the length and hyper's lines.
 const ROOM: usize = 96;
@@ -55,14 +56,20 @@ impl Rendered {
         let is_usual = reply.data.len() <= MAX_SIZE && !matches!(reply.status, ..200 | 204 | 304);
         let Some(status) = StatusCode::from_u16(reply.status).ok().filter(|_| is_usual) else { return Err(reply) };
         let (lines, body) = reply.data.split_at(reply.head_length);
+        let length = reply.loan.as_ref().map_or(body.len(), |loan| loan.length());
         let framed = LAST.with_borrow_mut(|last| {
             let head = last.head_for(status, lines, keeps_spelling)?;
-            Some((with_length(head, body.len(), keeps_spelling)?, head.keep_alive.clone().unwrap_or_default()))
+            Some((with_length(head, length, keeps_spelling)?, head.keep_alive.clone().unwrap_or_default()))
         });
         match framed {
             Some((head, keep_alive)) => Ok(Self { status, head, keep_alive, keeps_spelling, reply }),
             None => Err(reply),
         }
+    }
+
+    /// A body that follows what `complete` gives.
+    pub(super) fn take_loan(&mut self) -> Option<Arc<dyn Loan>> {
+        self.reply.loan.take()
     }
 
     /// Takes hyper's head of the stand-in, and gives the head and the body to send in its place.
