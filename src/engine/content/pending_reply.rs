@@ -10,6 +10,7 @@ use crate::engine::exchange::{
     Aborted, Content, Exchange, Given, Pieces, ReplyBody, ReplyGuard, UploadBody, parse_reply, plain_response,
     settle_framing,
 };
+use http::header::TRANSFER_ENCODING;
 use http::{HeaderMap, Response, StatusCode, request::Parts};
 use std::pin::Pin;
 use std::rc::Rc;
@@ -118,6 +119,12 @@ impl<B: UploadBody> Future for PendingReply<B> {
             }
         };
         let declared_length = settle_framing(&mut response, self.is_head);
+        if matches!(response.body(), Content::Boxed(_))
+            && !response.headers().contains_key(TRANSFER_ENCODING)
+            && let (Content::Boxed(body), Some(outlet)) = (response.body_mut(), exchange.protocol.clone().file_outlet())
+        {
+            body.as_mut().offer_outlet(outlet);
+        }
         let (guard, status) = (self.guard.take().ok_or(Aborted)?, response.status());
         Poll::Ready(Ok(response.map(|content| ReplyBody::new(content, declared_length, guard, status))))
     }

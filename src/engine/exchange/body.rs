@@ -1,7 +1,7 @@
 //! A reply's body as a protocol pulls it, and the queue of what JavaScript streams.
 
 use super::state::State;
-use super::{Exchange, Forms, ReplyGuard};
+use super::{Exchange, FileOutlet, Forms, ReplyGuard};
 use crate::engine::channel::protocol::Kind;
 use bytes::{Bytes, BytesMut};
 use http::{HeaderMap, Response, StatusCode};
@@ -31,7 +31,12 @@ impl std::fmt::Display for Aborted {
 
 impl std::error::Error for Aborted {}
 
-pub type BoxedBody = Pin<Box<dyn Body<Data = Bytes, Error = Aborted>>>;
+pub trait EngineBody: Body<Data = Bytes, Error = Aborted> {
+    /// Offers a body that is a file a cheaper way out than its frames.
+    fn offer_outlet(self: Pin<&mut Self>, _outlet: Rc<dyn FileOutlet>) {}
+}
+
+pub type BoxedBody = Pin<Box<dyn EngineBody>>;
 
 #[derive(Default)]
 pub enum Content {
@@ -110,6 +115,8 @@ impl Exchange {
 
 /// What JavaScript writes, as the source of another body.
 pub struct Pieces(pub Rc<Exchange>);
+
+impl EngineBody for Pieces {}
 
 impl Body for Pieces {
     type Data = Bytes;

@@ -16,12 +16,12 @@ mod state;
 pub mod stats;
 mod upload;
 
-pub use body::{Aborted, BoxedBody, Content, Pieces, ReplyBody};
+pub use body::{Aborted, BoxedBody, Content, EngineBody, Pieces, ReplyBody};
 pub use budget::UploadBudget;
 pub use forms::Forms;
 pub use guard::ReplyGuard;
 pub use head::{parse_fields, parse_reply, plain_response, settle_framing};
-pub use protocol::{Origin, Protocol, Takeover};
+pub use protocol::{FileOutlet, Origin, Protocol, Sending, Takeover};
 pub use registry::Exchanges;
 pub use upload::UploadBody;
 

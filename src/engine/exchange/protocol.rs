@@ -7,7 +7,12 @@ use crate::engine::runtime::table::Handle;
 use bytes::Bytes;
 use http::HeaderMap;
 use std::cell::{Cell, Ref, RefCell};
+use std::fs::File;
+use std::io;
+use std::ops::Range;
 use std::pin::Pin;
+use std::rc::Rc;
+use std::sync::Arc;
 
 /// What JavaScript is told of a connection with each of its requests.
 pub struct Origin {
@@ -20,6 +25,16 @@ pub struct Origin {
 /// Another protocol for a connection. It gets the transport and the bytes already read past the
 /// request, and runs in the connection's task.
 pub type Takeover = Box<dyn FnOnce(Box<dyn Transport>, Bytes) -> Pin<Box<dyn Future<Output = ()>>>>;
+
+pub type Sending = Pin<Box<dyn Future<Output = io::Result<u64>>>>;
+
+/// A way for a body to send a file without reading it.
+pub trait FileOutlet {
+    /// Sends some of the start of `range`, after the frames given so far. The body must then give
+    /// as many bytes of any kind, which are counted and not sent. `TimedOut` means that the client
+    /// has stalled. After any other error, the body may go on by itself.
+    fn send(self: Rc<Self>, file: Arc<File>, range: Range<u64>) -> Sending;
+}
 
 /// One connection's side of its exchanges.
 pub trait Protocol {
@@ -43,6 +58,11 @@ pub trait Protocol {
     /// True if it sends them by itself, in place of a frame of the body.
     fn send_trailers(&self, _trailers: &HeaderMap) -> bool {
         false
+    }
+
+    /// For a reply whose bytes go on the wire as they are, under a declared length.
+    fn file_outlet(self: Rc<Self>) -> Option<Rc<dyn FileOutlet>> {
+        None
     }
 
     /// The reply's guard has been finished or dropped.

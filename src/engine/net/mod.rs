@@ -5,6 +5,8 @@ mod io_batch;
 mod limits;
 pub mod listener;
 mod replayed;
+#[cfg(target_os = "linux")]
+mod send_file;
 mod socket;
 mod stream;
 pub mod tls;

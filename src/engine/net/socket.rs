@@ -11,6 +11,7 @@ use std::io::{self, IoSlice};
 use std::pin::Pin;
 use std::rc::{Rc, Weak};
 use std::task::{Context, Poll, Waker, ready};
+use std::time::Duration;
 use tokio::io::ReadBuf;
 
 /// The size of an ordinary read. It is what hyper would ask for.
@@ -44,7 +45,7 @@ pub struct BufferedSocket {
     batch: Rc<IoBatch>,
     _registration: Registration,
     readable: Readiness,
-    writable: Readiness,
+    pub(super) writable: Readiness,
     /// The poller has seen the end of the input, which may lie behind bytes that are not yet read.
     has_peer_closed: Cell<bool>,
     input: RefCell<Input>,
@@ -237,7 +238,7 @@ impl BufferedSocket {
             *stall = None;
             return Poll::Ready(outcome);
         }
-        let Some(timeout) = self.batch.limits.stall_timeout.duration() else { return Poll::Pending };
+        let Some(timeout) = self.stall_timeout() else { return Poll::Pending };
         ready!(stall.get_or_insert_with(|| Box::pin(runtime::sleep(timeout))).as_mut().poll(cx));
         *stall = None;
         // The kernel reports room only when a third of its buffer is free. A slow reader has
@@ -247,6 +248,10 @@ impl BufferedSocket {
             io::ErrorKind::WouldBlock => io::ErrorKind::TimedOut.into(),
             _ => error,
         }))
+    }
+
+    pub(super) fn stall_timeout(&self) -> Option<Duration> {
+        self.batch.limits.stall_timeout.duration()
     }
 
     /// The protocol has let go, so what is held gets one chance.

@@ -3,7 +3,7 @@
 
 use super::encoder::Encoder;
 use super::{Coding, PurgeOnDrop, fits_in_turn};
-use crate::engine::exchange::{Aborted, BoxedBody};
+use crate::engine::exchange::{Aborted, BoxedBody, EngineBody};
 use crate::engine::runtime::offload;
 use bytes::Bytes;
 use hyper::body::{Body, Frame};
@@ -98,6 +98,8 @@ impl Compressed {
         (size, work)
     }
 }
+
+impl EngineBody for Compressed {}
 
 impl Body for Compressed {
     type Data = Bytes;

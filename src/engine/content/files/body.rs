@@ -6,7 +6,7 @@
 use super::cache::{self, BlockingMode};
 use super::disk::{self, Found, Stamp};
 use super::entry::{Entry, split_key};
-use crate::engine::exchange::{Aborted, Content, plain_response};
+use crate::engine::exchange::{Aborted, Content, EngineBody, FileOutlet, Sending, plain_response};
 use crate::engine::runtime::offload;
 use bytes::Bytes;
 use http::header::CONTENT_LENGTH;
@@ -16,11 +16,17 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::pin::Pin;
-use std::sync::Arc;
+use std::rc::Rc;
+use std::sync::{Arc, LazyLock};
 use std::task::{Context, Poll, ready};
 
 /// A stalled download holds about two of these.
 const PIECE_SIZE: u64 = 128 * 1024;
+/// This much is read even where there is an outlet, so that the file is checked before its reply is whole.
+const LAST_PIECE_SIZE: u64 = 4096;
+
+/// Stands for bytes that an outlet has sent. It is never read.
+static FILLER: LazyLock<Vec<u8>> = LazyLock::new(|| vec![0; 1024 * 1024]);
 
 pub enum Source {
     Known(Arc<Entry>),
@@ -52,7 +58,7 @@ impl Excerpt {
         let head = std::mem::take(response);
         *response.body_mut() = Content::Later(Box::pin(async move {
             match offload::wait_for_disk(move || self.open()).await {
-                Some(Ok(reader)) => head.map(|_| Content::Boxed(Box::pin(Download { reader, reading: None }))),
+                Some(Ok(reader)) => head.map(|_| Content::Boxed(Box::pin(Download::new(reader)))),
                 _ => plain_response(StatusCode::SERVICE_UNAVAILABLE),
             }
         }));
@@ -127,14 +133,45 @@ type Reading = Pin<Box<dyn Future<Output = Option<io::Result<Bytes>>>>>;
 struct Download {
     reader: Reader,
     reading: Option<Reading>,
+    outlet: Option<Rc<dyn FileOutlet>>,
+    sending: Option<Sending>,
+    /// Bytes that the outlet has sent, and for which filler is still to be given.
+    sent: u64,
 }
 
 impl Download {
+    fn new(reader: Reader) -> Self {
+        Self { reader, reading: None, outlet: None, sending: None, sent: 0 }
+    }
+
     fn left(&self) -> u64 {
         self.reader.range.end - self.reader.range.start
     }
 
     fn poll_piece(&mut self, cx: &mut Context) -> Poll<Option<Bytes>> {
+        if self.sent == 0
+            && let Some(outlet) = self.outlet.as_ref().filter(|_| self.left() > PIECE_SIZE)
+        {
+            let Reader { file, range, .. } = &self.reader;
+            let send = || outlet.clone().send(file.clone(), range.start..range.end - LAST_PIECE_SIZE);
+            let outcome = ready!(self.sending.get_or_insert_with(send).as_mut().poll(cx));
+            self.sending = None;
+            match outcome {
+                Ok(sent) => self.sent = sent,
+                Err(error) if error.kind() == io::ErrorKind::TimedOut => return Poll::Ready(None),
+                // Not every file system can do it. Any other fault is met again by reading and writing.
+                Err(_) => self.outlet = None,
+            }
+        }
+        if self.sent == 0 {
+            return self.poll_read(cx);
+        }
+        let size = self.sent.min(FILLER.len() as u64);
+        self.sent -= size;
+        Poll::Ready(Some(Bytes::from_static(&FILLER[..size as usize])))
+    }
+
+    fn poll_read(&mut self, cx: &mut Context) -> Poll<Option<Bytes>> {
         let left = self.left();
         let reading = match &mut self.reading {
             Some(reading) => reading,
@@ -153,6 +190,12 @@ impl Download {
         let piece = ready!(reading.as_mut().poll(cx));
         self.reading = None;
         Poll::Ready(piece.and_then(Result::ok))
+    }
+}
+
+impl EngineBody for Download {
+    fn offer_outlet(mut self: Pin<&mut Self>, outlet: Rc<dyn FileOutlet>) {
+        self.outlet = Some(outlet);
     }
 }
 

@@ -107,6 +107,11 @@ impl Protocol for H1State {
         !self.is_http10.get() && self.adapter.send_trailers(trailers)
     }
 
+    #[cfg(target_os = "linux")]
+    fn file_outlet(self: Rc<Self>) -> Option<Rc<dyn crate::engine::exchange::FileOutlet>> {
+        (!self.origin().is_secure.get()).then_some(self)
+    }
+
     fn reply_ended(&self, is_whole: bool) {
         debug_assert!(self.is_reply_due());
         if matches!(self.phase.replace(Phase::Idle), Phase::Writing(_)) && !is_whole && self.is_http10.get() {

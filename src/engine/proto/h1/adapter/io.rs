@@ -245,6 +245,9 @@ impl<T: Transport> AsyncWrite for H1Io<T> {
         if let Some(reply) = self.state.adapter.rendered.take() {
             return Poll::Ready(self.write_rendered(cx, reply, &parts[0]));
         }
+        if let Some(size) = self.state.adapter.bypass.take_filler(parts) {
+            return Poll::Ready(Ok(size));
+        }
         ready!(self.poll_unsent(cx))?;
         let Self { transport, state, .. } = &mut *self;
         match &state.adapter.compat {
@@ -270,6 +273,7 @@ impl<T: Transport> AsyncWrite for H1Io<T> {
             }
         }
         ready!(Pin::new(transport).poll_flush(cx))?;
+        state.adapter.bypass.note_flush(cx);
         ready!(self.poll_finish_reply(cx));
         self.state.adapter.is_writing.set(false);
         Poll::Ready(Ok(()))

@@ -6,8 +6,10 @@
 //! | `io` | hyper must take every end of input either for a departure or for a half-close, and does not say when a reply has left. |
 //! | `rendered`, `head_text` | A header map for the usual reply costs more than the rest of writing it. |
 //! | `node_compat`, `spelling` | hyper lower-cases names, sends no interim replies, sends only declared trailers, and answers a malformed head by itself. |
+//! | `bypass` | hyper takes a body only from memory, and `sendfile` never brings it there. |
 //! | `dormant` | hyper keeps 16 KiB of buffers for an idle connection. |
 
+mod bypass;
 mod chunk_scan;
 mod dormant;
 mod framer;
@@ -27,6 +29,7 @@ use super::state::H1State;
 use crate::engine::channel::protocol::CloseCause;
 use crate::engine::channel::record::SentHead;
 use crate::engine::net::Transport;
+use bypass::Bypass;
 use bytes::Bytes;
 use dormant::Hyper;
 use http::HeaderMap;
@@ -45,13 +48,20 @@ pub(super) struct AdapterState {
     is_writing: Cell<bool>,
     /// Why the framer has kept a head from hyper.
     refusal: Cell<Option<&'static str>>,
+    bypass: Bypass,
     compat: Option<Box<NodeCompat>>,
 }
 
 impl AdapterState {
     pub fn new(node_compat: bool) -> Self {
         let compat = node_compat.then(Box::default);
-        Self { rendered: Cell::new(None), is_writing: Cell::new(false), refusal: Cell::new(None), compat }
+        Self {
+            rendered: Cell::new(None),
+            is_writing: Cell::new(false),
+            refusal: Cell::new(None),
+            bypass: Bypass::default(),
+            compat,
+        }
     }
 
     pub fn raw(&self) -> Option<&RawOutput> {
