@@ -141,6 +141,9 @@ const ReplyOptions = Object.freeze({
 /** What a piece of a request body counts for beside its bytes, so that credit bounds their number too. */
 const PIECE_OVERHEAD = 256
 
+/** Over HTTP/2 and HTTP/3, JavaScript grants credit each time that this much of a body has been read. */
+const SHARED_GRANT_STEP = 8192
+
 /** How far the reading of a tunnel runs ahead of JavaScript. */
 const TUNNEL_WINDOW = 131072
 
@@ -245,6 +248,7 @@ module.exports = {
   PIECE_OVERHEAD,
   Refusal,
   ReplyOptions,
+  SHARED_GRANT_STEP,
   SendStatus,
   TUNNEL_WINDOW,
   VERSIONS,

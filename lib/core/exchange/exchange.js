@@ -60,12 +60,8 @@ class Exchange extends RequestHead {
     const flags = batch.words[at + Word.FLAGS]
     /** The whole body if it came with the head: a string when it is ASCII. */
     this.inlineBody = flags & Flag.BODY_INLINE ? cutBody(batch, at, flags) : null
-<<<<<<< HEAD
     if (flags & Flag.HAS_DEADLINE) this.#deadline = deadlineOf(batch, at)
-    if (flags & Flag.BODY_FOLLOWS) this.#upload = new Upload(queue, this.handle)
-=======
     if (flags & Flag.BODY_FOLLOWS) this.#upload = new Upload(queue, this.handle, this.version[0] !== '1')
->>>>>>> a384a99 (Give each HTTP/2 and HTTP/3 connection a budget for request bodies)
   }
 
   get hasBody() {
