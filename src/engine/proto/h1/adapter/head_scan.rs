@@ -97,9 +97,10 @@ fn value_of<'a>(line: &'a [u8], name_and_colon: &[u8]) -> Option<&'a [u8]> {
     (name.last() == Some(&b':') && name.eq_ignore_ascii_case(name_and_colon)).then_some(value)
 }
 
+/// Only letters, as in Node. A proxy that appends `.a.example://b/` to a host's name would reach another host.
 #[cold]
 fn has_scheme(target: &[u8]) -> bool {
-    let letters = target.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count();
+    let letters = target.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
     letters > 0 && target[letters..].starts_with(b"://")
 }
 
