@@ -138,7 +138,7 @@ const ReplyOptions = Object.freeze({
   KEEPS_UPLOAD: 4,
 })
 
-/** What a piece of a request body counts for beside its bytes, so that credit bounds their number too. */
+/** What a piece of a request body or a tunnel counts for beside its bytes, so that credit bounds their number too. */
 const PIECE_OVERHEAD = 256
 
 /** Over HTTP/2 and HTTP/3, JavaScript grants credit each time that this much of a body has been read. */

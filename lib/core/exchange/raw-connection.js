@@ -2,7 +2,7 @@
 // A connection as bytes: what is written beside HTTP/1, and both directions once HTTP has ended on it.
 
 const native = require('../../native')
-const { CloseCause, Kind, TUNNEL_WINDOW } = require('./records')
+const { CloseCause, Kind, PIECE_OVERHEAD, TUNNEL_WINDOW } = require('./records')
 
 /** `writeAside` gives false from here on. */
 const HIGH_WATER_MARK = 64 * 1024
@@ -99,7 +99,7 @@ class RawConnection {
       case Kind.TUNNEL_OPENED:
         return observer.onOpen(payload)
       case Kind.TUNNEL_DATA:
-        this.#unacknowledged += payload.length
+        this.#unacknowledged += PIECE_OVERHEAD + payload.length
         observer.onData(payload)
         return this.#acknowledge()
       case Kind.TUNNEL_INPUT_ENDED:

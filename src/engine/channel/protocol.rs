@@ -144,7 +144,7 @@ impl ReplyOptions {
     }
 }
 
-/// What a piece of a request body counts for beside its bytes, so that credit bounds their number too.
+/// What a piece of a request body or a tunnel counts for beside its bytes, so that credit bounds their number too.
 pub const PIECE_OVERHEAD: usize = 256;
 /// Over HTTP/2 and HTTP/3, JavaScript grants credit each time that this much of a body has been read.
 pub const SHARED_GRANT_STEP: usize = 8 * 1024;

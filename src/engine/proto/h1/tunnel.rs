@@ -2,7 +2,7 @@
 
 use super::raw::{End, RawOutput};
 use super::state::H1State;
-use crate::engine::channel::protocol::{CloseCause, Kind, TUNNEL_WINDOW};
+use crate::engine::channel::protocol::{CloseCause, Kind, PIECE_OVERHEAD, TUNNEL_WINDOW};
 use crate::engine::exchange::{Exchange, Takeover};
 use crate::engine::net::{Transport, linger};
 use crate::engine::proto::{Connection, LoopState};
@@ -102,7 +102,7 @@ impl<'a> Tunnel<'a> {
                 }
             }))?;
             self.is_read = piece.is_empty();
-            self.raw.unconsumed.update(|bytes| bytes + piece.len());
+            self.raw.unconsumed.update(|bytes| bytes + PIECE_OVERHEAD + piece.len());
             self.connection.emit(if self.is_read { Kind::TunnelInputEnded } else { Kind::TunnelData }, 0, piece);
         }
         Poll::Ready(Ok(()))
