@@ -7,6 +7,7 @@ use super::limits::Limits;
 use super::socket::{BufferedSocket, READ_SIZE};
 use crate::engine::runtime::{self, Instant, contain};
 use std::cell::{Cell, RefCell};
+use std::io::ErrorKind;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 use std::time::Duration;
@@ -122,7 +123,11 @@ fn release(socket: Rc<BufferedSocket>) {
 /// After a panic nobody knows which of their bytes were moved, so these sockets cannot go on.
 fn or_break_off(sockets: &[Rc<BufferedSocket>], action: impl FnOnce()) {
     if contain(action).is_none() {
-        sockets.iter().for_each(|socket| socket.break_off());
+        for socket in sockets {
+            // Input that has already arrived can be read even after a shutdown.
+            socket.received(Err(ErrorKind::Other.into()));
+            socket.break_off();
+        }
     }
 }
 
