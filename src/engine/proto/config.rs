@@ -8,6 +8,7 @@ use http::{HeaderMap, HeaderValue};
 use parking_lot::RwLock;
 use std::sync::Arc;
 
+#[cfg_attr(test, derive(Default))]
 pub struct Config {
     pub max_header_size: usize,
     pub max_headers_count: usize,

@@ -7,6 +7,8 @@ pub mod h1;
 pub mod h2;
 #[cfg(feature = "http3")]
 pub mod h3;
+#[cfg(test)]
+pub mod in_memory;
 mod loop_state;
 mod multiplexed;
 mod negotiation;

@@ -104,3 +104,6 @@ fn is_malformed(input: &[u8]) -> bool {
     let mut headers = vec![httparse::EMPTY_HEADER; memchr::memchr_iter(b'\n', input).count()];
     httparse::Request::new(&mut headers).parse(input).is_err()
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,1 +1,0 @@
-//! Whole connections over in-memory streams.
