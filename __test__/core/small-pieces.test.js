@@ -19,26 +19,26 @@ test('a queue gives back the bytes that it was given, whatever the sizes of the 
   }
 })
 
-const SERVERS = `
-  const { App } = require('unode-rs')
-  const { serve } = require('unode-rs/fetch')
-  const { tell } = require(${JSON.stringify(require.resolve('../support/program'))})
-  const say = (length) => \`read \${length}.\`
-  const servers = {
-    'App bytes()': (ready) => new App().post('/', async (req) => say((await req.bytes()).length)).listen({ port: 0, host: '127.0.0.1' }, ready),
-    'fetch text()': (ready) => serve({ port: 0, bind: '127.0.0.1', fetch: async (req) => new Response(say((await req.text()).length)) }, ready),
-    'fetch blob()': (ready) => serve({ port: 0, bind: '127.0.0.1', fetch: async (req) => new Response(say((await req.blob()).size)) }, ready),
-  }
-  servers[process.argv[1]](({ port }) => tell('listening', { port }))
-`
+const PROGRAM = `${__dirname}/programs/readers.js`
+const SMALL_HEAP = ['--max-old-space-size=24', '--max-semi-space-size=1']
+const CHUNKS = JSON.stringify('x'.repeat(249_998)).replace(/./g, '1\r\n$&\r\n')
+const CHUNKED = { 'Transfer-Encoding': 'chunked', 'Content-Type': 'text/plain' }
 
-for (const reader of ['App bytes()', 'fetch text()', 'fetch blob()']) {
+for (const reader of [
+  'App bytes()',
+  'App body()',
+  'App, late',
+  'fetch text()',
+  'fetch blob()',
+  'http, late',
+  'express.text()',
+]) {
   test(`${reader} reads a body in one-byte chunks within a small heap`, async (t) => {
-    const flags = ['--max-old-space-size=24', '--max-semi-space-size=1']
-    const program = await serveProgram(t, [...flags, '-e', SERVERS, reader], { cwd: __dirname })
+    const program = await serveProgram(t, [...SMALL_HEAP, PROGRAM], { given: { reader } })
     const wire = await program.connect()
-    wire.send(`${head('POST /', { 'Transfer-Encoding': 'chunked' })}${'1\r\nx\r\n'.repeat(250_000)}0\r\n\r\n`)
+    wire.send(`${head('POST /', CHUNKED)}${CHUNKS}0\r\n\r\n`)
     await new Promise((resolve) => wire.socket.once('data', resolve).once('close', resolve))
+    assert.equal(program.exit, null)
     await wire.received('read 250000.')
   })
 }
