@@ -13,7 +13,7 @@ const MAY_IMPORT = {
   fetch: ['core'],
   http: ['core'],
   https: ['core', 'http'],
-  register: ['core', 'http', 'https'],
+  register: ['core', 'http', 'https', 'express'],
   express: ['core', 'http', 'https'],
   core: ['native'],
   native: [],

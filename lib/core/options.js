@@ -9,6 +9,7 @@ const { COMPRESSION_RULES } = require('./content/compression')
 const { codedError } = require('./errors')
 const { MAX_IO_THREADS } = require('./exchange/records')
 const { trustProxyRule } = require('./exchange/proxy-trust')
+const { preset } = require('./preset')
 
 const MAX_INT32 = 2 ** 31 - 1
 
@@ -180,20 +181,24 @@ const pickEngineOptions = (options) =>
 
 /**
  * @param {object} options
- * @param {{ rules?: Record<string, Rule>, defaults?: Partial<Settings> }} [front] an entry point's own
+ * @param {{ rules?: Record<string, Rule>, defaults?: Partial<Settings>, stated?: Partial<Settings> }} [front] an entry
+ *   point's own. `stated` is what the program gave under the entry point's names, and so wins over the preload's flags
  * @returns {Settings}
  */
-function resolveSettings(options, { rules, defaults } = {}) {
+function resolveSettings(options, { rules, defaults, stated } = {}) {
   checkOptions(options, { ...ENGINE_RULES, ...rules })
   const given = Object.fromEntries(
     Object.entries(pickEngineOptions(options)).filter(([, value]) => value !== undefined),
   )
-  const settings = { ...DEFAULTS, reusePort: sharesPortsByDefault(), ...defaults, ...given }
-  if (given.threads === 'auto') settings.threads = Math.min(availableParallelism(), 256)
+  const settings = { ...DEFAULTS, reusePort: sharesPortsByDefault(), ...defaults, ...preset, ...stated, ...given }
+  if (String(settings.threads) === 'auto') settings.threads = Math.min(availableParallelism(), 256)
+  // The flag is for those of the process's servers that have TLS.
+  if (!settings.tls && given.http3 === undefined) delete settings.http3
   return { ioThreads: settings.threads, ...settings }
 }
 
 module.exports = {
+  ENGINE_RULES,
   resolveSettings,
   pickEngineOptions,
   checkOptions,

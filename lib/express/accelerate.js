@@ -10,12 +10,16 @@ const { createRequest } = require('./request')
 const { createResponse } = require('./response')
 const { createRouting } = require('./routing/router')
 
+/** Under `--express`, what loads as the user's Express is already ours, perhaps of another copy of this package. */
+const kAccelerated = Symbol.for('unode-rs.accelerated')
+
 /**
  * @param {import('./installation').Installation} installation
  * @returns {any}
  */
 function accelerate(installation) {
   const stock = installation.express
+  if (stock[kAccelerated]) return stock
   const { Router, adopt } = createRouting(installation)
   const { application, prepare } = createApplication(installation, adopt)
 
@@ -36,6 +40,7 @@ function accelerate(installation) {
     { application, request, response, Router, static: createStatic(installation) },
     createBodyParsers(installation),
   )
+  Object.defineProperty(express, kAccelerated, { value: true })
   return Object.setPrototypeOf(express, stock)
 }
 

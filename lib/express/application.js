@@ -1,6 +1,7 @@
 'use strict'
 // What an app has beyond Express's own: `listen` on the engine, our router, and our settings.
 
+const { preset } = require('../core/preset')
 const { isPrimary } = require('../core/threads/identity')
 const { withPlainQueryPath } = require('./form')
 const { listen, ENGINE_OPTIONS } = require('./listen')
@@ -9,6 +10,8 @@ const { rejections, SETTING: CATCH_ASYNC_ERRORS } = require('./routing/rejection
 const { addWebSockets } = require('./websockets')
 
 const QUERY_PARSER = 'query parser fn'
+/** While Express has this setting on, a mounted app takes `trust proxy` from its parent. */
+const HAS_DEFAULT_TRUST = '@@symbol:trust_proxy_default'
 
 /**
  * @param {import('./installation').Installation} installation
@@ -51,6 +54,10 @@ function createApplication(installation, adopt) {
     Object.defineProperty(app, ENGINE_OPTIONS, { value: engineOptionsFrom(options) })
     const { trustProxy } = app[ENGINE_OPTIONS]
     if (trustProxy !== undefined) app.set('trust proxy', trustProxy)
+    else if (preset.trustProxy !== undefined) {
+      app.set('trust proxy', preset.trustProxy)
+      Object.defineProperty(app.settings, HAS_DEFAULT_TRUST, { value: true })
+    }
     app.set(QUERY_PARSER, app.get(QUERY_PARSER))
     addWebSockets(app)
     if (!isExpress4) adoptLazyRouter(app)

@@ -81,7 +81,8 @@ class ServerState {
       keepAliveTimeout: server.keepAliveTimeout,
       stallTimeout: 0,
     }
-    const settings = resolveSettings(options.engine ?? {}, { defaults })
+    const stated = Object.fromEntries(Object.entries(defaults).filter(([name]) => options[name] !== undefined))
+    const settings = resolveSettings(options.engine ?? {}, { defaults, stated })
     this.#configured = { ...settings }
     this.engine = new Engine(settings, {
       onRequest: (exchange) => dispatch(this, exchange),

@@ -9,6 +9,7 @@ const { Server: NetServer } = require('node:net')
 const { kHandle, kListenOnHandle, kPipeName } = require('../core/node-internals')
 const { clusterWorker } = require('../core/server/cluster')
 const { invalidOption } = require('../core/options')
+const { flagOf, preset } = require('../core/preset')
 const { nextTick } = require('../core/timers')
 
 const UV_TCP_IPV6ONLY = 1
@@ -37,6 +38,7 @@ function enrol(server, engineOptions, engine) {
   const needs = Object.entries(engineOptions ?? {})
     .filter(([, value]) => value !== undefined)
     .map(([name]) => `"engine.${name}"`)
+  needs.push(...Object.keys(preset).map((name) => `${flagOf(name)} in UNODE_OPTIONS`))
   standings.set(server, { needs, engine, listenArgs: null, reason: null, isLeft: false })
 }
 

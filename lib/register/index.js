@@ -5,17 +5,29 @@
 const http = require('node:http')
 const https = require('node:https')
 const { syncBuiltinESMExports } = require('node:module')
-const { Server: SecureServer } = require('../http/secure-server')
-const { Server, createServer } = require('../http/server')
+const { preset } = require('../core/preset')
+const { parseFlags } = require('./flags')
 
-/**
- * @param {any} [options]
- * @param {http.RequestListener} [listener]
- */
-function createSecureServer(options, listener) {
-  return new SecureServer(options, listener)
+function replaceServers() {
+  const { Server: SecureServer } = require('../http/secure-server')
+  const { Server, createServer } = require('../http/server')
+
+  /**
+   * @param {any} [options]
+   * @param {http.RequestListener} [listener]
+   */
+  function createSecureServer(options, listener) {
+    return new SecureServer(options, listener)
+  }
+
+  Object.assign(http, { createServer, Server })
+  Object.assign(https, { createServer: createSecureServer, Server: SecureServer })
+  syncBuiltinESMExports()
 }
 
-Object.assign(http, { createServer, Server })
-Object.assign(https, { createServer: createSecureServer, Server: SecureServer })
-syncBuiltinESMExports()
+const { off, express, ...options } = parseFlags(process.env.UNODE_OPTIONS ?? '')
+if (!off) {
+  Object.assign(preset, options)
+  replaceServers()
+  if (express) require('./express').accelerateEveryExpress()
+}
