@@ -1,4 +1,5 @@
 import type { KeyObject, X509Certificate } from 'node:crypto'
+import type { SecureContext } from 'node:tls'
 
 /** PEM, as text or as its bytes. */
 export type Pem = string | Uint8Array
@@ -25,6 +26,11 @@ export interface TlsIdentity {
 export interface TlsOptions extends TlsIdentity {
   /** Certificates by server name, such as `example.com` or `*.example.com`. Other names get `cert`. */
   sni?: Readonly<Record<string, TlsIdentity>>
+  /** Chooses the certificate for a server name, ahead of `sni`. An error refuses the client. Not with `http3`. */
+  SNICallback?: (
+    servername: string,
+    callback: (error: Error | null, context?: SecureContext | TlsIdentity | null) => void,
+  ) => unknown
   /** Asks clients for a certificate. Default: false. */
   requestCert?: boolean
   /** With `requestCert`: false lets every client in, and leaves `authorized` to the handler. Default: true. */

@@ -100,7 +100,7 @@ function tlsOf({ tls, ssl, http3, server, app, serverOptions }) {
   if (serverOptions?.blockList)
     throw invalidOption('The engine has no "blockList", so "serverOptions" cannot be honoured')
   if (tls != null) return tls
-  if (serverOptions?.key || serverOptions?.pfx) return tlsFromServerOptions(serverOptions)
+  if (serverOptions?.key || serverOptions?.pfx || serverOptions?.SNICallback) return tlsFromServerOptions(serverOptions)
   if (!ssl && !http3) return undefined
   const mapped = tlsFromUws(server ?? app ?? undefined)
   if (mapped !== undefined) return mapped

@@ -19,7 +19,7 @@ const HONOURED = list(`
   backlog exclusive fd handle host ipv6Only path port readableAll reusePort signal writableAll
   http.STATUS_CODES http.maxHeaderSize --max-http-header-size
 
-  ALPNProtocols ca cert ciphers crl dhparam ecdhCurve handshakeTimeout honorCipherOrder key maxVersion minVersion
+  ALPNProtocols SNICallback ca cert ciphers crl dhparam ecdhCurve handshakeTimeout honorCipherOrder key maxVersion minVersion
   passphrase pfx rejectUnauthorized requestCert secureOptions secureProtocol sessionIdContext sessionTimeout ticketKeys
   addContext getTicketKeys setOptions setSecureContext setTicketKeys
   tls.DEFAULT_CIPHERS tls.DEFAULT_ECDH_CURVE tls.DEFAULT_MAX_VERSION tls.DEFAULT_MIN_VERSION tls.setDefaultCACertificates

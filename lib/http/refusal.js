@@ -33,9 +33,17 @@ function reportRefusal(state, refusal, facts) {
     state.server.emit('drop', peer.address && ends)
     return
   }
-  // The engine has closed it, so only its addresses are left.
-  const socket = Object.assign(new net.Socket(), { [kPeerName]: () => peer, [kSockName]: () => local }).destroy()
-  state.server.emit('tlsClientError', handshakeError(refusal, facts), socket)
+  state.server.emit('tlsClientError', handshakeError(refusal, facts), standIn(state, facts).destroy())
 }
 
-module.exports = { reportRefusal }
+/**
+ * For a client whose handshake is not over. Only its addresses are known.
+ * @param {import('./server-state').ServerState} state
+ * @param {string} facts
+ */
+function standIn(state, facts) {
+  const [peer, local] = [state.addressIn(facts, 'peer'), state.addressIn(facts, 'local')]
+  return Object.assign(new net.Socket(), { [kPeerName]: () => peer, [kSockName]: () => local, server: state.server })
+}
+
+module.exports = { reportRefusal, standIn }

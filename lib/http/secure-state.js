@@ -151,6 +151,8 @@ class SecureState {
   addContext(name, context) {
     const server = this.#server
     this.#node.addContext.call(server, name, context)
+    // Node's own callback is all that looks at these contexts.
+    if (this.#options.SNICallback) return
     const options = optionsBehind(context ?? {})
     if (!options) return stepAside(server, `The context for "${name}" was made before unode-rs/https was loaded`)
     this.#contexts.unshift([name, { ...options }])

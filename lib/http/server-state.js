@@ -88,6 +88,7 @@ class ServerState {
       onRequest: (exchange) => dispatch(this, exchange),
       onConnection: (queue, handle, facts, secure) => this.#onConnection(queue, handle, facts, secure),
       onRefusal: (refusal, facts) => reportRefusal(this, refusal, facts),
+      onServerName: (lookup) => require('./server-name').answerServerName(this, lookup),
       onJoin: () => void (this.#attempt ?? nextTick(() => this.#announce())),
       close: (timeout) => {
         const drained = this.stopListening(timeout)

@@ -277,6 +277,7 @@ export interface TlsTicketKey {
 /** Keys, certificates and lists are DER. */
 export interface TlsMaterial {
   identities: Array<TlsIdentity>
+  looksUpNames: boolean
   clients?: TlsClients
   tls12: boolean
   tls13: boolean
@@ -295,6 +296,20 @@ export interface TransportOptions {
 
 /** Without a server at `attachment`, it only checks the material. */
 export function renewTls(attachment: number, material: TlsMaterial): void
+
+/** Answers `ServerName`. Without identities, the server's own are served. */
+export function serveName(attachment: number, lookup: number, identities: Array<TlsIdentity>): void
+
+/** Answers `ServerName` by closing the connection. */
+export function refuseName(attachment: number, lookup: number): void
+
+/** `exporter` is a connection's fact of that name. Nothing if TLS does not allow the arguments. */
+export function exportKeyingMaterial(
+  exporter: Uint8Array,
+  length: number,
+  label: string,
+  context?: Uint8Array | undefined | null,
+): Buffer | null
 
 /** Durations are seconds, and zero means none. */
 export interface WebSocketSettings {

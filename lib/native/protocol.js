@@ -42,6 +42,8 @@ const Kind = Object.freeze({
   CLIENT_REFUSED: 36,
   /** A fault for the server's log. The payload is its message. It has no handle. */
   FAULT: 37,
+  /** A handshake waits for an answer to the number `value`. The payload holds facts. It has no handle. */
+  SERVER_NAME: 50,
 })
 
 /** Set in the kind word when the payload travels beside the record. */

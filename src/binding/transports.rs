@@ -1,9 +1,9 @@
 //! TLS, HTTP/2 and HTTP/3 as JavaScript sets them up. It has read the files and decoded the PEM.
 
 use super::attachment::with_attachment;
-use crate::engine::net::tls::{ClientPolicy, Identity, Material, Offer, TicketKey, Tls};
+use crate::engine::net::tls::{self, Answer, ClientPolicy, Identity, Material, Offer, TicketKey, Tls};
 use crate::engine::proto::Transports;
-use napi::bindgen_prelude::Uint8Array;
+use napi::bindgen_prelude::{Buffer, Uint8Array};
 use napi::{Error, Result};
 use napi_derive::napi;
 use std::time::Duration;
@@ -33,6 +33,7 @@ pub struct TlsTicketKey {
 #[napi(object, object_to_js = false)]
 pub struct TlsMaterial {
     pub identities: Vec<TlsIdentity>,
+    pub looks_up_names: bool,
     pub clients: Option<TlsClients>,
     pub tls12: bool,
     pub tls13: bool,
@@ -50,12 +51,21 @@ pub struct TransportOptions {
     pub http3: bool,
 }
 
+fn copy(list: Vec<Uint8Array>) -> Vec<Vec<u8>> {
+    list.iter().map(|der| der.to_vec()).collect()
+}
+
+impl From<TlsIdentity> for Identity {
+    fn from(TlsIdentity { name, key, chain }: TlsIdentity) -> Self {
+        Self { name, key: key.to_vec(), chain: copy(chain) }
+    }
+}
+
 impl From<TlsMaterial> for Material {
     fn from(material: TlsMaterial) -> Self {
-        let copy = |list: Vec<Uint8Array>| list.iter().map(|der| der.to_vec()).collect();
-        let identity = |TlsIdentity { name, key, chain }| Identity { name, key: key.to_vec(), chain: copy(chain) };
         Self {
-            identities: material.identities.into_iter().map(identity).collect(),
+            identities: material.identities.into_iter().map(Identity::from).collect(),
+            looks_up_names: material.looks_up_names,
             clients: material.clients.map(|clients| ClientPolicy {
                 authorities: copy(clients.authorities),
                 default_authorities: copy(clients.default_authorities),
@@ -97,4 +107,33 @@ pub fn renew_tls(attachment: f64, material: TlsMaterial) -> Result<(), String> {
         None => Tls::new(material.into(), Offer { http2: false, http3: false }).map(drop),
     }
     .map_err(invalid_tls)
+}
+
+fn answer_lookup(attachment: f64, lookup: u32, answer: Answer) {
+    with_attachment(attachment, |attachment| {
+        attachment.server.state.config.transports.tls.as_ref().map(|tls| tls.lookups.answer(lookup, answer))
+    });
+}
+
+/// Answers `ServerName`. Without identities, the server's own are served.
+#[napi(catch_unwind)]
+pub fn serve_name(attachment: f64, lookup: u32, identities: Vec<TlsIdentity>) {
+    answer_lookup(attachment, lookup, Answer::Serve(identities.into_iter().map(Identity::from).collect()));
+}
+
+/// Answers `ServerName` by closing the connection.
+#[napi(catch_unwind)]
+pub fn refuse_name(attachment: f64, lookup: u32) {
+    answer_lookup(attachment, lookup, Answer::Refuse);
+}
+
+/// `exporter` is a connection's fact of that name. Nothing if TLS does not allow the arguments.
+#[napi(catch_unwind)]
+pub fn export_keying_material(
+    exporter: Uint8Array,
+    length: u32,
+    label: String,
+    context: Option<Uint8Array>,
+) -> Option<Buffer> {
+    tls::export_keying_material(&exporter, length.try_into().ok()?, &label, context.as_deref()).map(Buffer::from)
 }

@@ -27,6 +27,7 @@ const resolved = Promise.resolve()
  * @property {(exchange: Exchange) => void} onRequest a throw is an uncaught exception
  * @property {(handle: number, facts: string, secure: boolean) => void} [onConnection]
  * @property {(refusal: number, facts: string) => void} [onRefusal]
+ * @property {(lookup: number, facts: string) => void} onServerName
  * @property {(message: string) => void} onFault
  * @property {() => void} onDrained
  */
@@ -150,6 +151,7 @@ class EventQueue {
     else if (kind === Kind.CONNECTION_OPENED)
       this.#handlers.onConnection?.(handle, payload.toString('latin1'), value === 1)
     else if (kind === Kind.CLIENT_REFUSED) this.#handlers.onRefusal?.(value, payload.toString())
+    else if (kind === Kind.SERVER_NAME) this.#handlers.onServerName(value, payload.toString())
     else if (kind === Kind.FAULT) this.#handlers.onFault(payload.toString())
     else this.#watchers.get(handle)?.receive(kind, value, payload)
     return true

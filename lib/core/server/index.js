@@ -35,6 +35,7 @@ const NO_STATS = {
  * @property {(queue: import('../exchange/event-queue').EventQueue, handle: number, facts: string, secure: boolean) => void} [onConnection]
  *   `queue.watch(handle, …)` then hears the connection close
  * @property {(refusal: number, facts: string) => void} [onRefusal] with `nodeCompat`: a client was turned away, for one of `Refusal`
+ * @property {(lookup: import('../tls/name-lookup').NameLookup) => void} [onServerName] in place of `lookup.run()`
  * @property {(timeout: number, isShutdown: boolean) => unknown} [close] its own way of closing, which must call the
  *   server's. It is called when another thread has closed the server, or the cluster has disconnected the process
  * @property {() => void} [onJoin] in a worker, which also joins by itself when the main thread listens again
@@ -198,12 +199,20 @@ class Server {
 
   /** @param {number} id */
   #join(id) {
-    const run = new Run(id, this.isPrimary, this.#front, this.#report)
+    const run = new Run(id, this.isPrimary, this.#front, this.#report, this.#onServerName)
     this.#current = run
     this.#runs.add(run)
     run.drained.then(() => this.#runs.delete(run))
     this.setKeepsAlive(this.#keepsAlive)
     return run
+  }
+
+  /** @type {(attachment: number, lookup: number, facts: string) => void} */
+  #onServerName = (attachment, number, facts) => {
+    const { NameLookup } = require('../tls/name-lookup')
+    const lookup = new NameLookup(attachment, number, facts, this.settings.tls ?? {}, this.#report)
+    if (this.#front.onServerName) this.#front.onServerName(lookup)
+    else lookup.run()
   }
 
   #listRoutes() {

@@ -21,8 +21,9 @@ class Run {
    * @param {boolean} isOwner
    * @param {import('./index').Front} front
    * @param {(error: Error) => void} report
+   * @param {(attachment: number, lookup: number, facts: string) => void} onServerName
    */
-  constructor(id, isOwner, { onRequest, onConnection, onRefusal, routeOf }, report) {
+  constructor(id, isOwner, { onRequest, onConnection, onRefusal, routeOf }, report, onServerName) {
     const serve = traced(onRequest, routeOf)
     let onDrained = () => {}
     /** @type {Promise<void>} */
@@ -34,6 +35,7 @@ class Run {
       onRequest: (exchange) => exchange.isOverdue || serve(exchange),
       onConnection: (handle, facts, secure) => onConnection?.(this.queue, handle, facts, secure),
       onRefusal,
+      onServerName: (lookup, facts) => onServerName(this.queue.attachment, lookup, facts),
       onFault: (message) => report(codedError('UNODE_ENGINE_FAULT', message)),
       onDrained,
     })

@@ -13,7 +13,6 @@ const SESSION_TIMEOUT = 7200
 /** They change who is served or how, and the engine has nothing like them. */
 const LACKING = [
   'ALPNCallback',
-  'SNICallback',
   'allowPartialTrustChain',
   'clientCertEngine',
   'enableTrace',

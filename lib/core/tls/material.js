@@ -8,7 +8,8 @@ const tls = require('node:tls')
 const { codedError, messageOf } = require('../errors')
 const { hasFlag } = require('../flags')
 const { offerUnder } = require('./offer')
-const { kNode } = require('./options')
+const { checkIdentity, kNode } = require('./options')
+const { optionsBehind } = require('./secure-contexts')
 
 const MAX_CHAIN = 10
 
@@ -239,24 +240,68 @@ function namedOf(options, authorities, clients) {
     const name = given.toLowerCase()
     if (seen.has(name)) return []
     seen.add(name)
-    const prefix = `tls.sni['${given}'].`
-    const own = authoritiesOf(identity, prefix)
-    const whole = { passphrase: options.passphrase, ...identity }
-    const archives = archivesOf(whole, prefix)
-    // A client chooses the name that it connects to, and then the Host that it asks for.
-    if (clients && own.some(({ raw }) => !authorities.some((each) => each.raw.equals(raw)))) {
-      throw invalidTls(`${prefix}ca is not in tls.ca. Clients are verified against tls.ca under every name`)
-    }
-    // Node verifies them against what the name's own context has.
-    if (clients && followsNode && rank < contexts.length) {
-      const trusted = [...own, ...archives.flatMap(({ others }) => others)].map((each) => each.raw)
-      const rules = fingerprintOf([...trusted, ...revocationListsOf(identity, prefix)])
-      if (rules !== fingerprintOf([...clients.authorities, ...clients.revocationLists])) {
-        throw invalidTls(`The context for "${given}" has another "ca" or "crl" than its server`)
-      }
-    }
-    return identitiesOf(whole, prefix, [...own, ...authorities], archives).map((each) => ({ ...each, name }))
+    const isNodes = Boolean(followsNode) && rank < contexts.length
+    const own = { identity, name: given, prefix: `tls.sni['${given}'].`, isNodes }
+    return identitiesUnder({ options, authorities, clients }, own).map((each) => ({ ...each, name }))
   })
+}
+
+/**
+ * The identities for one name. Its clients are verified as the server's are, so it may not ask for more or less.
+ * @param {{ options: Tls, authorities: X509Certificate[], clients: ReturnType<typeof clientsOf> }} server
+ * @param {{ identity: Record<string, any>, name: string, prefix: string, isNodes: boolean }} context
+ */
+function identitiesUnder({ options, authorities, clients }, { identity, name, prefix, isNodes }) {
+  const own = authoritiesOf(identity, prefix)
+  const whole = { passphrase: options.passphrase, ...identity }
+  const archives = archivesOf(whole, prefix)
+  // A client chooses the name that it connects to, and then the Host that it asks for.
+  if (clients && own.some(({ raw }) => !authorities.some((each) => each.raw.equals(raw)))) {
+    throw invalidTls(`${prefix}ca is not in tls.ca. Clients are verified against tls.ca under every name`)
+  }
+  const lists = clients ? revocationListsOf(identity, prefix) : []
+  if (lists.some((list) => !clients?.revocationLists.some((each) => each.equals(list)))) {
+    throw invalidTls(`${prefix}crl is not in tls.crl. Clients are verified against tls.crl under every name`)
+  }
+  // Node verifies them against what the name's own context has.
+  if (clients && isNodes) {
+    const trusted = [...own, ...archives.flatMap(({ others }) => others)].map((each) => each.raw)
+    if (fingerprintOf([...trusted, ...lists]) !== fingerprintOf([...clients.authorities, ...clients.revocationLists])) {
+      throw invalidTls(`The context for "${name}" has another "ca" or "crl" than its server`)
+    }
+  }
+  return identitiesOf(whole, prefix, [...own, ...authorities], archives)
+}
+
+/** @type {WeakMap<Tls, Parameters<typeof identitiesUnder>[0]>} */
+const servers = new WeakMap()
+
+/**
+ * The identities in what `SNICallback` has given.
+ * @param {Tls} options
+ * @param {any} context from `tls.createSecureContext()`, or the options of an entry in `sni`
+ * @param {string} name
+ */
+function loadChosen(options, context, name) {
+  const prefix = `tls.SNICallback('${name}').`
+  if (typeof context !== 'object') throw invalidTls(`tls.SNICallback gave a ${typeof context} for "${name}"`)
+  const identity = optionsBehind(context)
+  if (identity === undefined) {
+    throw invalidTls(
+      `The key in the SecureContext for "${name}" is not known, as it was made too early or changed later`,
+    )
+  }
+  if (identity === context) checkIdentity(identity, prefix)
+  let server = servers.get(options)
+  if (server === undefined) {
+    const authorities = authoritiesOf(options, 'tls.')
+    server = { options, authorities, clients: clientsOf(options, authorities, archivesOf(options, 'tls.')) }
+    servers.set(options, server)
+  }
+  const isNodes = Boolean(options[kNode]?.followsNode)
+  // As in Node, a context without a certificate leaves the server's in place.
+  if (isNodes && !hasIdentity(identity)) return []
+  return identitiesUnder(server, { identity, name, prefix, isNodes })
 }
 
 /** @param {Tls} options */
@@ -281,9 +326,11 @@ function loadTls(options) {
   const archives = archivesOf(options, 'tls.')
   const clients = clientsOf(options, authorities, archives)
   const named = namedOf(options, authorities, clients)
-  const hasDefault = hasIdentity(options) || (named.length === 0 && !options[kNode]?.followsNode)
+  const hasDefault =
+    hasIdentity(options) || (named.length === 0 && !options.SNICallback && !options[kNode]?.followsNode)
   return {
     identities: [...(hasDefault ? identitiesOf(options, 'tls.', authorities, archives) : []), ...named],
+    looksUpNames: options.SNICallback !== undefined,
     clients,
     ...offerOf(options),
     ticketKey: options[kNode]?.ticketKey,
@@ -291,4 +338,4 @@ function loadTls(options) {
   }
 }
 
-module.exports = { loadTls }
+module.exports = { loadTls, loadChosen }

@@ -3,7 +3,7 @@
 // Files and PEM are read only at `listen` and at a renewal, and the addon is loaded no sooner.
 
 const { isKeyObject } = require('node:util').types
-const { boolean, checkOptions, duration, invalidOption, location, oneOf, text } = require('../options')
+const { boolean, callable, checkOptions, duration, invalidOption, location, oneOf, text } = require('../options')
 const { tlsSession } = require('./session')
 
 /**
@@ -22,6 +22,9 @@ const { tlsSession } = require('./session')
  */
 
 const kNode = Symbol('node:tls')
+
+// A program may make its contexts for `SNICallback` before its server. node:tls is too slow to load for all.
+if (Reflect.get(process, 'moduleLoadList')?.includes('NativeModule tls')) require('./secure-contexts').noteContexts()
 
 const SOURCES = ['key', 'cert', 'ca', 'crl']
 /** When a renewal gives one of a pair, the other is dropped. */
@@ -60,6 +63,7 @@ const IDENTITY_RULES = {
 const TLS_RULES = {
   ...IDENTITY_RULES,
   sni: { expects: 'an object with a certificate for each name', accepts: (value) => Object(value) === value },
+  SNICallback: callable,
   requestCert: boolean,
   rejectUnauthorized: boolean,
   crl: pem,
@@ -80,12 +84,19 @@ function checkSources(options, rules, prefix) {
   if (twice) throw invalidOption(`Give either "${prefix}${twice}" or "${prefix}${twice}File", not both`)
 }
 
+/**
+ * @param {object} identity
+ * @param {string} prefix
+ */
+const checkIdentity = (identity, prefix) => checkSources(identity, IDENTITY_RULES, prefix)
+
 /** @param {TlsOptions} tls */
 function checkTls(tls) {
   checkSources(tls, TLS_RULES, 'tls.')
+  if (tls.SNICallback) require('./secure-contexts').noteContexts()
   for (const [name, identity] of Object.entries(tls.sni ?? {})) {
     if (!SERVER_NAME.test(name)) throw invalidOption(`"${name}" in "tls.sni" must be a host name, or *. and one`)
-    checkSources(identity, IDENTITY_RULES, `tls.sni['${name}'].`)
+    checkIdentity(identity, `tls.sni['${name}'].`)
   }
 }
 
@@ -163,4 +174,14 @@ function tlsFromUws({ key_file_name, cert_file_name, ca_file_name, passphrase, s
   return ssl_ciphers ? { ...tls, [kNode]: { tuning: { ciphers: decoded(ssl_ciphers) } } } : tls
 }
 
-module.exports = { checkTransports, loadTransports, renewTls, laidOver, tlsFromUws, tlsSession, TLS_RULES, kNode }
+module.exports = {
+  checkTransports,
+  checkIdentity,
+  loadTransports,
+  renewTls,
+  laidOver,
+  tlsFromUws,
+  tlsSession,
+  TLS_RULES,
+  kNode,
+}

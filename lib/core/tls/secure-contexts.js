@@ -30,7 +30,13 @@ function noteContexts() {
  */
 function optionsBehind(given) {
   const native = given.context ?? given
-  return typeof native.setKey === 'function' ? noteContexts().get(native) : given
+  if (!isContext(given)) return given
+  const options = noteContexts().get(native)
+  // It may have been made empty, and then filled through its own methods.
+  return options && !options.cert && !options.pfx && native.getCertificate?.() ? undefined : options
 }
 
-module.exports = { noteContexts, optionsBehind }
+/** @param {any} given */
+const isContext = (given) => typeof (given.context ?? given).setKey === 'function'
+
+module.exports = { noteContexts, optionsBehind, isContext }

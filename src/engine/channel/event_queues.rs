@@ -61,12 +61,13 @@ impl EventQueues {
         }
     }
 
-    /// Tells the thread that owns the server, unless it is far behind.
-    pub fn send_notice(&self, kind: Kind, value: u32, payload: Bytes) {
-        if let Some(queue) = self.open.read().first().filter(|queue| queue.has_room_for_notices()) {
-            queue.push_event(kind, Handle::default(), value, payload);
-            queue.ring();
-        }
+    /// Tells the thread that owns the server, unless it is far behind. False if it is.
+    pub fn send_notice(&self, kind: Kind, value: u32, payload: Bytes) -> bool {
+        let open = self.open.read();
+        let Some(queue) = open.first().filter(|queue| queue.has_room_for_notices()) else { return false };
+        queue.push_event(kind, Handle::default(), value, payload);
+        queue.ring();
+        true
     }
 
     /// Puts a fault in the server's log. Repeats are counted, and named with the next entry.

@@ -79,7 +79,8 @@ impl EventQueue {
         if !self.is_open() {
             return;
         }
-        inbox.notices += usize::from(matches!(kind, Kind::ConnectionOpened | Kind::ClientRefused | Kind::Fault));
+        inbox.notices +=
+            usize::from(matches!(kind, Kind::ConnectionOpened | Kind::ClientRefused | Kind::ServerName | Kind::Fault));
         if payload.len() <= MAX_PACKED_PAYLOAD {
             record::pack_event(&mut inbox.records, kind as u32, handle, value, &payload);
         } else {

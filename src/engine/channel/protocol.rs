@@ -45,6 +45,8 @@ pub enum Kind {
     ClientRefused = 36,
     /// A fault for the server's log. The payload is its message. It has no handle.
     Fault = 37,
+    /// A handshake waits for an answer to the number `value`. The payload holds facts. It has no handle.
+    ServerName = 50,
 }
 
 /// Set in the kind word when the payload travels beside the record.

@@ -12,6 +12,7 @@ pub mod in_memory;
 mod loop_state;
 mod multiplexed;
 mod negotiation;
+mod server_name;
 mod server_state;
 pub mod ws;
 

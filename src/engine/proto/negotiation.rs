@@ -1,8 +1,8 @@
 //! An accepted socket's way to its protocol: the TLS handshake, or a look at its first bytes.
 
-use super::{Connection, ConnectionPermit, LoopState, h1, h2};
+use super::{Connection, ConnectionPermit, LoopState, h1, h2, server_name};
 use crate::engine::channel::protocol::Refusal;
-use crate::engine::channel::record::push_address;
+use crate::engine::channel::record::{push_address, push_field};
 use crate::engine::net::listener::Accepted;
 use crate::engine::net::tls::{self, Tls};
 use crate::engine::net::{BufferedSocket, Replayed, SocketTransport, Transport};
@@ -64,10 +64,12 @@ struct Opened {
 
 async fn shake_hands(tls: &Tls, socket: SocketTransport, connection: &Connection) -> Option<Opened> {
     let context = tls.context();
-    let (refusal, reason) = match in_time(&context, connection, tls::accept(socket, context.clone())).await {
-        Some(Ok(tls::Established { stream, is_http2, facts })) => {
+    let handshake = server_name::accept(tls, context.clone(), socket, connection);
+    let (refusal, reason) = match in_time(&context, connection, handshake).await {
+        Some(Ok(established)) => {
+            let tls::Established { stream, is_http2, facts, exporter } = established?;
             connection.secure(facts?);
-            connection.announce();
+            announce_with_exporter(connection, exporter);
             return Some(Opened { transport: Box::new(stream), is_http2 });
         }
         Some(Err(error)) if error.kind() == io::ErrorKind::InvalidData => (Refusal::HandshakeFailed, error.to_string()),
@@ -76,6 +78,14 @@ async fn shake_hands(tls: &Tls, socket: SocketTransport, connection: &Connection
     };
     connection.server().report_refusal(refusal, connection.origin.facts.take(), &reason);
     None
+}
+
+/// It crosses once, and not with each request as the other facts do.
+fn announce_with_exporter(connection: &Connection, exporter: Option<Vec<u8>>) {
+    let lasting = connection.origin.facts.borrow().clone();
+    exporter.inspect(|sealed| push_field(&mut connection.origin.facts.borrow_mut(), "exporter", sealed));
+    connection.announce();
+    connection.origin.facts.replace(lasting);
 }
 
 /// `None` if the handshake takes too long. Call it from the connection's task.

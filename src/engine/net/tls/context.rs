@@ -31,6 +31,8 @@ pub struct ClientPolicy {
 pub struct Material {
     /// Of those whose names match, the first is served.
     pub identities: Vec<Identity>,
+    /// JavaScript is asked about each server name first.
+    pub looks_up_names: bool,
     pub clients: Option<ClientPolicy>,
     pub tls12: bool,
     pub tls13: bool,
@@ -51,14 +53,18 @@ fn narrowed<T: Copy>(all: &[T], wanted: Option<Vec<u16>>, number_of: impl Fn(&T)
 pub struct Context {
     pub config: Arc<ServerConfig>,
     pub(super) clients: Option<Arc<Clients>>,
+    pub looks_up_names: bool,
     pub handshake_timeout: Option<Duration>,
 }
 
 impl Context {
     pub(super) fn new(material: Material, offer: Offer) -> Result<Self, String> {
-        let Material { identities, clients, tls12, tls13, handshake_timeout, .. } = material;
+        let Material { identities, clients, tls12, tls13, looks_up_names, handshake_timeout, .. } = material;
         if offer.http3 && !tls13 {
             return Err("http3 needs TLSv1.3, which maxVersion rules out".into());
+        }
+        if offer.http3 && looks_up_names {
+            return Err("http3 cannot wait for an SNICallback. Give the certificates in sni".into());
         }
         #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds for every target")]
         let mut provider = ring::default_provider();
@@ -83,6 +89,6 @@ impl Context {
         };
         config.alpn_protocols =
             offer.http2.then_some("h2").into_iter().chain(["http/1.1", "http/1.0"]).map(Vec::from).collect();
-        Ok(Self { config: Arc::new(config), clients, handshake_timeout })
+        Ok(Self { config: Arc::new(config), clients, looks_up_names, handshake_timeout })
     }
 }

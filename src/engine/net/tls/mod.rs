@@ -4,14 +4,20 @@
 
 mod clients;
 mod context;
+mod exporter;
 mod handshake;
+mod hello;
+mod lookups;
 mod names;
 mod session;
 mod stream;
 mod tickets;
 
 pub use context::{ClientPolicy, Context, Identity, Material};
-pub use handshake::{Established, accept};
+pub use exporter::export_keying_material;
+pub use handshake::{Established, Terms, accept};
+pub use hello::Hello;
+pub use lookups::{Answer, Lookups};
 pub use session::{Facts, Session};
 pub use tickets::TicketKey;
 
@@ -21,6 +27,7 @@ use std::sync::Arc;
 pub struct Tls {
     context: RwLock<Arc<Context>>,
     offer: Offer,
+    pub lookups: Lookups,
 }
 
 /// The protocols beside HTTP/1 that handshakes agree to.
@@ -33,7 +40,7 @@ pub struct Offer {
 impl Tls {
     /// The error says what is wrong with the material.
     pub fn new(material: Material, offer: Offer) -> Result<Self, String> {
-        Ok(Self { context: RwLock::new(Arc::new(Context::new(material, offer)?)), offer })
+        Ok(Self { context: RwLock::new(Arc::new(Context::new(material, offer)?)), offer, lookups: Lookups::default() })
     }
 
     /// Sessions from before cannot be resumed, since they were admitted under the old rules.

@@ -16,6 +16,11 @@ pub struct Session<'a> {
     pub chain: &'a [CertificateDer<'static>],
 }
 
+pub(super) fn to_hex(bytes: &[u8]) -> Vec<u8> {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.map(|digit| b"0123456789abcdef"[usize::from(digit)]).collect()
+}
+
 impl Session<'_> {
     /// `None` if the client may not stay: a resumed session skips the verifier,
     /// and its certificate may have expired since.
@@ -28,9 +33,7 @@ impl Session<'_> {
             }
         }
         if let Some(leaf) = self.chain.first() {
-            let digits = leaf.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-            let hex: Vec<u8> = digits.map(|digit| b"0123456789abcdef"[usize::from(digit)]).collect();
-            facts.push(("cert", hex));
+            facts.push(("cert", to_hex(leaf)));
         }
         // It crosses with every request, so it is short. The protocol is one of ours, and rustls
         // has checked the name.

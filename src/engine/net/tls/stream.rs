@@ -116,11 +116,7 @@ impl Write for Output<'_, '_> {
 }
 
 /// Ready once the socket has taken all the records that wait.
-pub(super) fn poll_send(
-    session: &mut ServerConnection,
-    socket: &mut SocketTransport,
-    cx: &mut Context,
-) -> Poll<io::Result<()>> {
+fn poll_send(session: &mut ServerConnection, socket: &mut SocketTransport, cx: &mut Context) -> Poll<io::Result<()>> {
     while session.wants_write() {
         match session.write_tls(&mut Output(socket, cx)) {
             Ok(0) => return Poll::Ready(Err(ErrorKind::WriteZero.into())),

@@ -14,7 +14,7 @@ use tokio::net::TcpStream;
 async fn clients_wait_in_the_backlog_while_javascript_is_far_behind() {
     let mut stage = Stage::with(|config| config.connection_events = true, None);
     let server = stage.attachment.server.clone();
-    (0..5000).for_each(|_| server.state.queues.send_notice(Kind::ClientRefused, 0, Bytes::new()));
+    (0..5000).for_each(|_| _ = server.state.queues.send_notice(Kind::ClientRefused, 0, Bytes::new()));
 
     let host = Some(Ipv4Addr::LOCALHOST.into());
     let listener = Listener::bind(&Endpoint::Tcp { host, port: 0, reuse_port: false, ipv6_only: false }, 1).unwrap();
