@@ -4,7 +4,9 @@
 mod reply;
 mod request;
 
-pub use reply::{Undelivered, bare_head, finish_head, trailers_of};
+#[cfg(feature = "http3")]
+pub use reply::Undelivered;
+pub use reply::{bare_head, finish_head, trailers_of};
 pub use request::{Fault, declared_length, normalise};
 
 use crate::engine::content::PendingReply;
