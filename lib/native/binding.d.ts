@@ -12,6 +12,8 @@ type Waiting<T> = Promise<T>
 
 type Source = string | Uint8Array
 
+export function websocketSend(attachment: number, socket: number, data: Source | ArrayBuffer, flags: number): 0 | 1 | 2
+
 /**
  * Attaches this thread to a server. `on_ring` is called for events of another thread's turn, and
  * `on_turn` for those of its own. Neither keeps the event loop alive.
@@ -61,6 +63,9 @@ export function end(attachment: number, exchange: number, options: number, trail
 export function abort(attachment: number, exchange: number): void
 
 export function grant(attachment: number, exchange: number, bytes: number): void
+
+/** Has a long body of known length cross as one piece, without credit. It comes before the first `grant`. */
+export function gatherUpload(attachment: number, exchange: number): void
 
 export function discardUpload(attachment: number, exchange: number): void
 
@@ -332,8 +337,6 @@ export function websocketUpgrade(
   deflate: string | undefined | null,
   settings: WebSocketSettings,
 ): number
-
-export function websocketSend(attachment: number, socket: number, data: Source, flags: number): 0 | 1 | 2
 
 export function websocketBuffered(attachment: number, socket: number): number
 

@@ -4,16 +4,16 @@
 
 use super::inline::Inline;
 use super::server::{find_server, forget_server};
-use super::values::Source;
+use super::values::{Source, joined_buffer};
 use crate::engine::channel::{Command, record};
 use crate::engine::exchange::Exchange;
 use crate::engine::proto::{Connection, LoopState};
 use crate::engine::runtime::Instant;
 use crate::engine::runtime::table::{Handle, Kind, Table};
 use crate::engine::server::Attachment;
-use napi::bindgen_prelude::{BufferSlice, Function};
+use napi::bindgen_prelude::Function;
 use napi::threadsafe_function::ThreadsafeFunctionCallMode::NonBlocking;
-use napi::{CleanupEnvHook, Env, Error, Result};
+use napi::{CleanupEnvHook, Env, Error, Result, sys};
 use napi_derive::napi;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -115,9 +115,9 @@ pub fn now() -> f64 {
 }
 
 /// The payload of the next record that is marked as attached.
-#[napi(catch_unwind)]
-pub fn take_payload(env: &Env, attachment: f64) -> Result<BufferSlice<'_>> {
-    BufferSlice::copy_from(env, with_attachment(attachment, Attachment::take_payload).flatten().unwrap_or_default())
+#[napi(catch_unwind, ts_return_type = "Buffer")]
+pub fn take_payload(env: &Env, attachment: f64) -> Result<sys::napi_value> {
+    joined_buffer(env, &with_attachment(attachment, Attachment::take_payload).flatten().unwrap_or_default())
 }
 
 /// True if nothing is waiting, in which case the doorbell rings for whatever comes next.

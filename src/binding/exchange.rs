@@ -87,6 +87,12 @@ pub fn grant(attachment: f64, exchange: f64, bytes: u32) {
     on_exchange(attachment, exchange, move |exchange| exchange.grant(bytes));
 }
 
+/// Has a long body of known length cross as one piece, without credit. It comes before the first `grant`.
+#[napi(catch_unwind)]
+pub fn gather_upload(attachment: f64, exchange: f64) {
+    on_exchange(attachment, exchange, |exchange| exchange.gather_upload());
+}
+
 #[napi(catch_unwind)]
 pub fn discard_upload(attachment: f64, exchange: f64) {
     on_exchange(attachment, exchange, |exchange| exchange.discard_upload());

@@ -2,8 +2,9 @@
 //! free its memory at any time after it. Another thread may write to a `SharedArrayBuffer` even
 //! during the call, so no plain reference is ever made to one.
 
+use bytes::Bytes;
 use napi::bindgen_prelude::{FromNapiValue, TypeName, ValidateNapiValue};
-use napi::{Error, Result, Status, ValueType, check_status, sys};
+use napi::{Env, Error, Result, Status, ValueType, check_status, sys};
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
@@ -105,6 +106,26 @@ impl Source {
         Ok(true)
     }
 
+    /// Lends a string as UTF-8, or the bytes of an `ArrayBuffer` or a `Uint8Array`. `action` must not
+    /// call into JavaScript.
+    pub fn with_data<T>(self, action: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        let view = if is_array_buffer(self.env, self.value)? {
+            let (mut data, mut length) = (null_mut(), 0);
+            // SAFETY: the value is alive during this call.
+            check_status!(unsafe { sys::napi_get_arraybuffer_info(self.env, self.value, &mut data, &mut length) })?;
+            Some(if data.is_null() { View::EMPTY } else { View { data: data.cast(), length, is_shared: false } })
+        } else {
+            self.text_length().is_none().then(|| self.view()).transpose()?
+        };
+        match view {
+            // SAFETY: only this thread's JavaScript can reach the memory, and it is not running.
+            Some(View { data, length, is_shared: false }) => {
+                Ok(action(unsafe { std::slice::from_raw_parts(data, length) }))
+            }
+            _ => with_scratch(|scratch| self.append(scratch).map(|()| action(scratch))),
+        }
+    }
+
     /// A copy of a `Uint8Array`.
     pub fn to_vec(self) -> Result<Vec<u8>> {
         let mut copy = Vec::new();
@@ -139,13 +160,18 @@ impl Source {
             return Err(Error::new(Status::InvalidArg, "expected a string or a Uint8Array"));
         }
         if length == 0 || data.is_null() {
-            return Ok(View { data: NonNull::dangling().as_ptr(), length: 0, is_shared: false });
+            return Ok(View::EMPTY);
         }
-        let mut is_array_buffer = false;
-        // SAFETY: N-API has just given `buffer`. This only reads its type, and is false for a shared one.
-        check_status!(unsafe { sys::napi_is_arraybuffer(self.env, buffer, &mut is_array_buffer) })?;
-        Ok(View { data: data.cast(), length, is_shared: !is_array_buffer })
+        Ok(View { data: data.cast(), length, is_shared: !is_array_buffer(self.env, buffer)? })
     }
+}
+
+/// False for a shared one.
+fn is_array_buffer(env: sys::napi_env, value: sys::napi_value) -> Result<bool> {
+    let mut answer = false;
+    // SAFETY: the value is alive during this call, and this only reads its type.
+    check_status!(unsafe { sys::napi_is_arraybuffer(env, value, &mut answer) })?;
+    Ok(answer)
 }
 
 /// The memory of a `Uint8Array`. The pointer is not null, and is valid until JavaScript runs again.
@@ -156,6 +182,8 @@ struct View {
 }
 
 impl View {
+    const EMPTY: Self = Self { data: NonNull::dangling().as_ptr(), length: 0, is_shared: false };
+
     fn append(self, out: &mut Vec<u8>) -> Result<()> {
         let View { data, length, is_shared } = self;
         out.try_reserve(length).map_err(|error| Error::from_reason(error.to_string()))?;
@@ -171,12 +199,40 @@ impl View {
     }
 }
 
-/// Builds bytes in a scratch buffer, so that the result is allocated once and at its true size.
-pub fn collect(fill: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<Vec<u8>> {
-    const KEPT_CAPACITY: usize = 8 * MAX_UNMEASURED;
+/// A new `Buffer` of the pieces. Its memory is V8's own, since Node lets no other be transferred to a worker.
+pub fn joined_buffer(env: &Env, pieces: &[Bytes]) -> Result<sys::napi_value> {
+    let (length, mut data, mut buffer) = (pieces.iter().map(Bytes::len).sum(), null_mut(), null_mut());
+    // SAFETY: `env` is that of the running call.
+    check_status!(unsafe { sys::napi_create_buffer(env.raw(), length, &mut data, &mut buffer) })?;
+    let mut next = data.cast::<u8>();
+    for piece in pieces.iter().filter(|piece| !piece.is_empty()) {
+        // SAFETY: the buffer is new, and as long as all the pieces together.
+        unsafe {
+            next.copy_from_nonoverlapping(piece.as_ptr(), piece.len());
+            next = next.add(piece.len());
+        }
+    }
+    Ok(buffer)
+}
+
+const KEPT_CAPACITY: usize = 8 * MAX_UNMEASURED;
+
+/// Lends an empty buffer.
+fn with_scratch<T>(action: impl FnOnce(&mut Vec<u8>) -> T) -> T {
     thread_local!(static SCRATCH: std::cell::RefCell<Vec<u8>> = const { std::cell::RefCell::new(Vec::new()) });
     SCRATCH.with_borrow_mut(|scratch| {
         scratch.clear();
+        let outcome = action(scratch);
+        if scratch.capacity() > KEPT_CAPACITY {
+            *scratch = Vec::new();
+        }
+        outcome
+    })
+}
+
+/// Builds bytes in a scratch buffer, so that the result is allocated once and at its true size.
+pub fn collect(fill: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<Vec<u8>> {
+    with_scratch(|scratch| {
         fill(scratch)?;
         Ok(if scratch.capacity() > KEPT_CAPACITY { std::mem::take(scratch) } else { scratch.clone() })
     })

@@ -94,7 +94,11 @@ class BodyReader {
     this.#flow()
   }
 
-  // `data`, `end` and `fail` are the exchange's `BodySink`.
+  // `wantsWhole`, `data`, `end` and `fail` are the exchange's `BodySink`.
+
+  get wantsWhole() {
+    return this.#isCollected
+  }
 
   /** @param {Buffer} piece */
   data(piece) {

@@ -14,6 +14,7 @@ const GRANT_STEP = 64 * 1024
  * @property {(piece: Buffer) => boolean} data false pauses the body until `resumeBody()`
  * @property {(trailers: string) => void} end `trailers` is for `forEachField`
  * @property {(error: Error) => void} fail
+ * @property {boolean} [wantsWhole] it never pauses, and has checked the declared length against its limit
  */
 
 class Upload {
@@ -51,6 +52,7 @@ class Upload {
   /** @param {BodySink} sink */
   read(sink) {
     this.#sink = sink
+    if (sink.wantsWhole && this.isArriving) native.gatherUpload(this.#queue.attachment, this.#handle)
     this.#grant(WINDOW)
     this.#deliver()
   }

@@ -20,6 +20,12 @@ impl EventSender {
         self.queue.push_event(kind, handle, value, payload);
     }
 
+    /// For a payload that is still in pieces. They are joined as they are copied to JavaScript.
+    pub fn emit_joined(&self, kind: Kind, handle: Handle, pieces: Vec<Bytes>) {
+        self.has_sent.set(true);
+        self.queue.push_attached(kind, handle, pieces);
+    }
+
     /// False if the JavaScript thread has gone.
     pub fn send_request(&self, request: &record::Request) -> bool {
         self.has_sent.set(true);

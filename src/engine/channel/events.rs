@@ -36,7 +36,7 @@ pub struct EventQueue {
 #[derive(Default)]
 struct Inbox {
     records: Vec<u8>,
-    attachments: VecDeque<Bytes>,
+    attachments: VecDeque<Vec<Bytes>>,
     requests: usize,
     /// Events that belong to no request or open connection, and so have no other bound.
     notices: usize,
@@ -85,7 +85,15 @@ impl EventQueue {
             record::pack_event(&mut inbox.records, kind as u32, handle, value, &payload);
         } else {
             record::pack_event(&mut inbox.records, kind as u32 | ATTACHED, handle, value, &[]);
-            inbox.attachments.push_back(payload);
+            inbox.attachments.push_back(vec![payload]);
+        }
+    }
+
+    pub(super) fn push_attached(&self, kind: Kind, handle: Handle, pieces: Vec<Bytes>) {
+        let mut inbox = self.inbox.lock();
+        if self.is_open() {
+            record::pack_event(&mut inbox.records, kind as u32 | ATTACHED, handle, 0, &[]);
+            inbox.attachments.push_back(pieces);
         }
     }
 
@@ -111,7 +119,7 @@ impl EventQueue {
 pub struct Reader {
     records: Vec<u8>,
     position: usize,
-    attachments: VecDeque<Bytes>,
+    attachments: VecDeque<Vec<Bytes>>,
     requests: usize,
 }
 
@@ -156,8 +164,8 @@ impl Reader {
         self.position < self.records.len() || !queue.inbox.lock().records.is_empty()
     }
 
-    /// The payload of the next record that is marked as attached.
-    pub fn attachment(&mut self) -> Option<Bytes> {
+    /// The pieces of the payload of the next record that is marked as attached.
+    pub fn attachment(&mut self) -> Option<Vec<Bytes>> {
         self.attachments.pop_front()
     }
 
@@ -221,7 +229,7 @@ mod tests {
                     let word = |index: usize| u32::from_ne_bytes(rest[4 * index..][..4].try_into().unwrap());
                     received.push(match word(0) & ATTACHED {
                         0 => rest[24..][..word(5) as usize].to_vec(),
-                        _ => reader.attachment().unwrap().to_vec(),
+                        _ => reader.attachment().unwrap().concat(),
                     });
                     rest = &rest[record::first_size(rest)..];
                 }

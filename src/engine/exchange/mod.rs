@@ -8,6 +8,7 @@ mod body;
 mod budget;
 mod deadlines;
 mod forms;
+mod gathering;
 mod guard;
 mod head;
 mod protocol;

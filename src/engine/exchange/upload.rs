@@ -1,7 +1,11 @@
 //! The pump that carries a request body to JavaScript, no faster than JavaScript grants credit.
+//!
+//! The start of a long body of known length waits here until JavaScript says how it will read. For a
+//! reader that wants it whole, all of it does, and so is copied only once.
 
 use super::Exchange;
 use super::budget::{Share, UploadBudget};
+use super::gathering::Gathering;
 use super::state::State;
 use crate::engine::channel::protocol::{AbortCause, Kind, PIECE_OVERHEAD};
 use crate::engine::channel::record::push_field;
@@ -16,6 +20,8 @@ use std::task::{Context, Poll, Waker};
 
 /// What is sent before JavaScript asks for anything.
 const INITIAL_CREDIT: i64 = 64 * 1024;
+/// The longest body that crosses as one piece. Every version of Node has buffers of this size.
+const MAX_GATHERED: u64 = 1024 * 1024 * 1024;
 /// How much of an unwanted body is read to keep the connection; past it, the connection closes.
 const MAX_DISCARDED: u64 = 32 * 1024 * 1024;
 
@@ -33,6 +39,15 @@ enum Mode {
     Stopping,
 }
 
+/// How JavaScript reads the body.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Reading {
+    #[default]
+    InPieces,
+    Undecided,
+    Whole,
+}
+
 /// The client's side of the connection.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Input {
@@ -46,6 +61,7 @@ enum Input {
 pub(super) struct Upload {
     input: Cell<Input>,
     mode: Cell<Mode>,
+    reading: Cell<Reading>,
     credit: Cell<i64>,
     /// Boxed, since few exchanges have one.
     share: OnceCell<Box<Share>>,
@@ -84,7 +100,17 @@ impl Exchange {
         self.upload.credit.update(|credit| credit + i64::from(bytes));
         self.upload.share.get().inspect(|share| share.grant(bytes as usize));
         self.upload.uninvited.set(false);
+        if self.upload.reading.get() == Reading::Undecided {
+            self.upload.reading.set(Reading::InPieces);
+        }
         self.upload.wake();
+    }
+
+    /// Has the body cross as one piece, if none of it has crossed yet. A grant must follow.
+    pub fn gather_upload(&self) {
+        if self.upload.reading.get() == Reading::Undecided {
+            self.upload.reading.set(Reading::Whole);
+        }
     }
 
     /// Has the rest of the request body read and dropped, within a limit.
@@ -108,7 +134,13 @@ impl Exchange {
             _ = self.upload.share.set(Box::new(share));
         }
         self.upload.uninvited.set(expects_continue);
-        let mut pump = Pump { exchange: self.clone(), body, first, discarded: 0, complete: false, stall: None };
+        let is_long = |length| (INITIAL_CREDIT as u64..=MAX_GATHERED).contains(&length);
+        // A body that shares a budget must cross in order to give its part back.
+        let length = body.size_hint().exact().filter(|_| self.upload.share.get().is_none());
+        let gathering = length.is_some_and(is_long).then(Gathering::default);
+        self.upload.reading.set(if gathering.is_some() { Reading::Undecided } else { Reading::InPieces });
+        let mut pump =
+            Pump { exchange: self.clone(), body, first, gathering, discarded: 0, complete: false, stall: None };
         runtime::spawn(std::future::poll_fn(move |cx| pump.poll(cx)));
     }
 
@@ -135,6 +167,8 @@ struct Pump<B: Body> {
     exchange: Rc<Exchange>,
     body: B,
     first: Option<NextFrame<B>>,
+    /// `None` once pieces cross as they come.
+    gathering: Option<Gathering>,
     discarded: u64,
     complete: bool,
     stall: Option<Pin<Box<Sleep>>>,
@@ -144,10 +178,13 @@ impl<B: UploadBody> Pump<B> {
     fn poll(&mut self, cx: &mut Context) -> Poll<()> {
         let exchange = self.exchange.clone();
         let state = &exchange.upload;
+        if state.reading.get() == Reading::InPieces || !state.is_delivering() {
+            self.release_gathered();
+        }
         loop {
             let has_room = state.credit.get() > 0 && state.share.get().is_none_or(|share| share.has_room());
             // Once the input has ended, all that is left of the body is in memory anyway.
-            let has_credit = has_room || state.input.get() != Input::Open;
+            let has_credit = has_room || state.reading.get() == Reading::Whole || state.input.get() != Input::Open;
             let wanted = match state.mode.get() {
                 Mode::Over | Mode::Stopping => return Poll::Ready(()),
                 Mode::Discarding if self.discarded > MAX_DISCARDED => return Poll::Ready(()),
@@ -192,12 +229,25 @@ impl<B: UploadBody> Pump<B> {
         } else if !data.is_empty() {
             self.exchange.upload.credit.update(|credit| credit - (PIECE_OVERHEAD + data.len()) as i64);
             self.exchange.upload.share.get().inspect(|share| share.spend(PIECE_OVERHEAD + data.len()));
-            self.exchange.emit(Kind::Data, 0, data);
+            match &mut self.gathering {
+                Some(gathering) => gathering.push(data),
+                None => self.exchange.emit(Kind::Data, 0, data),
+            }
+        }
+    }
+
+    fn release_gathered(&mut self) {
+        let Some(gathering) = self.gathering.take() else { return };
+        let (exchange, pieces) = (&self.exchange, gathering.into_pieces());
+        exchange.upload.reading.set(Reading::InPieces);
+        if exchange.upload.is_delivering() && !pieces.is_empty() {
+            exchange.events.emit_joined(Kind::Data, exchange.handle, pieces);
         }
     }
 
     fn end(&mut self, trailers: Option<&http::HeaderMap>) -> Poll<()> {
         self.complete = true;
+        self.release_gathered();
         if self.exchange.upload.is_delivering() {
             let mut fields = Vec::new();
             for (name, value) in trailers.into_iter().flatten() {

@@ -51,8 +51,8 @@ impl Attachment {
         size
     }
 
-    /// The payload of the next record that is marked as attached.
-    pub fn take_payload(&self) -> Option<Bytes> {
+    /// The pieces of the payload of the next record that is marked as attached.
+    pub fn take_payload(&self) -> Option<Vec<Bytes>> {
         self.reader.borrow_mut().attachment()
     }
 
