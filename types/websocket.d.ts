@@ -8,6 +8,11 @@ export type SendStatus = 0 | 1 | 2
 export interface WebSocket<UserData = unknown> {
   /** `compress` takes effect if the route has `compression` and the client has agreed to it. */
   send(message: WebSocketData, isBinary?: boolean, compress?: boolean): SendStatus
+  /** Begins a message in fragments. Until its last, `send` throws and publications wait. */
+  sendFirstFragment(fragment: WebSocketData, isBinary?: boolean, compress?: boolean): SendStatus
+  /** `compress` is there for uWebSockets.js's programs: the first fragment decides it for the message. */
+  sendFragment(fragment: WebSocketData, compress?: boolean): SendStatus
+  sendLastFragment(fragment: WebSocketData, compress?: boolean): SendStatus
   /** Sends a ping of at most 125 bytes. */
   ping(message?: WebSocketData): SendStatus
   /** Bytes that the operating system has not yet taken. After any answer but 0, `drain` follows. */

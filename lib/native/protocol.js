@@ -187,6 +187,17 @@ const Opcode = Object.freeze({
 /** Set beside the opcode in the `flags` of a message that is to be compressed. */
 const COMPRESS = 4
 
+/** Which of its message's frames a WebSocket frame is. */
+const Part = Object.freeze({
+  WHOLE: 0,
+  FIRST: 1,
+  MIDDLE: 2,
+  LAST: 3,
+})
+
+/** Where the part stands in a message's `flags`. */
+const PART_SHIFT = 3
+
 /** What became of a WebSocket message. The numbers are those that uWebSockets.js returns. */
 const SendStatus = Object.freeze({
   BACKPRESSURE: 0,
@@ -246,8 +257,10 @@ module.exports = {
   NO_COMPRESSION,
   NO_ROUTE,
   Opcode,
+  PART_SHIFT,
   PAYLOAD_WORD,
   PIECE_OVERHEAD,
+  Part,
   Refusal,
   ReplyOptions,
   SHARED_GRANT_STEP,

@@ -41,6 +41,7 @@ use napi_derive::napi;
 fn export_plain_functions(env: Env, mut exports: Object) -> Result<()> {
     allocator::set_up();
     exports.set("reply", plain::function::<5, exchange::ReplyCall>(&env)?)?;
+    exports.set("websocketSend", plain::function::<4, websocket::SendCall>(&env)?)?;
     exports.set("take", plain::function::<2, attachment::TakeCall>(&env)?)?;
     exports.set("sha1", plain::function::<1, digest::Sha1Call>(&env)?)
 }

@@ -1,8 +1,9 @@
 //! What JavaScript can do with a WebSocket and with topics.
 
 use super::attachment::with_attachment;
+use super::plain::Plain;
 use super::values::{Source, collect};
-use crate::engine::channel::protocol::{COMPRESS, Opcode, SendStatus};
+use crate::engine::channel::protocol::{COMPRESS, Opcode, PART_SHIFT, Part, SendStatus};
 use crate::engine::proto::ws::{Message, Settings, WebSocketHandles};
 use crate::engine::runtime::table::Handle;
 use bytes::Bytes;
@@ -34,9 +35,13 @@ fn bytes_of(source: Source) -> Result<Bytes> {
     collect(|data| source.append(data)).map(Bytes::from)
 }
 
+fn opcode_of(flags: u32) -> Opcode {
+    [Opcode::Text, Opcode::Binary, Opcode::Ping, Opcode::Pong][flags as usize % 4]
+}
+
 fn message_of(data: Source, flags: u32) -> Result<Message> {
-    let opcode = [Opcode::Text, Opcode::Binary, Opcode::Ping, Opcode::Pong][flags as usize % 4];
-    Ok(Message { opcode, compress: flags & COMPRESS != 0, data: bytes_of(data)? })
+    let part = [Part::Whole, Part::First, Part::Middle, Part::Last][(flags >> PART_SHIFT) as usize % 4];
+    Ok(Message { opcode: opcode_of(flags), part, compress: flags & COMPRESS != 0, data: bytes_of(data)? })
 }
 
 /// Gives the socket's handle. `handshake` is the whole reply, as it goes on the wire.
@@ -68,11 +73,25 @@ pub fn websocket_upgrade(
     .ok_or_else(|| Error::from_reason("the server has closed"))
 }
 
-#[napi(catch_unwind, ts_return_type = "0 | 1 | 2")]
-pub fn websocket_send(attachment: f64, socket: f64, data: Source, flags: u32) -> Result<u32> {
-    let message = message_of(data, flags)?;
-    Ok(with_handles(attachment, socket, |handles, socket| handles.send(socket, message)).unwrap_or(SendStatus::Dropped)
-        as u32)
+// d.ts: export function websocketSend(attachment: number, socket: number, data: Source | ArrayBuffer, flags: number): 0 | 1 | 2
+/// Gives a [`SendStatus`]. An `ArrayBuffer` is taken only for a whole, uncompressed message.
+pub struct SendCall;
+
+impl Plain<4> for SendCall {
+    type Output = u32;
+
+    fn call([attachment, socket, data, flags]: [Source; 4]) -> Result<u32> {
+        let (attachment, socket, flags) = (attachment.number()?, socket.number()?, flags.number()? as u32);
+        let status = if flags < COMPRESS {
+            data.with_data(|data| {
+                with_handles(attachment, socket, |handles, socket| handles.send_plain(socket, opcode_of(flags), data))
+            })?
+        } else {
+            let message = message_of(data, flags)?;
+            with_handles(attachment, socket, |handles, socket| handles.send(socket, message))
+        };
+        Ok(status.unwrap_or(SendStatus::Dropped) as u32)
+    }
 }
 
 #[napi(catch_unwind)]

@@ -4,7 +4,7 @@
 const { AsyncResource } = require('node:async_hooks')
 const native = require('../../native')
 const { CloseCode, EVENT_OVERHEAD, EVENT_WINDOW, Kind, Opcode, SendStatus } = require('../exchange/records')
-const { toArrayBuffer } = require('./data')
+const { toArrayBuffer, toData } = require('./data')
 const { WebSocket } = require('./socket')
 
 const ACKNOWLEDGE_STEP = EVENT_WINDOW / 4
@@ -68,7 +68,7 @@ class Channel extends AsyncResource {
   }
 
   /**
-   * @param {string | Uint8Array} data
+   * @param {string | Uint8Array | ArrayBuffer} data an ArrayBuffer only for a whole, uncompressed message
    * @param {number} flags
    */
   send(data, flags) {
@@ -78,7 +78,9 @@ class Channel extends AsyncResource {
     this.#awaitDrain()
     if (status === DROPPED) {
       const { dropped } = this.#handlers
-      if (dropped && flags !== Opcode.PING) this.#call(dropped, toArrayBuffer(data), (flags & Opcode.BINARY) !== 0)
+      if (dropped && flags !== Opcode.PING) {
+        this.#call(dropped, toArrayBuffer(toData(data, 'A message')), (flags & Opcode.BINARY) !== 0)
+      }
       if (this.#closesOnLimit) this.end(TRY_AGAIN_LATER, 'Backpressure limit exceeded')
     }
     return status

@@ -4,7 +4,7 @@
 const { inspect } = require('node:util')
 const native = require('../../native')
 const { codedError, invalidArgument } = require('../errors')
-const { MAX_CONTROL_PAYLOAD, Opcode } = require('../exchange/records')
+const { MAX_CONTROL_PAYLOAD, Opcode, PART_SHIFT, Part, SendStatus } = require('../exchange/records')
 const { packAddress } = require('./address')
 const { flagsOf, toArrayBuffer, toData } = require('./data')
 const { publish } = require('./topics')
@@ -34,6 +34,8 @@ class WebSocket {
   #channel
   #address
   #userData
+  /** Those of the message that is being sent in fragments. @type {number | null} */
+  #fragmentFlags = null
 
   /**
    * @param {import('./channel').Channel} channel
@@ -54,7 +56,55 @@ class WebSocket {
    * @param {boolean} [compress]
    */
   send(message, isBinary, compress) {
-    return this.#channel.send(toData(message, 'A message'), flagsOf(isBinary, compress))
+    this.#checkTurn('send', false)
+    // What a handler was given crosses as it is. A view of it would cost more than the rest of the call.
+    const data = !compress && message instanceof ArrayBuffer ? message : toData(message, 'A message')
+    return this.#channel.send(data, flagsOf(isBinary, compress))
+  }
+
+  /**
+   * @param {unknown} fragment
+   * @param {boolean} [isBinary]
+   * @param {boolean} [compress]
+   */
+  sendFirstFragment(fragment, isBinary, compress) {
+    this.#checkTurn('sendFirstFragment', false)
+    return this.#sendPart(fragment, flagsOf(isBinary, compress), Part.FIRST)
+  }
+
+  /** @param {unknown} fragment */
+  sendFragment(fragment) {
+    this.#checkTurn('sendFragment', true)
+    return this.#sendPart(fragment, this.#fragmentFlags ?? 0, Part.MIDDLE)
+  }
+
+  /** @param {unknown} fragment */
+  sendLastFragment(fragment) {
+    this.#checkTurn('sendLastFragment', true)
+    return this.#sendPart(fragment, this.#fragmentFlags ?? 0, Part.LAST)
+  }
+
+  /**
+   * A fragment that is dropped changes nothing, so it can be sent again.
+   * @param {unknown} fragment
+   * @param {number} flags
+   * @param {number} part
+   */
+  #sendPart(fragment, flags, part) {
+    const status = this.#channel.send(toData(fragment, 'A fragment'), flags | (part << PART_SHIFT))
+    if (status !== SendStatus.DROPPED) this.#fragmentFlags = part === Part.LAST ? null : flags
+    return status
+  }
+
+  /**
+   * The protocol lets no message come between the fragments of another.
+   * @param {string} method
+   * @param {boolean} continuesMessage
+   */
+  #checkTurn(method, continuesMessage) {
+    if ((this.#fragmentFlags !== null) === continuesMessage || !this.#channel.isOpen) return
+    const rule = continuesMessage ? 'follow a sendFirstFragment() that was not dropped' : 'wait for sendLastFragment()'
+    throw codedError('UNODE_FRAGMENT_ORDER', `ws.${method}() must ${rule}`)
   }
 
   /** @param {unknown} [message] */

@@ -191,8 +191,20 @@ pub enum Opcode {
 /// Set beside the opcode in the `flags` of a message that is to be compressed.
 pub const COMPRESS: u32 = 4;
 
+/// Which of its message's frames a WebSocket frame is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    Whole,
+    First,
+    Middle,
+    Last,
+}
+
+/// Where the part stands in a message's `flags`.
+pub const PART_SHIFT: u32 = 3;
+
 /// What became of a WebSocket message. The numbers are those that uWebSockets.js returns.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SendStatus {
     Backpressure = 0,
     Success = 1,

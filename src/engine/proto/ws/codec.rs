@@ -1,9 +1,9 @@
-//! Frames, by `yawc`: it joins fragments, checks UTF-8, answers pings and inflates.
+//! Incoming frames and closes, by `yawc`: it joins fragments, checks UTF-8, answers pings and inflates.
 //! This is the only module that knows it.
 
-use super::frame_heads::{MAX_CONTROL_PAYLOAD, RSV1};
+use super::frame_heads::MAX_CONTROL_PAYLOAD;
 use super::wire::{CodecIo, Wire};
-use super::{Message, Opcode, Settings, code};
+use super::{Opcode, Settings, code};
 use bytes::{Bytes, BytesMut};
 use futures_sink::Sink;
 use std::cell::RefCell;
@@ -45,7 +45,8 @@ impl CloseFrame {
             0 | code::NO_STATUS | code::ABNORMAL => Frame::from((OpCode::Close, Bytes::new())),
             code => Frame::close(code.into(), &self.reason),
         };
-        encode_frame(frame, out);
+        // Writing to memory cannot fail.
+        _ = Encoder::new(Role::Server).encode(frame, out);
     }
 }
 
@@ -127,31 +128,4 @@ fn failure(error: &WebSocketError) -> Input {
         WebSocketError::IoError(_) | WebSocketError::ConnectionClosed => Input::Lost,
         _ => Input::Close(PROTOCOL_ERROR),
     }
-}
-
-fn frame_of(message: Message) -> Frame {
-    match message.opcode {
-        Opcode::Text => Frame::text(message.data),
-        Opcode::Binary => Frame::binary(message.data),
-        Opcode::Ping => Frame::ping(message.data),
-        Opcode::Pong => Frame::pong(message.data),
-    }
-}
-
-/// Appends the uncompressed frame of a message, which is the same for every socket.
-pub fn encode(message: Message, out: &mut BytesMut) {
-    encode_frame(frame_of(message), out);
-}
-
-/// The frame of a message whose data has been deflated.
-pub fn deflated_frame(message: Message) -> Bytes {
-    let mut frame = BytesMut::new();
-    encode(message, &mut frame);
-    frame[0] |= RSV1;
-    frame.freeze()
-}
-
-fn encode_frame(frame: Frame, out: &mut BytesMut) {
-    // Writing to memory cannot fail.
-    _ = Encoder::new(Role::Server).encode(frame, out);
 }

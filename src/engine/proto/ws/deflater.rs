@@ -3,7 +3,7 @@
 //! yawc's own compressor is not used: it stops at the first buffer that ends like a flush, which
 //! cuts short a message of incompressible data that holds those four bytes.
 
-use super::{Message, codec};
+use super::{Message, frames};
 use crate::engine::channel::protocol::{MAX_WINDOW_BITS, MIN_WINDOW_BITS};
 use bytes::Bytes;
 use flate2::{Compress, Compression, FlushCompress};
@@ -44,9 +44,15 @@ impl Deflater {
         (!self.keeps_context).then_some((self.window_bits - MIN_WINDOW_BITS).into())
     }
 
-    /// The message must not be empty.
     pub fn frame(&mut self, message: &Message) -> Option<Bytes> {
-        Some(codec::deflated_frame(Message { data: self.compress(&message.data)?.into(), ..*message }))
+        let payload = match (message.data.is_empty(), message.part.ends_message()) {
+            // The start of an empty block, which the marker completes (section 7.2.3.6).
+            (true, true) => vec![0],
+            (true, false) => Vec::new(),
+            (false, true) => self.compress(&message.data)?,
+            (false, false) => [&self.compress(&message.data)?[..], &FLUSH_MARKER].concat(),
+        };
+        Some(frames::deflated(message, &payload))
     }
 
     fn compress(&mut self, data: &[u8]) -> Option<Vec<u8>> {

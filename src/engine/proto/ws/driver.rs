@@ -1,8 +1,8 @@
 //! The task of one socket, from the handshake's reply to the end of the connection.
 
-use super::codec::{self, CloseFrame, Input};
+use super::codec::{CloseFrame, Input};
 use super::session::{Phase, Session};
-use super::{Message, Opcode, code};
+use super::{Opcode, code, frames};
 use crate::engine::channel::protocol::Kind;
 use crate::engine::net::Transport;
 use crate::engine::net::linger;
@@ -168,8 +168,7 @@ impl Driver<'_> {
             }
             Timeout::Ping => {
                 self.pinged_at = Some(Instant::now());
-                let ping = Message { opcode: Opcode::Ping, compress: false, data: Bytes::new() };
-                codec::encode(ping, session.wire.borrow_mut().outbox.tail());
+                frames::append_whole(Opcode::Ping, b"", session.wire.borrow_mut().outbox.tail());
             }
             Timeout::Idle => session.abort("WebSocket timed out from inactivity"),
             Timeout::Lifetime => session.begin_close(CloseFrame::new(code::NORMAL, "please reconnect")),

@@ -2,13 +2,15 @@
 //! from what the I/O threads have last said, and the work follows through their command queues.
 //! Nothing here may wait for them: past a limit, a message is refused.
 
+use super::burst::Burst;
 use super::codec::CloseFrame;
 use super::deflate_queue::MAX_QUEUED;
 use super::driver::{self, SessionGuard};
+use super::frames::LONGEST_HEAD;
 use super::outgoing::Outgoing;
 use super::session::Session;
 use super::throttle::SendThrottle;
-use super::{Message, Settings, code};
+use super::{Message, Opcode, Settings, code};
 use crate::engine::channel::protocol::SendStatus;
 use crate::engine::channel::{CommandSender, EventQueue, protocol};
 use crate::engine::proto::{LoopState, ServerState};
@@ -56,6 +58,20 @@ impl Entry {
     fn buffered(&self) -> usize {
         self.sent.wrapping_sub(self.send_backlog.arrived.load(Acquire)) + self.send_backlog.backlog.load(Relaxed)
     }
+
+    /// What `send` gives for a message of this length.
+    fn judge(&self, length: usize, compress: bool) -> SendStatus {
+        let (buffered, blocked) = (self.buffered(), self.send_backlog.blocked.load(Relaxed));
+        // A burst that is still to be compressed may well fit into the socket afterwards.
+        let max_burst = if compress { MAX_QUEUED } else { MAX_BURST };
+        if buffered > self.max_backpressure && (blocked || buffered > max_burst) {
+            SendStatus::Dropped
+        } else if blocked || buffered + LONGEST_HEAD + length > self.max_backpressure {
+            SendStatus::Backpressure
+        } else {
+            SendStatus::Success
+        }
+    }
 }
 
 pub struct WebSocketHandles {
@@ -64,6 +80,8 @@ pub struct WebSocketHandles {
     queue: Arc<EventQueue>,
     sockets: HashMap<Handle, Entry>,
     throttle: SendThrottle,
+    /// The last command that was posted, if more frames may join it.
+    burst: Option<Arc<Burst>>,
     /// The topics of refused publications, each with the number of subscriptions ever made by then.
     evicted: HashMap<Bytes, usize>,
 }
@@ -76,6 +94,7 @@ impl WebSocketHandles {
             queue,
             sockets: HashMap::new(),
             throttle: SendThrottle::default(),
+            burst: None,
             evicted: HashMap::new(),
         }
     }
@@ -110,17 +129,40 @@ impl WebSocketHandles {
     }
 
     pub fn send(&mut self, socket: Handle, message: Message) -> SendStatus {
-        let Some(entry) = self.sockets.get_mut(&socket) else { return SendStatus::Dropped };
-        let (buffered, blocked, size) = (entry.buffered(), entry.send_backlog.blocked.load(Relaxed), message.size());
-        // A burst that is still to be compressed may well fit into the socket afterwards.
-        let max_burst = if message.compress { MAX_QUEUED } else { MAX_BURST };
-        if (buffered > entry.max_backpressure && (blocked || buffered > max_burst)) || self.throttle.is_full() {
+        let Some(entry) = self.sockets.get_mut(&socket).filter(|_| !self.throttle.is_full()) else {
             return SendStatus::Dropped;
+        };
+        let (status, size) = (entry.judge(message.data.len(), message.compress), message.size());
+        if status != SendStatus::Dropped {
+            entry.sent = entry.sent.wrapping_add(size);
+            self.on_session(socket, size, |session| session.send(message));
         }
-        entry.sent = entry.sent.wrapping_add(size);
-        let should_wait = blocked || buffered + size > entry.max_backpressure;
-        self.on_session(socket, size, |session| session.send(message));
-        if should_wait { SendStatus::Backpressure } else { SendStatus::Success }
+        status
+    }
+
+    /// The same for a whole, uncompressed message, which can be framed at once.
+    pub fn send_plain(&mut self, socket: Handle, opcode: Opcode, data: &[u8]) -> SendStatus {
+        let Some(entry) = self.sockets.get_mut(&socket).filter(|_| !self.throttle.is_full()) else {
+            return SendStatus::Dropped;
+        };
+        let status = entry.judge(data.len(), false);
+        if status == SendStatus::Dropped {
+            return status;
+        }
+        if let Some(size) = self.burst.as_ref().and_then(|burst| burst.add(socket, opcode, data)) {
+            entry.sent = entry.sent.wrapping_add(size);
+            self.count_posted(size);
+        } else {
+            let (burst, size) = Burst::new(socket, opcode, data);
+            entry.sent = entry.sent.wrapping_add(size);
+            let posted = burst.clone();
+            self.post(socket, size, move |state| {
+                let frames = posted.take();
+                _ = state.websockets.get(socket).map(|session| session.send_frames(frames));
+            });
+            self.burst = Some(burst);
+        }
+        status
     }
 
     /// Bytes that the operating system has not yet taken.
@@ -186,6 +228,7 @@ impl WebSocketHandles {
             return false;
         }
         self.evicted.clear();
+        self.burst = None;
         let (size, publication) = (topic.len() + message.size(), Outgoing::new(message, true));
         self.commands.run_everywhere(move |state| state.websockets.publish(&topic, &publication, sender));
         self.count_posted(size);
@@ -194,6 +237,7 @@ impl WebSocketHandles {
 
     /// Closes the subscribers that miss a publication. Once is enough, unless one may have joined.
     fn evict(&mut self, topic: Bytes) {
+        self.burst = None;
         let joins = self.server.topics.joins();
         if self.evicted.insert(topic.clone(), joins) != Some(joins) {
             self.commands.run_everywhere_now(move |state| state.websockets.evict(&topic));
@@ -205,6 +249,7 @@ impl WebSocketHandles {
     }
 
     fn post(&mut self, socket: Handle, size: usize, job: impl FnOnce(&Rc<LoopState>) + Send + 'static) {
+        self.burst = None;
         self.commands.run(socket, job);
         self.count_posted(size);
     }

@@ -1,15 +1,17 @@
 //! WebSockets: the frames of one connection, and the fan-out of topics.
 //!
 //! A JavaScript thread acts on sockets through its [`WebSocketHandles`], and never waits. Each
-//! socket is a `Session` on the I/O thread that has its connection, and `yawc` reads and writes its
+//! socket is a `Session` on the I/O thread that has its connection, and `yawc` reads its
 //! frames. A message that `send` accepts is never skipped later, and a publication that a subscriber
 //! cannot take is either reported or closes that subscriber.
 
+mod burst;
 mod codec;
 mod deflate_queue;
 mod deflater;
 mod driver;
 mod frame_heads;
+mod frames;
 mod handles;
 mod outbox;
 mod outgoing;
@@ -21,7 +23,7 @@ mod wire;
 pub use handles::WebSocketHandles;
 pub use topics::{Registry, TopicCounts};
 
-use crate::engine::channel::protocol::{Opcode, close_code as code};
+use crate::engine::channel::protocol::{Opcode, Part, close_code as code};
 use bytes::Bytes;
 use std::time::Duration;
 
@@ -40,22 +42,33 @@ pub struct Settings {
     pub deflate: Option<String>,
 }
 
+impl Part {
+    fn begins_message(self) -> bool {
+        matches!(self, Self::Whole | Self::First)
+    }
+
+    fn ends_message(self) -> bool {
+        matches!(self, Self::Whole | Self::Last)
+    }
+}
+
+/// A message, or a fragment of one.
 #[derive(Clone)]
 pub struct Message {
     pub opcode: Opcode,
-    /// Compress it for the sockets that have agreed to that.
+    pub part: Part,
+    /// Compress it for the sockets that have agreed to that. All fragments of a message must agree.
     pub compress: bool,
     pub data: Bytes,
 }
 
 impl Message {
     fn is_compressible(&self) -> bool {
-        self.compress && !self.data.is_empty()
+        self.compress && (self.part != Part::Whole || !self.data.is_empty())
     }
 
     /// The most that it takes on the wire.
     fn size(&self) -> usize {
-        const LONGEST_HEAD: usize = 10;
-        LONGEST_HEAD + self.data.len()
+        frames::LONGEST_HEAD + self.data.len()
     }
 }

@@ -42,6 +42,14 @@ impl Outbox {
         }
     }
 
+    pub fn push_own(&mut self, frames: BytesMut) {
+        if self.tail.is_empty() {
+            self.tail = frames;
+        } else {
+            self.push(&frames.freeze());
+        }
+    }
+
     fn seal_tail(&mut self) {
         if !self.tail.is_empty() {
             let tail = std::mem::take(&mut self.tail).freeze();
@@ -106,10 +114,10 @@ mod tests {
             while frames_left > 0 || outbox.len() > 0 {
                 for _ in 0..random.usize(..=frames_left) {
                     let frame = Bytes::from(vec![random.u8(..); random.usize(1..3 * MAX_COPIED)]);
-                    if random.bool() {
-                        outbox.push(&frame)
-                    } else {
-                        outbox.tail().extend_from_slice(&frame)
+                    match random.u8(..3) {
+                        0 => outbox.push(&frame),
+                        1 => outbox.push_own(frame[..].into()),
+                        _ => outbox.tail().extend_from_slice(&frame),
                     }
                     sent.extend_from_slice(&frame);
                     frames_left -= 1;

@@ -1,8 +1,8 @@
 //! A message on its way to one socket or many, framed once for all that can share a frame.
 
 use super::deflater::{Deflater, WINDOW_SIZES};
-use super::{Message, codec};
-use bytes::{Bytes, BytesMut};
+use super::{Message, Opcode, Part, frames};
+use bytes::Bytes;
 use std::sync::{Arc, OnceLock};
 
 pub struct Outgoing {
@@ -19,12 +19,14 @@ impl Outgoing {
         Arc::new(Self { message, is_publication, plain: OnceLock::new(), deflated: OnceLock::new() })
     }
 
+    /// For frames that need no more work, but must keep their place among those that do.
+    pub fn framed(frames: Bytes) -> Arc<Self> {
+        let message = Message { opcode: Opcode::Binary, part: Part::Whole, compress: false, data: frames.clone() };
+        Arc::new(Self { message, is_publication: false, plain: frames.into(), deflated: OnceLock::new() })
+    }
+
     pub fn plain(&self) -> &Bytes {
-        self.plain.get_or_init(|| {
-            let mut frame = BytesMut::new();
-            codec::encode(self.message.clone(), &mut frame);
-            frame.freeze()
-        })
+        self.plain.get_or_init(|| frames::plain(&self.message))
     }
 
     /// Whether `frame_for` would have nothing to compress.

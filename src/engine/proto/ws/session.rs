@@ -1,18 +1,18 @@
 //! One socket on its I/O thread: what it may send, what it tells JavaScript, and how it closes.
 
-use super::codec::{self, CloseFrame, Codec};
+use super::codec::{CloseFrame, Codec};
 use super::deflate_queue::{DeflateQueue, MAX_QUEUED};
 use super::deflater::Deflater;
 use super::handles::SendBacklog;
 use super::outgoing::Outgoing;
 use super::wire::Wire;
-use super::{Message, Settings, code};
+use super::{Message, Part, Settings, code, frames};
 use crate::engine::channel::EventSender;
 use crate::engine::channel::protocol::{EVENT_OVERHEAD, EVENT_WINDOW, Kind};
 use crate::engine::proto::Connection;
 use crate::engine::runtime::Instant;
 use crate::engine::runtime::table::Handle;
-use bytes::Bytes;
+use bytes::{Bytes, BytesMut};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -38,6 +38,13 @@ pub enum Phase {
     Gone,
 }
 
+/// The publications that wait for the last fragment of a message, since none may come between.
+#[derive(Default)]
+struct Postponed {
+    publications: Vec<Arc<Outgoing>>,
+    size: usize,
+}
+
 pub struct Session {
     pub handle: Handle,
     pub connection: Rc<Connection>,
@@ -59,6 +66,8 @@ pub struct Session {
     wants_drain: Cell<bool>,
     /// It has missed a publication without a report, so it must get no later one.
     has_gap: Cell<bool>,
+    /// Present while a message is being sent in fragments.
+    postponed: RefCell<Option<Box<Postponed>>>,
 }
 
 impl Session {
@@ -89,6 +98,7 @@ impl Session {
             blocked: Cell::new(false),
             wants_drain: Cell::new(false),
             has_gap: Cell::new(false),
+            postponed: RefCell::new(None),
         })
     }
 
@@ -115,13 +125,34 @@ impl Session {
 
     /// Queues a message that `WebSocketHandles` has accepted.
     pub fn send(&self, message: Message) {
-        let size = message.size();
+        let (size, part) = (message.size(), message.part);
         if self.can_send() {
             if let Some(queue) = self.queue_for(&message) {
                 self.deflate(queue, &Outgoing::new(message, false));
             } else {
+                self.push(&frames::plain(&message));
+            }
+        }
+        self.send_backlog.count_arrival(size);
+        match part {
+            Part::First => _ = self.postponed.replace(Some(Box::default())),
+            Part::Last => {
+                let publications = self.postponed.take().into_iter().flat_map(|postponed| postponed.publications);
+                publications.for_each(|publication| self.deliver(&publication));
+            }
+            Part::Whole | Part::Middle => {}
+        }
+    }
+
+    /// The same, for messages that it has framed.
+    pub fn send_frames(&self, frames: BytesMut) {
+        let size = frames.len();
+        match &self.deflate_queue {
+            _ if !self.can_send() => {}
+            Some(queue) if self.awaiting_deflate() > 0 => self.deflate(queue, &Outgoing::framed(frames.freeze())),
+            _ => {
                 let backlog = self.backlog();
-                codec::encode(message, self.wire.borrow_mut().outbox.tail());
+                self.wire.borrow_mut().outbox.push_own(frames);
                 self.queued(backlog);
             }
         }
@@ -131,6 +162,13 @@ impl Session {
     pub fn deliver(&self, publication: &Arc<Outgoing>) {
         if !self.can_send() || !self.admits(publication) {
             return;
+        }
+        if let Some(postponed) = &mut *self.postponed.borrow_mut() {
+            if postponed.size > self.settings.max_backpressure {
+                return self.miss(&publication.message);
+            }
+            postponed.size += EVENT_OVERHEAD + publication.message.size();
+            return postponed.publications.push(publication.clone());
         }
         match self.queue_for(&publication.message) {
             Some(_) if self.awaiting_deflate() > MAX_QUEUED => self.miss(&publication.message),
