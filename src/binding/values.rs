@@ -118,8 +118,8 @@ impl Source {
             self.text_length().is_none().then(|| self.view()).transpose()?
         };
         match view {
-            // SAFETY: only this thread's JavaScript can reach the memory, and it is not running.
             Some(View { data, length, is_shared: false }) => {
+                // SAFETY: only this thread's JavaScript can reach the memory, and it is not running.
                 Ok(action(unsafe { std::slice::from_raw_parts(data, length) }))
             }
             _ => with_scratch(|scratch| self.append(scratch).map(|()| action(scratch))),

@@ -190,7 +190,7 @@ impl Stage {
         }
         let payload = match word(0) & ATTACHED {
             0 => record[4 * PAYLOAD_WORD..][..field(Word::PayloadLength)].into(),
-            _ => self.attachment.take_payload().unwrap().into(),
+            _ => self.attachment.take_payload().unwrap().concat(),
         };
         Record { kind, handle, value: word(Word::Value as usize), target: String::new(), payload }
     }
