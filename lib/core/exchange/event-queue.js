@@ -53,7 +53,9 @@ class EventQueue {
     this.#handlers = handlers
     // Requests start from the async context of `listen()`, as they do when the doorbell rings.
     const scope = new AsyncResource('UnodeServer')
-    this.attachment = native.join(serverId, isOwner, this.#answerRing, () => scope.runInAsyncScope(this.#beginBatch))
+    const begin = () => scope.runInAsyncScope(this.#beginBatch)
+    // In a tick, since an async scope inside the engine's own callback makes Node resize its stack of resources.
+    this.attachment = native.join(serverId, isOwner, this.#answerRing, () => nextTick(begin))
   }
 
   /**
