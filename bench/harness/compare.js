@@ -1,7 +1,7 @@
 'use strict'
 // The usual table: several servers under one load, with what each request costs them.
 
-const { median } = require('../report/figures')
+const { median, ratios } = require('../report/figures')
 const { checkAnswer } = require('./answer')
 const { atFixedRate } = require('./fixed-rate')
 const { wrk } = require('./load')
@@ -13,13 +13,6 @@ const { measure, runTimeOf } = require('./usage')
 
 /** A measurement at a fixed rate lasts this many times the usual, so that opening its connections counts for little. */
 const RATE_DURATION = 3
-
-/**
- * Round by round, since the figures of one round were taken close together.
- * @param {number[]} above
- * @param {number[]} below
- */
-const ratios = (above, below) => above.map((value, round) => value / below[round])
 
 /**
  * Names the peers that beat the first of our servers on one figure.
@@ -80,28 +73,18 @@ async function compare({ title, note, servers, baseline, request, answer, load, 
     title,
     note,
     absent,
-    columns: [
-      'Server',
-      'Requests/s',
-      `× ${base?.name}`,
-      'CPU µs/request',
-      `× ${base?.name}, per CPU second`,
-      'JavaScript thread µs',
-      'Peak MiB',
-    ],
-    rows: measured.map(({ name, compiled, samples }) => [
+    columns: ['Server', 'Requests/s', 'CPU µs/request', `× ${base?.name}, per CPU second`, 'Peak MiB'],
+    rows: measured.map(({ name, samples }) => [
       name,
-      samples.perSecond,
-      median(ratios(samples.perSecond, base.samples.perSecond)),
+      median(samples.perSecond),
       samples.cpuUs,
       median(ratios(base.samples.cpuUs, samples.cpuUs)),
-      compiled || !pinned ? '–' : median(samples.mainThreadUs),
       Math.max(...samples.peakMb),
     ]),
-    losses: [
-      ...lossesOn(measured, 'perSecond', { label: 'throughput', more: true }),
-      ...lossesOn(measured, 'cpuUs', { label: 'CPU per request' }),
-    ],
+    // On one core, throughput follows from the CPU that a request takes.
+    losses: pinned
+      ? lossesOn(measured, 'cpuUs', { label: 'CPU per request' })
+      : lossesOn(measured, 'perSecond', { label: 'throughput', more: true }),
   }
 }
 
@@ -139,8 +122,8 @@ async function compareAtRate({ title, note, servers, baseline, request, answer, 
       name,
       samples.cpuUs,
       median(ratios(base.samples.cpuUs, samples.cpuUs)),
-      samples.p50Us,
-      samples.p99Us,
+      median(samples.p50Us),
+      median(samples.p99Us),
     ]),
     losses: [
       ...lossesOn(measured, 'cpuUs', { label: 'CPU per request' }),
@@ -160,4 +143,4 @@ async function compareEach(shared, scenarios) {
   return tables
 }
 
-module.exports = { compare, compareAtRate, compareEach, lossesOn, ratios }
+module.exports = { compare, compareAtRate, compareEach, lossesOn }

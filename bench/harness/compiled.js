@@ -35,7 +35,6 @@ async function compile(source, product, commands) {
 /** @type {import('./contenders').Contender} */
 const go = {
   name: 'Go net/http',
-  compiled: true,
   async command() {
     const [source, product] = [path.join(SERVERS, 'hello.go'), path.join(OUTPUT, 'hello-go')]
     await compile(source, product, [
@@ -49,7 +48,6 @@ const go = {
 /** @type {import('./contenders').Contender} */
 const aspNet = {
   name: 'ASP.NET Core',
-  compiled: true,
   warmUps: 5,
   env: COMPILER_ENV,
   async command() {

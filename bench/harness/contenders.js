@@ -14,7 +14,6 @@ const SERVERS = path.join(__dirname, '../servers')
  * @property {NodeJS.ProcessEnv} [env]
  * @property {boolean} [ours] its failure fails the suite, where a peer's is only reported
  * @property {number} [warmUps] how many it needs to reach its full speed, if more than one
- * @property {boolean} [compiled] it has no JavaScript thread
  */
 
 /**

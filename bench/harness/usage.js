@@ -37,14 +37,13 @@ function cpuOf(folder) {
 const peakOf = (folder) => Number(/VmHWM:\s+(\d+)/.exec(fs.readFileSync(`${folder}/status`, 'utf8'))?.[1] ?? 0) / 1024
 
 /**
- * CPU microseconds so far, of the whole process group and of its first thread, and peak resident MiB.
+ * CPU microseconds so far, of the whole process group, and peak resident MiB.
  * @param {number} leader
  */
 function usageOf(leader) {
   const group = groupOf(leader)
   return {
     cpuUs: group.reduce((sum, folder) => sum + cpuOf(folder), 0),
-    mainThreadUs: cpuOf(`/proc/${leader}/task/${leader}`),
     peakMb: group.reduce((sum, folder) => sum + peakOf(folder), 0),
   }
 }
@@ -73,7 +72,6 @@ async function measure({ pid }, load) {
   return {
     perSecond: requests / seconds,
     cpuUs: (after.cpuUs - before.cpuUs) / requests,
-    mainThreadUs: (after.mainThreadUs - before.mainThreadUs) / requests,
     peakMb: after.peakMb,
   }
 }

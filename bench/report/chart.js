@@ -1,9 +1,10 @@
 'use strict'
-// The README's chart: a table of `compare`, as two panels of bars.
+// The README's chart: requests per CPU second in two tables, as two panels of bars.
 
 const { median, rounded } = require('./figures')
+const { costsOf } = require('./summary')
 
-const [WIDTH, LABELS, PANEL, BAR, ROW, TOP] = [860, 150, 350, 280, 24, 72]
+const [WIDTH, LABELS, PANEL, BAR, ROW, TOP] = [880, 190, 345, 270, 24, 72]
 
 /** @param {string} text */
 const escaped = (text) => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`)
@@ -37,22 +38,20 @@ function panel(heading, bars, left) {
 }
 
 /**
- * @param {import('./table').Table} table
+ * It shows the servers that are in both tables.
+ * @param {string} title
+ * @param {{ heading: string, table: import('./table').Table }[]} panels
  * @param {string} caption
  */
-function chartOf({ title, columns, rows }, caption) {
-  /** @type {(row: import('./table').Cell[], column: string) => number[]} */
-  const samplesOf = (row, column) => /** @type {number[]} */ (row[columns.indexOf(column)])
-  const servers = rows
-    .map((row) => ({
-      name: String(row[0]),
-      ours: String(row[0]).startsWith('unode-rs'),
-      perSecond: samplesOf(row, 'Requests/s'),
-      perCpuSecond: samplesOf(row, 'CPU µs/request').map((cost) => 1e6 / cost),
-    }))
-    .sort((a, b) => median(b.perSecond) - median(a.perSecond))
-  /** @param {'perSecond' | 'perCpuSecond'} figure */
-  const bars = (figure) => servers.map((server) => ({ ours: server.ours, samples: server[figure] }))
+function chartOf(title, panels, caption) {
+  const servers = panels[0].table.rows
+    .map(([name]) => String(name))
+    .map((name) => ({ name, rates: panels.map(({ table }) => costsOf(table, name)?.map((cost) => 1e6 / cost) ?? []) }))
+    .filter(({ rates }) => rates.every((samples) => samples.length > 0))
+    .sort((a, b) => median(b.rates[0]) - median(a.rates[0]))
+  /** @param {number} index */
+  const bars = (index) =>
+    servers.map(({ name, rates }) => ({ ours: name.startsWith('unode-rs'), samples: rates[index] }))
   const height = TOP + servers.length * ROW + 34
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${height}" viewBox="0 0 ${WIDTH} ${height}" font-family="system-ui, sans-serif" font-size="13" fill="#212529" role="img">`,
@@ -60,8 +59,7 @@ function chartOf({ title, columns, rows }, caption) {
     `<rect width="${WIDTH}" height="${height}" rx="6" fill="#fff"/>`,
     text(16, 28, title, 'font-size="16" font-weight="600"'),
     ...servers.map(({ name }, index) => text(LABELS - 10, TOP + index * ROW + 13, name, 'text-anchor="end"')),
-    ...panel('Requests a second', bars('perSecond'), LABELS),
-    ...panel('Requests per CPU second', bars('perCpuSecond'), LABELS + PANEL),
+    ...panels.flatMap(({ heading }, index) => panel(heading, bars(index), LABELS + index * PANEL)),
     text(16, height - 14, caption, 'font-size="11" fill="#495057"'),
     '</svg>\n',
   ].join('\n')

@@ -8,6 +8,13 @@ function median(samples) {
 }
 
 /**
+ * Round by round, since the figures of one round were taken close together.
+ * @param {number[]} above
+ * @param {number[]} below
+ */
+const ratios = (above, below) => above.map((value, round) => value / below[round])
+
+/**
  * Three digits and at most two decimals, since no figure here is more exact than that.
  * @param {number} value
  */
@@ -19,4 +26,4 @@ function withSpread(samples) {
   return least === most ? least : `${rounded(median(samples))} (${least}–${most})`
 }
 
-module.exports = { median, rounded, withSpread }
+module.exports = { median, ratios, rounded, withSpread }

@@ -1,6 +1,7 @@
 'use strict'
 // docs/performance.md, from the results of the suites.
 
+const { summaryOf } = require('./summary')
 const { tableText } = require('./table')
 
 /**
@@ -26,16 +27,16 @@ wrk has another and keeps 100 connections alive.
 - A ratio is the median of the ratios within each round. Above 1 is better than the server that the column names.
 - CPU per request counts user and kernel time in all of the server's threads and processes. It separates fast servers
   better than requests a second, which stop rising once the load generator fills its own core.
-- JavaScript thread is the part of that CPU time which the main thread spent. The rest of that thread's time is the application's.
 - Peak MiB is the highest resident memory of the server's processes.`
 
 /**
- * One heading for each machine and set of versions, since suites can be run apart.
+ * One paragraph for each machine, command and set of versions, since suites can be run apart.
  * @param {Result[]} results
  */
 function setups(results) {
   /** @param {Result} result */
-  const setupOf = ({ machine, versions }) => `${machine}.\n\nVersions: ${versions.join(', ')}.`
+  const setupOf = ({ machine, versions, date, rounds, seconds }) =>
+    `${machine}. Measured on ${date} with \`npm run bench -- --rounds ${rounds} --seconds ${seconds}\`, on the addon of \`npm run build\`, which has no profile-guided optimisation. Versions: ${versions.join(', ')}.`
   const distinct = [...new Set(results.map(setupOf))]
   return distinct.map((setup) => {
     const titles = results.filter((result) => setupOf(result) === setup).map(({ title }) => title)
@@ -54,26 +55,23 @@ function losses(results) {
 }
 
 /** @param {Result} result */
-function section({ name, title, about, date, rounds, seconds, tables }) {
-  const command = `npm run bench -- ${name} --rounds ${rounds} --seconds ${seconds}`
-  return [`## ${title}`, about, `Measured on ${date} with \`${command}\`.`, ...tables.map(tableText)]
-}
+const section = ({ name, title, about, tables }) => [`## ${title} (\`${name}\`)`, about, ...tables.map(tableText)]
 
 /**
  * @param {Result[]} results
- * @param {{ chart?: string, tuning?: string }} extras the chart's address, and the text of bench/tuning.md
+ * @param {{ tuning?: string }} extras the text of bench/tuning.md
  */
-function pageOf(results, { chart, tuning }) {
+function pageOf(results, { tuning }) {
   const paragraphs = [
     '# Performance',
     '`npm run bench` writes this page from its results, so edits here are lost. [bench/README.md](../bench/README.md) says how to run it.',
-    chart && `![Hello world on one core, beside the peers](${chart})`,
-    '## Machine and versions',
-    ...setups(results),
-    '## Method',
-    METHOD,
+    '## At a glance',
+    tableText(summaryOf(results)),
     '## Where unode-rs is behind',
     losses(results),
+    '## Method',
+    METHOD,
+    ...setups(results),
     ...results.flatMap(section),
     tuning?.trim(),
   ]

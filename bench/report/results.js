@@ -30,13 +30,20 @@ function publish(names) {
   const results = names.flatMap((name) => JSON.parse(textIfAny(fileOf(name)) ?? '[]'))
   if (results.length === 0) throw new Error('There are no results to publish. Run a suite first.')
   fs.mkdirSync(DOCS, { recursive: true })
-  const hello = results.find(({ name }) => name === 'hello')
-  if (hello) {
+  const [ordinary, hello] = ['ordinary-load', 'hello'].map((suite) => results.find(({ name }) => name === suite))
+  if (ordinary && hello) {
+    const panels = [
+      { heading: 'At 5,000 requests a second', table: ordinary.tables[0] },
+      { heading: 'Saturated', table: hello.tables[0] },
+    ]
     const caption = `Median and range of ${hello.rounds} rounds. ${hello.machine}.`
-    fs.writeFileSync(path.join(DOCS, CHART), chartOf(hello.tables[0], caption))
+    fs.writeFileSync(
+      path.join(DOCS, CHART),
+      chartOf('Hello world on one core: requests per CPU second', panels, caption),
+    )
   }
   const tuning = textIfAny(path.join(BENCH, 'tuning.md'))
-  fs.writeFileSync(path.join(DOCS, 'performance.md'), pageOf(results, { chart: hello && CHART, tuning }))
+  fs.writeFileSync(path.join(DOCS, 'performance.md'), pageOf(results, { tuning }))
   const missing = names.filter((name) => !results.some((result) => result.name === name))
   console.log(`Wrote docs/performance.md${missing.length ? `, without ${missing.join(', ')}` : ''}`)
 }

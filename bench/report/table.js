@@ -26,13 +26,12 @@ function cellText(cell) {
 const line = (cells) => `| ${cells.map(cellText).join(' | ')} |`
 
 /** @param {Table} table */
-function tableText({ title, note, columns, rows, losses = [], absent = [] }) {
+function tableText({ title, note, columns, rows, absent = [] }) {
   const rule = columns.map((_, at) => (rows.every((row) => typeof row[at] === 'string') ? '---' : '--:'))
   const paragraphs = [
     `### ${title}`,
     note,
     [columns, rule, ...rows].map(line).join('\n'),
-    losses.length > 0 && `**Behind:** ${losses.join('; ')}.`,
     absent.length > 0 && `Not measured: ${absent.join('; ')}.`,
   ]
   return paragraphs.filter(Boolean).join('\n\n')

@@ -1,12 +1,11 @@
 'use strict'
 
 const { checkAnswer } = require('../harness/answer')
-const { ratios } = require('../harness/compare')
 const { wrk } = require('../harness/load')
 const { settings } = require('../harness/settings')
 const { inTurns, progress } = require('../harness/turns')
 const { measure } = require('../harness/usage')
-const { median } = require('../report/figures')
+const { median, ratios } = require('../report/figures')
 const { app, download, ourExpress, upload } = require('../servers')
 
 const ROUTE_COUNTS = [100, 1000, 10_000]

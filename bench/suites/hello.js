@@ -3,6 +3,7 @@
 const os = require('node:os')
 const { compare } = require('../harness/compare')
 const { aspNet, go } = require('../harness/compiled')
+const { preloaded } = require('../harness/contenders')
 const { app, everyone, hello, nodeHttp, unode } = require('../servers')
 
 /** Half of the cores, since the load needs the others. */
@@ -16,7 +17,7 @@ module.exports = {
   about: 'A short text from a handler: the workload that uNode publishes.',
   position: 1,
   run: async () => [
-    await compare({ title: 'Hello world on one core', servers: everyone, ...hello }),
+    await compare({ title: 'Hello world on one core', servers: [...everyone, preloaded(nodeHttp)], ...hello }),
     await compare({
       title: `Hello world with ${threads} threads`,
       note: 'Nothing is pinned, so the servers share the cores with wrk. uNode and node:http run as that many processes, and Go and ASP.NET Core use every core.',

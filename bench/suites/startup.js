@@ -5,7 +5,7 @@ const { lossesOn } = require('../harness/compare')
 const { startServer } = require('../harness/server')
 const { inTurns } = require('../harness/turns')
 const { usageOf } = require('../harness/usage')
-const { everyone, hello } = require('../servers')
+const { app, bun, fastify, hello, nodeHttp, uws } = require('../servers')
 
 /** @param {import('../harness/contenders').Contender} contender */
 async function coldStart({ command, env }) {
@@ -20,7 +20,7 @@ async function coldStart({ command, env }) {
 }
 
 async function run() {
-  const { measured, absent } = await inTurns(everyone, {
+  const { measured, absent } = await inTurns([app, uws, bun, nodeHttp, fastify], {
     check: ({ origin }) => checkAnswer(origin, hello.request, hello.answer),
     sample: (_server, contender) => coldStart(contender),
   })

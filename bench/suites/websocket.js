@@ -1,12 +1,12 @@
 'use strict'
 
-const { lossesOn, ratios } = require('../harness/compare')
+const { lossesOn } = require('../harness/compare')
 const { onNode, ours } = require('../harness/contenders')
 const { settings } = require('../harness/settings')
 const { inTurns, progress } = require('../harness/turns')
 const { measure } = require('../harness/usage')
 const { MESSAGE_SIZE, websocketLoad } = require('../harness/websocket-load')
-const { median } = require('../report/figures')
+const { median, ratios } = require('../report/figures')
 
 const servers = [
   ours('unode-rs', 'websocket.js'),

@@ -37,7 +37,7 @@ test('a peer that is wrong, fails under load or is missing is left out by name, 
     ['slow', 'quick'],
   )
   assert.match(absent.join('\n'), /^wrong \(answered \/ with "other"\)\nfailing \(\d+ requests failed\)\nmissing \(/)
-  assert.match(losses[0], /^throughput is 0\.\d+ times that of quick$/)
+  assert.match(losses[0], /^CPU per request is [\d.]+ times that of quick$/)
 })
 
 test('at a fixed rate, a server that works longer on a POST is charged more CPU', async () => {
