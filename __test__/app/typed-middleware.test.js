@@ -2,6 +2,7 @@
 
 const assert = require('node:assert/strict')
 const { test } = require('node:test')
+const { runInNewContext } = require('node:vm')
 const { HttpError, Router, accessLog, middleware, requestId, secureHeaders } = require('unode-rs')
 const { serveApp } = require('../support/app')
 const { until } = require('../support/client')
@@ -32,6 +33,8 @@ test('the chain stops at a reply, an error, and anything that may be meant as a 
     [401, () => new HttpError(401)],
     [500, () => Promise.reject()],
     [500, (_req, res) => res.status(401)],
+    [500, (_req, res) => void res.status(401)],
+    [500, () => runInNewContext('new Error()')],
     [500, () => false],
     [500, () => 'Forbidden'],
   ]
@@ -46,6 +49,13 @@ test('the chain stops at a reply, an error, and anything that may be meant as a 
   for (const [index, [status]] of cases.entries()) assert.equal((await ask(`GET /${index}`)).status, status, `${index}`)
   assert.equal(reached, 0)
   assert.throws(() => middleware((_req, _res, next) => next()), /no `next`/)
+})
+
+test('a __proto__ key in what middleware() returns is a local like any other', async (t) => {
+  const claims = middleware((req) => req.body())
+  const { ask } = await serveApp(t, (app) => app.post('/', claims, ({ locals }) => [locals.admin, Object.keys(locals)]))
+  const reply = await ask('POST /', { body: '{"name":"ada","__proto__":{"admin":true}}' })
+  assert.deepEqual(reply.json(), [null, ['name', '__proto__']])
 })
 
 test('an incoming request id is believed only from a trusted proxy, and only if it looks like one', async (t) => {
