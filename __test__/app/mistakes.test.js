@@ -4,7 +4,7 @@
 const assert = require('node:assert/strict')
 const { AsyncLocalStorage } = require('node:async_hooks')
 const { test } = require('node:test')
-const { App, HttpError, Router } = require('unode-rs')
+const { HttpError, Router } = require('unode-rs')
 const { serveApp } = require('../support/app')
 const { gate, head, until } = require('../support/client')
 
@@ -62,34 +62,70 @@ test('a reply from a callback is not warned of, nor a slow one that was announce
   assert.equal(warnings.length, 1)
 })
 
-test('an argument that would be ignored, or a value that would become {}, is an error', async (t) => {
-  const mistakes = [
-    (req) => req.body({ limit: 10 }),
-    (req) => req.text('latin1'),
-    (req) => req.bytes(10),
-    (req) => req.stream({}),
-    (_req, res) => res.json({}, 201),
-    (_req, res) => res.send('made', 201),
-    (_req, res) => res.json(Promise.resolve(1)),
-    (_req, res) => res.json(new Response()),
-    () => new Map([[1, 2]]),
-    () => new Set([1]),
-    () => new HttpError(404, { message: 'Gone' }),
-  ]
-  const { ask, logged } = await serveApp(t, (app) => app.get('/:n', (req, res) => mistakes[req.params.n](req, res)))
-  for (const [index, mistake] of mistakes.entries()) {
+test('a value that would become {} is an error', async (t) => {
+  const values = [Promise.resolve(1), new Response(), new Map([[1, 2]]), new Set([1])]
+  const { ask, logged } = await serveApp(t, (app) => app.get('/:n', (req, res) => res.json(values[req.params.n])))
+  for (const index of values.keys()) {
     const { status } = await ask(`GET /${index}`)
-    assert.deepEqual([status, logged[index]?.code], [500, 'UNODE_INVALID_ARGUMENT'], String(mistake))
+    assert.deepEqual([status, logged[index]?.code], [500, 'UNODE_INVALID_ARGUMENT'], `${index}`)
   }
-  const handler = () => {}
-  for (const mistake of [
-    () => new Router({ prefix: '/api' }),
-    () => new App().group('/api', new Router(), new Router()),
-    () => new App().notFound(handler, handler),
-    () => new App().onError(handler, handler),
-    () => new App().use((_error, _req, _res, _next) => {}),
+})
+
+test("a handler's ignored argument is warned of once, by its route, and the reply is as without it", async (t) => {
+  const mistakes = {
+    body: (req) => req.body({ limit: 1 }),
+    text: (req) => req.text('latin1'),
+    bytes: (req) => req.bytes(1),
+    stream: (req) => req.stream({}),
+    json: (_req, res) => res.json([1], 201),
+    send: (_req, res) => res.send('[1]', 201),
+    end: (_req, res) => res.end('[1]', 201),
+  }
+  const { ask, warnings } = await serveWarning(t, (app) => {
+    for (const [name, handler] of Object.entries(mistakes)) app.post(`/${name}`, handler)
+  })
+  for (const name of Object.keys(mistakes)) {
+    for (let turn = 0; turn < 2; turn++) {
+      const { status, text } = await ask(`POST /${name}`, { body: '[1]' })
+      assert.deepEqual([status, text], [200, '[1]'], name)
+    }
+    assert.match(warnings.splice(0).join('\n'), RegExp(`^UNODE_INVALID_ARGUMENT: In /${name}, re.\\.${name}.*$`))
+  }
+})
+
+test("an ignored argument outside a handler is the process's warning, and the program works", async (t) => {
+  const warn = t.mock.method(process, 'emitWarning', () => {})
+  const [first, second] = [() => 'first', () => 'second']
+  const { ask } = await serveApp(t, (app) => {
+    const gone = () => new HttpError(410, { message: 'Gone for good' })
+    app
+      .use((_req, _res, next, _spare) => next())
+      .group('/api', new Router({ mergeParams: true }).get('/', gone).onError(first, second), new Router())
+      .get('/gone', gone)
+      .notFound(first, second)
+  })
+  const replies = []
+  for (const path of ['/api', '/gone', '/missing']) replies.push(await ask(`GET ${path}`))
+  assert.deepEqual(
+    replies.map(({ status, text }) => `${status} ${text}`),
+    ['410 first', '410 {"error":"Gone"}', '404 first'],
+  )
+  assert.deepEqual(
+    warn.mock.calls.map(({ arguments: [message] }) => /use|Router|onError|group|notFound|HttpError/.exec(message)[0]),
+    ['use', 'Router', 'onError', 'group', 'notFound', 'HttpError'],
+  )
+})
+
+test("a catch-all onError's 500 leaves the App's 405 alone, however it is set, but not a handler's own", async (t) => {
+  for (const onError of [
+    (_error, _req, res) => res.status(500).end('sorry'),
+    (_error, _req, res) => res.writeStatus('500 Internal Server Error').end('sorry'),
+    () => new Response('sorry', { status: 500 }),
   ]) {
-    assert.throws(mistake, { code: 'UNODE_INVALID_ARGUMENT' }, String(mistake))
+    const { ask } = await serveApp(t, (app) => app.get('/', () => new HttpError(405)).onError(onError))
+    const { status, headers, text } = await ask('PUT /')
+    assert.deepEqual([status, headers.allow, text], [405, 'GET, HEAD', 'sorry'], String(onError))
+    assert.equal((await ask('GET /')).status, 500)
   }
 })
 

@@ -1,6 +1,7 @@
 'use strict'
 
 const { invalidArgument } = require('../core/errors')
+const { processLog } = require('./log')
 
 /** @param {number} status */
 const statusText = (status) => require('node:http').STATUS_CODES[status] ?? 'Error'
@@ -23,11 +24,13 @@ class HttpError extends Error {
     if (!Number.isInteger(status) || status < 400 || status > 599) {
       throw invalidArgument(`An HttpError's status must be an integer from 400 to 599, not ${String(status)}`)
     }
-    if (message && Object(message).constructor === Object) {
-      throw invalidArgument("An HttpError's message must be a string. An object goes after it, as the details")
+    const isObject = Boolean(message) && Object(message).constructor === Object
+    if (isObject) {
+      const fault = 'An HttpError ignores an object as its message. The object goes after the message, as the details'
+      processLog.warnOnce('UNODE_INVALID_ARGUMENT', fault)
     }
     const hasDetails = !isOnlyCause(details)
-    super(message ?? statusText(status), hasDetails ? options : Object(details))
+    super(isObject ? statusText(status) : (message ?? statusText(status)), hasDetails ? options : Object(details))
     this.name = 'HttpError'
     this.code = 'UNODE_HTTP_ERROR'
     this.status = status

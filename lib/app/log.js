@@ -74,6 +74,15 @@ class Log {
     this.warn(code, message)
   }
 
+  /**
+   * An argument that does nothing is no error, since programs that pass one work.
+   * @param {RequestContext} context
+   * @param {string} fault
+   */
+  warnOfIgnored({ route }, fault) {
+    this.warnOnce('UNODE_INVALID_ARGUMENT', `In ${route ? route.pattern || '/' : '(no route)'}, ${fault}`)
+  }
+
   /** @param {string} line */
   info(line) {
     const { logger } = this.#owner
@@ -81,4 +90,7 @@ class Log {
   }
 }
 
-module.exports = { Log, describeRoute, escapeField, requestIdOf }
+/** For mistakes that are made where no App is at hand, as in a Router. Its warnings are the process's. */
+const processLog = new Log({ logger: { error: console.error } })
+
+module.exports = { Log, describeRoute, escapeField, processLog, requestIdOf }

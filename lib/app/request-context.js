@@ -47,6 +47,8 @@ class RequestContext {
   /** Handlers on the stack. `req` is valid while there is one. */
   #running = 0
   #errorsHandled = 0
+  /** The error at hand is the App's own 405. */
+  #isRefusingMethod = false
   /** The handler that was called last, unless it has said that it replies later. @type {Function | null} */
   #current = null
   /** @type {Body | null} */
@@ -125,9 +127,13 @@ class RequestContext {
     return position === -1 || (position >= this.#chain.ownFrom && this.#courseAfterRoute() === null)
   }
 
-  /** The status stands for a wrong method, and the error handlers are at work. */
-  get isRefusingMethod() {
-    return this.#errorsHandled > 0 && this.head.status === 405
+  /**
+   * A catch-all onError must not turn a client's wrong method into a fault of the server.
+   * @param {number} status
+   * @param {string} [reason]
+   */
+  setStatus(status, reason) {
+    if (status !== 500 || !this.#isRefusingMethod) this.head.setStatus(status, reason)
   }
 
   /** @param {import('./routing/unmatched').Course} course */
@@ -173,6 +179,7 @@ class RequestContext {
     const isExpected = this.#isAboutDeparture(error)
     const handler = this.#chain.errorHandlers[this.#errorsHandled++]
     this.isPiping = false
+    this.#isRefusingMethod = error instanceof HttpError && error.code === 'UNODE_METHOD_NOT_ALLOWED'
     // First, so that no handler can end a broken reply as if it were whole.
     if (exchange.started && !exchange.ended) exchange.abort()
     this.#current = handler ?? null

@@ -3,7 +3,6 @@
 // request-lifetime rule.
 
 const { inspect } = require('node:util')
-const { invalidArgument } = require('../../core/errors')
 const { findCookie } = require('../../core/content/cookies')
 const { separatorOf } = require('../../core/exchange/fields')
 const { clientAddress, clientProtocol } = require('../../core/exchange/proxy-trust')
@@ -19,10 +18,11 @@ const { parseQuery, setOwn } = require('./url')
  * @param {unknown} argument
  */
 function bodyOf(context, method, argument) {
-  if (argument === undefined) return context.bodyForReading()
-  throw invalidArgument(
-    `req.${method}() takes no argument. Give the route a \`bodyLimit\` or a \`body\` schema instead`,
-  )
+  if (argument !== undefined) {
+    const advice = 'Give the route a `bodyLimit` or a `body` schema instead'
+    context.app.log.warnOfIgnored(context, `req.${method}() ignores its argument. ${advice}`)
+  }
+  return context.bodyForReading()
 }
 
 class Request extends UwsRequest {

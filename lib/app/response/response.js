@@ -26,11 +26,14 @@ function inThisContext(listener) {
 }
 
 /**
- * Other frameworks take a status here, which must not be lost without a word.
+ * Other frameworks take a status or an encoding here, which must not be lost without a word.
+ * @param {import('../request-context').RequestContext} context
  * @param {string} method
  */
-const secondArgument = (method) =>
-  invalidArgument(`res.${method}() takes one argument. For a status, write res.status(code).${method}(value)`)
+function warnOfSecond(context, method) {
+  const fault = `res.${method}() ignores its second argument. For a status, write res.status(code).${method}(value)`
+  context.app.log.warnOfIgnored(context, fault)
+}
 
 class Response extends UwsResponse {
   /** @param {import('../request-context').RequestContext} context */
@@ -57,8 +60,7 @@ class Response extends UwsResponse {
 
   /** @param {number} status */
   status(status) {
-    // A catch-all onError must not turn a client's wrong method into a fault of the server.
-    if (status !== 500 || !this[kContext].isRefusingMethod) this.#openHead()?.setStatus(status)
+    if (this.#openHead() !== null) this[kContext].setStatus(status)
     return this
   }
 
@@ -105,7 +107,7 @@ class Response extends UwsResponse {
    * @param {undefined} [extra]
    */
   send(body, extra = undefined) {
-    if (extra !== undefined) throw secondArgument('send')
+    if (extra !== undefined) warnOfSecond(this[kContext], 'send')
     if (typeof body === 'string' || body === undefined || isBytes(body)) return this.end(body)
     const tag = tagOf(body)
     if (isStream(body)) this.stream(body)
@@ -123,7 +125,7 @@ class Response extends UwsResponse {
    * @param {undefined} [extra]
    */
   json(value, extra = undefined) {
-    if (extra !== undefined) throw secondArgument('json')
+    if (extra !== undefined) warnOfSecond(this[kContext], 'json')
     return this.done ? this : this.#finish(toJson(value), JSON_TYPE)
   }
 
@@ -154,8 +156,13 @@ class Response extends UwsResponse {
     return this[kContext].observer().drained()
   }
 
-  /** @param {unknown} [data] */
-  end(data) {
+  /**
+   * @param {unknown} [data]
+   * @param {undefined} [extra]
+   */
+  end(data, extra = undefined) {
+    // uWebSockets.js's `false` asks for nothing.
+    if (extra) warnOfSecond(this[kContext], 'end')
     if (this.done) return this
     if (data === undefined || data === null) return this.#finish('', '')
     const piece = toPiece(data)
@@ -204,7 +211,7 @@ class Response extends UwsResponse {
   writeStatus(line) {
     const [, status, reason] = /^(\d{3})(?: (.*))?$/s.exec(line) ?? []
     if (status === '101' && isUpgrading(this[kContext])) return this
-    this.#openHead()?.setStatus(Number(status), reason)
+    if (this.#openHead() !== null) this[kContext].setStatus(Number(status), reason)
     return this
   }
 

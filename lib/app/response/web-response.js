@@ -27,7 +27,7 @@ function mergedLines(own, headers, typeLine) {
  */
 function sendResponse(context, response) {
   const { exchange, head } = context
-  const { body, status } = response
+  const { body } = response
   if (response.bodyUsed || body?.locked) throw invalidArgument("The Response's body is already read or locked")
   if (exchange.ended) return void (body && cancel(body, context))
   const headers = isFetched(response)
@@ -36,12 +36,13 @@ function sendResponse(context, response) {
   let lines
   try {
     if (exchange.started) throw invalidArgument('A Response cannot be sent once the reply has begun')
-    head.setStatus(status, response.statusText)
+    context.setStatus(response.status, response.statusText)
     lines = mergedLines(head, headers, body ? BYTES_TYPE : '')
   } catch (error) {
     if (body) cancel(body, context)
     throw error
   }
+  const { status } = head
   if (!body || exchange.method === 'HEAD') {
     exchange.reply(status, lines, '')
     return void (body && cancel(body, context))

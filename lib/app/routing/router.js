@@ -5,6 +5,7 @@ const { inspect } = require('node:util')
 const { invalidArgument } = require('../../core/errors')
 const { invalidOption } = require('../../core/options')
 const { paramNames } = require('../../core/server/routes')
+const { processLog } = require('../log')
 const { validatorFor } = require('../schemas/validator')
 const { isSchema, takeOptions } = require('./route-options')
 const { Scope, WEBSOCKET } = require('./scope')
@@ -12,6 +13,9 @@ const { kScope } = require('../symbols')
 const { upgraderFor } = require('../websocket')
 
 /** @typedef {import('../request-context').Handler} Handler */
+
+/** A warning and no error, since the rest of such a program works. @param {string} fault */
+const warnOfArgument = (fault) => processLog.warnOnce('UNODE_INVALID_ARGUMENT', fault)
 
 /**
  * @param {unknown[]} given functions, or arrays of them
@@ -34,8 +38,9 @@ function checkHandlers(given, caller) {
  * @param {string} caller
  */
 function checkOneHandler(given, caller) {
-  const [handler, ...others] = checkHandlers(given, caller)
-  if (others.length > 0) throw invalidArgument(`${caller} takes one function`)
+  const [handler] = checkHandlers(given.slice(0, 1), caller)
+  const hasOthers = given.flat(Infinity).some((each, index) => index > 0 && each !== undefined)
+  if (hasOthers) warnOfArgument(`${caller} takes one function, and ignores the rest`)
   return handler
 }
 
@@ -110,7 +115,9 @@ class Routable {
     const prefix = typeof args[0] === 'string' ? checkPrefix(args.shift()) : ''
     const handlers = checkHandlers(args, 'use()')
     if (handlers.some((handler) => handler.length === 4)) {
-      throw invalidArgument("use() cannot run Express's (error, req, res, next). Errors go to onError()")
+      warnOfArgument(
+        "use() calls with (req, res, next), never Express's (error, req, res, next). Errors go to onError()",
+      )
     }
     for (const handler of handlers) this[kScope].middleware.push({ prefix, handler })
     return this.#changed()
@@ -122,8 +129,11 @@ class Routable {
    * @param {undefined} [extra]
    */
   group(prefix, router, extra) {
-    if (!(router instanceof Router) || extra !== undefined) {
-      throw invalidArgument("group() takes a prefix and one Router. Middleware goes in the router's use()")
+    if (!(router instanceof Router)) {
+      throw invalidArgument("group() needs a prefix and a Router. Middleware goes in the router's use()")
+    }
+    if (extra !== undefined) {
+      warnOfArgument(`group('${prefix}') ignores what follows its Router. Middleware goes in the router's use()`)
     }
     this[kScope].mount(checkPrefix(prefix), router[kScope])
     return this
@@ -131,8 +141,7 @@ class Routable {
 
   /** @param {import('../request-context').ErrorHandler[]} given */
   onError(...given) {
-    checkOneHandler(given, 'onError()')
-    this[kScope].errorHandler = given[0]
+    this[kScope].errorHandler = /** @type {any} */ (checkOneHandler(given, 'onError()'))
     return this.#changed()
   }
 
@@ -168,7 +177,7 @@ class Routable {
 class Router extends Routable {
   /** @param {undefined} [extra] */
   constructor(extra) {
-    if (extra !== undefined) throw invalidArgument('A Router takes no argument. Its prefix is given to group()')
+    if (extra !== undefined) warnOfArgument('A Router ignores its argument. Its prefix is given to group()')
     super(new Scope())
   }
 }
