@@ -122,7 +122,7 @@ export interface TestRequestInit
  * @example
  * new App().get('/hello/:name', (req) => `Hello ${req.params.name}`).listen(3000)
  */
-export class App<L extends object = Locals> extends Routes<L, ''> {
+export class App<L extends object = Locals> extends Routes<L, '', unknown> {
   /** Throws for an unknown option or a wrong value. */
   constructor(options?: AppOptions)
   logger: Logger

@@ -9,7 +9,7 @@ type Refusal = Response | globalThis.Response | Error
 
 /** A branch that returns nothing may have replied, or may let the request pass without the locals. */
 type Added<Result> = [Exclude<Result, Nothing | Refusal>] extends [never]
-  ? unknown
+  ? object
   : [Extract<Result, Nothing>] extends [never]
     ? Exclude<Result, Refusal>
     : Partial<Exclude<Result, Nothing | Refusal>>

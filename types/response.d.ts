@@ -1,3 +1,4 @@
+import type { AnyData } from './upgrade-data.js'
 import type { Upgradable } from './websocket.js'
 import type { SendFileOptions } from './files.js'
 
@@ -30,7 +31,7 @@ export interface SetCookieOptions {
  * A reply. It stays valid across `await`. The status and headers may be set in any order until the
  * first byte; once it is `done`, writing does nothing.
  */
-export interface Response<UserData = unknown> extends Upgradable<UserData> {
+export interface Response<UserData = AnyData> extends Upgradable<UserData> {
   statusCode: number
   /** The reply has ended, or the client has left. */
   readonly done: boolean

@@ -1,9 +1,10 @@
 // The overloads of `get`, `post` and the rest. TypeScript passes a type from one argument to the next only when each has
 // a parameter of its own, so there is an overload for each count of arguments before the handler, up to five.
 
+import type { App } from './app.js'
 import type { Params, Request } from './request.js'
 import type { Response } from './response.js'
-import type { Handler, Next, PathParams } from './router.js'
+import type { Handler, Next, PathParams, Router } from './router.js'
 import type { DeclaredBody, RouteOptions, Valid } from './schema.js'
 
 declare const added: unique symbol
@@ -103,6 +104,11 @@ export interface RouteMethod<Self, L extends object, Prefix extends string> {
     path: Path,
     ...handlers: List extends [] ? never : List
   ): Self
+  /** For an `App | Router`: a union can be called only by an overload that is the same in both, `Self` included. */
+  <Path extends string>(
+    path: Path,
+    ...handlers: [Handler<ParamsAt<Prefix, Path>, L>, ...Handler<ParamsAt<Prefix, Path>, L>[]]
+  ): App<L> | Router<L, Prefix>
   <Path extends string, const O extends RouteOptions>(
     path: Path,
     options: Known<O>,

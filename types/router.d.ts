@@ -3,6 +3,7 @@ import type { Locals, Params, Request } from './request.js'
 import type { Response } from './response.js'
 import type { Known, Many, ParamsAt, RouteMethod, SharedParams, Step } from './route-method.js'
 import type { RouteOptions, Valid } from './schema.js'
+import type { AnyData, UpgradeData } from './upgrade-data.js'
 import type { WebSocketBehavior } from './websocket.js'
 
 type ParamNames<Path extends string> = Path extends `${infer Head}/${infer Rest}`
@@ -40,9 +41,15 @@ export type ErrorHandler<L extends object = Locals, P = Params> = (
   res: Response,
 ) => unknown
 
+/** Types cannot tell which locals plain middleware sets, so a router that has some may be mounted anywhere. */
+type WithPlainMiddleware<Self, Needs> = Self &
+  ([MissingLocals<object, Needs>] extends [never] ? unknown : { 'may set its own locals': true })
+
 /** The same App or Router, with more locals. A router no longer needs what it supplies itself. */
 type WithLocals<Self, L extends object, Prefix extends string, Needs, Adds> = [keyof Adds] extends [never]
-  ? Self
+  ? unknown extends Adds
+    ? WithPlainMiddleware<Self, Needs>
+    : Self
   : Self extends { listen: unknown }
     ? App<L & Adds>
     : Router<L & Adds, Prefix, { [Name in keyof Needs as Exclude<Name, keyof Adds>]: Needs[Name] }>
@@ -65,11 +72,13 @@ type MissingParams<Prefix extends string, At extends string, Inner extends strin
 /** Puts what is missing into the compiler's message. */
 type Supplied<Missing, Message extends string> = [Missing] extends [never] ? unknown : Record<Message, Missing>
 
-/** Until the locals or the data have a type, `res.upgrade()` takes anything. */
+type IsSame<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false
+
+/** The data is of the locals' type by default. Until it has one of its own, `res.upgrade()` takes anything. */
 type AppBehavior<UserData, P, L extends object, V = unknown> = WebSocketBehavior<
   UserData,
   Request<P, L, V>,
-  Response<Locals extends UserData ? unknown : UserData>
+  Response<[IsSame<UserData, L>] extends [true] ? AnyData : UpgradeData<UserData>>
 >
 
 /** What `App` and `Router` share. */
@@ -103,6 +112,11 @@ declare abstract class Routes<L extends object, Prefix extends string, Needs = L
     path: Path,
     ...rest: [...Many<Handler<ParamsAt<Prefix, Path>, L>>[], AppBehavior<UserData, ParamsAt<Prefix, Path>, L>]
   ): this
+  /** For an `App | Router`, as in `RouteMethod`. */
+  websocket<UserData = L, Path extends string = string>(
+    path: Path,
+    ...rest: [...Handler<ParamsAt<Prefix, Path>, L>[], AppBehavior<UserData, ParamsAt<Prefix, Path>, L>]
+  ): App<L> | Router<L, Prefix>
   websocket<UserData = L, Path extends string = string, const O extends RouteOptions = RouteOptions>(
     path: Path,
     options: Known<O> & { handlerTimeout?: never },
@@ -135,14 +149,17 @@ declare abstract class Routes<L extends object, Prefix extends string, Needs = L
     d: Step<SharedParams<Prefix>, L & A & B & C, D>,
     e: Step<SharedParams<Prefix>, L & A & B & C & D, E>,
   ): WithLocals<this, L, Prefix, Needs, A & B & C & D & E>
-  use(...middleware: Many<Handler<SharedParams<Prefix>, L>>[]): this
+  use(...middleware: Many<Handler<SharedParams<Prefix>, L>>[]): WithPlainMiddleware<this, Needs>
   /** Adds middleware for the paths under `prefix`. */
   use<At extends string>(prefix: At, ...middleware: Many<Handler<SharedParams<`${Prefix}${At}`>, L>>[]): this
   /** Serves a router's routes under `prefix`. The locals and parameters that the router needs must be known here. */
   group<Inner extends object, InnerPrefix extends string, InnerNeeds = Inner, At extends string = string>(
     prefix: At,
     router: Router<Inner, InnerPrefix, InnerNeeds> &
-      Supplied<MissingLocals<L, InnerNeeds>, 'needs a local that nobody supplies'> &
+      (
+        | Supplied<MissingLocals<L, InnerNeeds>, 'needs a local that nobody supplies'>
+        | { 'may set its own locals': true }
+      ) &
       Supplied<MissingParams<Prefix, At, InnerPrefix>, 'needs a parameter that the prefix lacks'>,
   ): this
   /** Gets every `next(error)`, throw and rejection. Without it, an error is logged and answered 500. */

@@ -1,3 +1,5 @@
+import type { AnyData, UpgradeData } from './upgrade-data.js'
+
 /** Text, or any binary data. */
 export type WebSocketData = string | ArrayBufferLike | ArrayBufferView
 
@@ -60,14 +62,14 @@ export interface UpgradeRequest {
 }
 
 /** What completes a handshake. */
-export interface Upgradable<UserData = unknown> {
+export interface Upgradable<UserData = AnyData> {
   /**
    * Switches protocols and calls `open`; it does nothing if the client has left. The first of `protocols` is chosen,
    * and `extensions` are the offers to choose from: both default to the client's. The reply always proves the
    * request's own key.
    */
   upgrade(
-    userData?: UserData,
+    userData: UserData,
     key?: WebSocketData,
     protocols?: WebSocketData,
     extensions?: WebSocketData,
@@ -76,7 +78,7 @@ export interface Upgradable<UserData = unknown> {
 }
 
 /** How an `upgrade` handler accepts or refuses, in every entry point. */
-export interface UpgradeResponse<UserData = unknown> extends Upgradable<UserData> {
+export interface UpgradeResponse<UserData = AnyData> extends Upgradable<UserData> {
   /** As in `403 Forbidden`. */
   writeStatus(line: string): this
   /** Adds a header to the handshake's reply, or to the refusal. */
@@ -95,7 +97,11 @@ export interface UpgradeResponse<UserData = unknown> extends Upgradable<UserData
  * The settings and handlers of a WebSocket route, as in uWebSockets.js. Every `ArrayBuffer` is the handler's to keep.
  * A handler that throws or rejects is logged, and its socket closes with 1011.
  */
-export interface WebSocketBehavior<UserData = unknown, Req = UpgradeRequest, Res = UpgradeResponse<UserData>> {
+export interface WebSocketBehavior<
+  UserData = unknown,
+  Req = UpgradeRequest,
+  Res = UpgradeResponse<UpgradeData<UserData>>,
+> {
   /** The largest message, also after inflating; a larger one closes with 1009. Default: 16 KiB. */
   maxPayloadLength?: number
   /** The bytes that may wait for a slow client; 0 stands for 64 MiB. Default: 64 KiB. */

@@ -5,6 +5,7 @@ import {
   type Locals,
   type Middleware,
   type Request,
+  type Response,
   Router,
   type WebSocket,
   cors,
@@ -78,6 +79,27 @@ new App<{ user: string }>().group('/t/:tenant', tenants)
 // @ts-expect-error the prefix has no tenant
 new App().use(auth).group('/t/:shop', tenants)
 
+// Plain middleware may set any local, and so a router that has some is believed.
+const setUser: Middleware<{ user: User }> = (_req, _res, next) => next()
+new App().group(
+  '/',
+  new Router<{ user: User }>().use(setUser).get('/', (req) => req.locals.user.name),
+)
+new App().group(
+  '/',
+  new Router<{ user: User }>().use((_req, _res, next) => next()),
+)
+// @ts-expect-error what middleware() adds is known
+new App().group('/', new Router<{ user: User }>().use(silent))
+
+// A function may take either an App or a Router.
+export const addRoutes = (routes: App | Router) => {
+  routes.use(cors())
+  routes.group('/inner', new Router())
+  routes.get('/:id', cors(), (req) => exactly<{ id: string }>()(req.params)).post('/', () => {})
+  routes.websocket<User>('/', { open: (ws) => exactly<User>()(ws.getUserData()) })
+}
+
 // Lists of middleware may be spread, or given as they are.
 const shared: Middleware[] = [cors(), secureHeaders()]
 const whole: Handler[] = [cors(), () => 'done']
@@ -124,3 +146,23 @@ new App()
 new Router<Locals, '/:tenant'>().websocket<User>('/:room', {
   upgrade: (res, req) => res.upgrade({ name: req.params.tenant + req.params.room }),
 })
+
+// Data that is named must be given, unless it may be empty. The locals' type demands none.
+const accept = (res: Response) => res.upgrade()
+new App()
+  // @ts-expect-error the handlers expect a user
+  .websocket<User>('/', { upgrade: (res) => res.upgrade() })
+  // @ts-expect-error also where a handler names it
+  .websocket('/', { upgrade: (res) => res.upgrade(undefined, 'key'), open: (ws: WebSocket<User>) => ws })
+  .websocket<Partial<User>>('/', { upgrade: (res) => res.upgrade() })
+  // @ts-expect-error data that may be empty is still checked
+  .websocket<Partial<User>>('/', { upgrade: (res) => res.upgrade({ name: 1 }) })
+  .websocket<User>('/', { upgrade: accept })
+  .websocket<User>('/', { upgrade: (res) => accept(res) })
+  .websocket('/', { upgrade: (res) => res.upgrade() })
+new App<{ user: User }>()
+  .websocket('/', { upgrade: (res) => res.upgrade() })
+  .websocket('/:room', cors(), { upgrade: (res, req) => res.upgrade({ room: req.params.room }) })
+export function serveData<Data>(data: Data, use: (data: Data) => void) {
+  new App().websocket<Data>('/', { upgrade: (res) => res.upgrade(data), open: (ws) => use(ws.getUserData()) })
+}
