@@ -6,7 +6,9 @@ const { once } = require('node:events')
 const nodeHttps = require('node:https')
 const { test } = require('node:test')
 const tls = require('node:tls')
-const { ca, identity, localhost, pfxOf, revoke, authority } = require('../support/certificates')
+const { ca, identity, issue, localhost, pfxOf, revoke, authority } = require('../support/certificates')
+
+const madeEarly = tls.createSecureContext(identity('early'))
 
 const https = require('unode-rs/https')
 const { serveApp } = require('../support/app')
@@ -15,6 +17,7 @@ const { handling, likeNode, serveHttp } = require('../support/node-http')
 const { askSecurely, nameShown } = require('../support/secure')
 const { sayWhoServes, warningsOf } = require('../support/step-aside')
 
+const unixOnly = { skip: process.platform === 'win32' }
 const contextFor = (name) => tls.createSecureContext(identity(name))
 const shown = (t, port, servername, options) => nameShown(t, port, { servername, ...options }).catch(() => 'refused')
 const serve = (t, options) => serveHttp(t, handling(sayWhoServes), { http: https, options })
@@ -74,6 +77,53 @@ test('a callback that never answers costs its client at the timeout, or as soon 
   assert.equal((await once(server, 'tlsClientError'))[0].code, 'ECONNRESET')
   for (const done of waiting) done(null, contextFor('late'))
   assert.equal((await askSecurely(port, 'GET /')).text, 'engine')
+})
+
+for (const [name, context] of [
+  ['early', madeEarly],
+  ['P-521', tls.createSecureContext(identity('P-521', { keyKind: ['ec', { namedCurve: 'P-521' }] }))],
+]) {
+  test(
+    `a context that the engine cannot serve (${name}) moves the server, and loses no client`,
+    unixOnly,
+    async (t) => {
+      const warnings = warningsOf(t)
+      const { port } = await serve(t, { ...localhost, SNICallback: (_, done) => done(null, context) })
+      assert.equal((await askSecurely(port, 'GET /')).text, 'engine')
+      assert.equal(await shown(t, port, 'a.test'), name)
+      assert.deepEqual([(await askSecurely(port, 'GET /')).text, warnings.length], ['node', 1])
+    },
+  )
+}
+
+test("a name's own authorities decide who is let in under it", unixOnly, async (t) => {
+  warningsOf(t)
+  const other = issue('other', { isAuthority: true })
+  const context = tls.createSecureContext({ ...localhost, ca: other.cert })
+  for (const issuer of [authority, other]) {
+    const { port } = await serve(t, { ca, requestCert: true, SNICallback: (_, done) => done(null, context) })
+    const reply = askSecurely(port, 'GET /', { ...identity('client', { issuer }), servername: 'localhost' })
+    assert.equal(await reply.then(Boolean, () => false), issuer === other)
+  }
+})
+
+test('Node serves a client whose server name is no host name, and the engine the others', unixOnly, async (t) => {
+  const warnings = warningsOf(t)
+  const { server, port } = await serve(t, localhost)
+  server.addContext('worker.1', identity('numbered'))
+  assert.equal(await shown(t, port, 'worker.1'), 'numbered')
+  for (const servername of ['localhost:8443', 'a..b', '-a', 'a b']) {
+    const { text } = await askSecurely(port, 'GET /', { servername, checkServerIdentity() {} })
+    assert.equal(text, 'node')
+  }
+  assert.deepEqual([(await askSecurely(port, 'GET /')).text, warnings], ['engine', []])
+  await once(server.close(), 'close')
+})
+
+test('such a client cannot get around engine options', async (t) => {
+  const { server, port } = await serve(t, { ...localhost, engine: { compression: true } })
+  const [[error], name] = await Promise.all([once(server, 'tlsClientError'), shown(t, port, 'worker.1')])
+  assert.deepEqual([error.code, name], ['ERR_SSL_HANDSHAKE_FAILURE', 'refused'])
 })
 
 test('an App takes contexts and options from SNICallback, and logs only what is its own fault', async (t) => {

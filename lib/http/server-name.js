@@ -1,8 +1,11 @@
 'use strict'
 // `SNICallback` as node:https calls it, and the clients whose name or context only Node can serve.
 
+const net = require('node:net')
+const { kConnections, kServer } = require('../core/node-internals')
 const { isContext } = require('../core/tls/secure-contexts')
 const { nextTick } = require('../core/timers')
+const { nodeError } = require('./node-error')
 const { standIn } = require('./refusal')
 const { needsEngine, stepAside } = require('./step-aside')
 
@@ -28,8 +31,28 @@ function answerServerName(state, lookup) {
       context,
       needsEngine(server) ? undefined : ({ message }) => stepAside(server, message),
     )
-    if (obstacle) fail(obstacle)
+    if (obstacle && needsEngine(server)) fail(obstacle)
+    else if (obstacle) lookup.release()
   })
 }
 
-module.exports = { answerServerName }
+/**
+ * Has Node make the handshake, as if it had accepted the client. Its own context is always up to date.
+ * @param {import('./server-state').ServerState} state
+ * @param {number} descriptor
+ * @param {Buffer} input
+ */
+function leaveToNode({ server }, descriptor, input) {
+  const socket = new net.Socket({ fd: descriptor, allowHalfOpen: server.allowHalfOpen, readable: true, writable: true })
+  // Node would pass over the options that only the engine has.
+  if (needsEngine(server)) {
+    const error = nodeError('ERR_SSL_HANDSHAKE_FAILURE', 'TLS handshake failed: the server name is no host name')
+    return void server.emit('tlsClientError', error, socket.destroy())
+  }
+  Object.assign(socket, { server, [kServer]: server })
+  server[kConnections]++
+  socket.unshift(input)
+  server.emit('connection', socket)
+}
+
+module.exports = { answerServerName, leaveToNode }

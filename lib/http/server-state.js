@@ -89,6 +89,7 @@ class ServerState {
       onConnection: (queue, handle, facts, secure) => this.#onConnection(queue, handle, facts, secure),
       onRefusal: (refusal, facts) => reportRefusal(this, refusal, facts),
       onServerName: (lookup) => require('./server-name').answerServerName(this, lookup),
+      onReleased: (descriptor, input) => require('./server-name').leaveToNode(this, descriptor, input),
       onJoin: () => void (this.#attempt ?? nextTick(() => this.#announce())),
       close: (timeout) => {
         const drained = this.stopListening(timeout)

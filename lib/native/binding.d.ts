@@ -308,6 +308,12 @@ export function serveName(attachment: number, lookup: number, identities: Array<
 /** Answers `ServerName` by closing the connection. */
 export function refuseName(attachment: number, lookup: number): void
 
+/** Answers `ServerName` by asking for the socket. `HandshakeReleased` follows. */
+export function releaseName(attachment: number, lookup: number): void
+
+/** Follows `HandshakeReleased`. The caller must close the descriptor. */
+export function takeReleased(attachment: number, lookup: number): number | null
+
 /** `exporter` is a connection's fact of that name. Nothing if TLS does not allow the arguments. */
 export function exportKeyingMaterial(
   exporter: Uint8Array,

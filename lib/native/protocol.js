@@ -44,6 +44,8 @@ const Kind = Object.freeze({
   FAULT: 37,
   /** A handshake waits for an answer to the number `value`. The payload holds facts. It has no handle. */
   SERVER_NAME: 50,
+  /** A socket can be taken under the number `value`. The payload is what has been read from it. It has no handle. */
+  HANDSHAKE_RELEASED: 51,
 })
 
 /** Set in the kind word when the payload travels beside the record. */

@@ -127,6 +127,26 @@ pub fn refuse_name(attachment: f64, lookup: u32) {
     answer_lookup(attachment, lookup, Answer::Refuse);
 }
 
+/// Answers `ServerName` by asking for the socket. `HandshakeReleased` follows.
+#[napi(catch_unwind)]
+pub fn release_name(attachment: f64, lookup: u32) {
+    answer_lookup(attachment, lookup, Answer::Release);
+}
+
+/// Follows `HandshakeReleased`. The caller must close the descriptor.
+#[napi(catch_unwind)]
+pub fn take_released(attachment: f64, lookup: u32) -> Option<i32> {
+    let take = |tls: &Tls| tls.lookups.take_socket(lookup);
+    let socket = with_attachment(attachment, |each| each.server.state.config.transports.tls.as_ref().and_then(take))??;
+    #[cfg(unix)]
+    return Some(std::os::fd::IntoRawFd::into_raw_fd(socket));
+    #[cfg(not(unix))]
+    {
+        drop(socket);
+        None
+    }
+}
+
 /// `exporter` is a connection's fact of that name. Nothing if TLS does not allow the arguments.
 #[napi(catch_unwind)]
 pub fn export_keying_material(

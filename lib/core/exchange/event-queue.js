@@ -28,6 +28,7 @@ const resolved = Promise.resolve()
  * @property {(handle: number, facts: string, secure: boolean) => void} [onConnection]
  * @property {(refusal: number, facts: string) => void} [onRefusal]
  * @property {(lookup: number, facts: string) => void} onServerName
+ * @property {(lookup: number, input: Buffer) => void} onReleased
  * @property {(message: string) => void} onFault
  * @property {() => void} onDrained
  */
@@ -154,6 +155,7 @@ class EventQueue {
       this.#handlers.onConnection?.(handle, payload.toString('latin1'), value === 1)
     else if (kind === Kind.CLIENT_REFUSED) this.#handlers.onRefusal?.(value, payload.toString())
     else if (kind === Kind.SERVER_NAME) this.#handlers.onServerName(value, payload.toString())
+    else if (kind === Kind.HANDSHAKE_RELEASED) this.#handlers.onReleased(value, payload)
     else if (kind === Kind.FAULT) this.#handlers.onFault(payload.toString())
     else this.#watchers.get(handle)?.receive(kind, value, payload)
     return true

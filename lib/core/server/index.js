@@ -36,6 +36,8 @@ const NO_STATS = {
  *   `queue.watch(handle, …)` then hears the connection close
  * @property {(refusal: number, facts: string) => void} [onRefusal] with `nodeCompat`: a client was turned away, for one of `Refusal`
  * @property {(lookup: import('../tls/name-lookup').NameLookup) => void} [onServerName] in place of `lookup.run()`
+ * @property {(descriptor: number, input: Buffer) => void} [onReleased] with `nodeCompat`: it now owns a client whose
+ *   handshake the engine cannot make, and `input` has been read from it
  * @property {(timeout: number, isShutdown: boolean) => unknown} [close] its own way of closing, which must call the
  *   server's. It is called when another thread has closed the server, or the cluster has disconnected the process
  * @property {() => void} [onJoin] in a worker, which also joins by itself when the main thread listens again

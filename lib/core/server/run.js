@@ -23,7 +23,7 @@ class Run {
    * @param {(error: Error) => void} report
    * @param {(attachment: number, lookup: number, facts: string) => void} onServerName
    */
-  constructor(id, isOwner, { onRequest, onConnection, onRefusal, routeOf }, report, onServerName) {
+  constructor(id, isOwner, { onRequest, onConnection, onRefusal, onReleased, routeOf }, report, onServerName) {
     const serve = traced(onRequest, routeOf)
     let onDrained = () => {}
     /** @type {Promise<void>} */
@@ -36,6 +36,10 @@ class Run {
       onConnection: (handle, facts, secure) => onConnection?.(this.queue, handle, facts, secure),
       onRefusal,
       onServerName: (lookup, facts) => onServerName(this.queue.attachment, lookup, facts),
+      onReleased: (lookup, input) => {
+        const descriptor = native.takeReleased(this.queue.attachment, lookup)
+        if (descriptor !== null) onReleased?.(descriptor, input)
+      },
       onFault: (message) => report(codedError('UNODE_ENGINE_FAULT', message)),
       onDrained,
     })

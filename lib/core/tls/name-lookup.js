@@ -93,6 +93,12 @@ class NameLookup {
     return undefined
   }
 
+  /** Has the client given to the front end's `onReleased`. */
+  release() {
+    this.#isAnswered = true
+    native.releaseName(this.#attachment, this.#number)
+  }
+
   refuse() {
     this.#isAnswered = true
     native.refuseName(this.#attachment, this.#number)

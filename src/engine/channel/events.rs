@@ -79,8 +79,10 @@ impl EventQueue {
         if !self.is_open() {
             return;
         }
-        inbox.notices +=
-            usize::from(matches!(kind, Kind::ConnectionOpened | Kind::ClientRefused | Kind::ServerName | Kind::Fault));
+        inbox.notices += usize::from(matches!(
+            kind,
+            Kind::ConnectionOpened | Kind::ClientRefused | Kind::ServerName | Kind::HandshakeReleased | Kind::Fault
+        ));
         if payload.len() <= MAX_PACKED_PAYLOAD {
             record::pack_event(&mut inbox.records, kind as u32, handle, value, &payload);
         } else {

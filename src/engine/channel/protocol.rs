@@ -47,6 +47,8 @@ pub enum Kind {
     Fault = 37,
     /// A handshake waits for an answer to the number `value`. The payload holds facts. It has no handle.
     ServerName = 50,
+    /// A socket can be taken under the number `value`. The payload is what has been read from it. It has no handle.
+    HandshakeReleased = 51,
 }
 
 /// Set in the kind word when the payload travels beside the record.

@@ -3,8 +3,9 @@
 
 use super::io_batch::IoBatch;
 use super::stream::Stream;
-use crate::engine::runtime::{self, Readiness, Registration, Sleep, Source};
+use crate::engine::runtime::{self, Instant, Readiness, Registration, Sleep, Source};
 use mio::event::Event;
+use socket2::{Socket, TcpKeepalive};
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::io::{self, IoSlice};
@@ -43,7 +44,7 @@ enum Output {
 pub struct BufferedSocket {
     pub(super) stream: Stream,
     batch: Rc<IoBatch>,
-    _registration: Registration,
+    registration: Registration,
     readable: Readiness,
     pub(super) writable: Readiness,
     /// The poller has seen the end of the input, which may lie behind bytes that are not yet read.
@@ -56,6 +57,8 @@ pub struct BufferedSocket {
     pub(super) expects_more: Cell<bool>,
     /// Waits for the end of a congestion.
     writer: Cell<Option<Waker>>,
+    /// When the last write that was not held made progress.
+    written_at: Cell<Option<Instant>>,
 }
 
 impl Source for BufferedSocket {
@@ -85,7 +88,7 @@ impl BufferedSocket {
             Self {
                 stream,
                 batch,
-                _registration: registration,
+                registration,
                 readable: Readiness::new(false),
                 writable: Readiness::new(true),
                 has_peer_closed: Cell::new(false),
@@ -95,6 +98,7 @@ impl BufferedSocket {
                 held: RefCell::default(),
                 expects_more: Cell::new(false),
                 writer: Cell::new(None),
+                written_at: Cell::new(None),
             }
         });
         watched.map(|()| socket)
@@ -103,6 +107,34 @@ impl BufferedSocket {
     /// For a reader that takes no more for now. Ready once the peer has ended its input.
     pub fn poll_peer_closed(&self, cx: &Context) -> Poll<()> {
         if self.has_peer_closed.get() { Poll::Ready(()) } else { self.readable.wait(cx) }
+    }
+
+    /// Gives the socket to another owner, with what has been read ahead. Nothing may be held, and
+    /// this must then be dropped unused.
+    pub fn detach(&self) -> io::Result<(Socket, Vec<u8>)> {
+        let socket = self.stream.detach(&self.registration)?;
+        match self.input.replace(Input::Bulk) {
+            Input::ReadAhead(data) => Ok((socket, data)),
+            Input::Ordinary | Input::Bulk | Input::Failed(_) => Ok((socket, Vec::new())),
+        }
+    }
+
+    /// Small writes that found room at once do not count.
+    pub fn written_at(&self) -> Option<Instant> {
+        self.written_at.get()
+    }
+
+    /// Makes the coming close a reset.
+    pub fn reset_on_close(&self) {
+        _ = self.stream.socket().set_linger(Some(Duration::ZERO));
+    }
+
+    /// Has the operating system probe a silent peer after `delay`, or after its own if that is zero.
+    pub fn set_keep_alive(&self, delay: Option<Duration>) {
+        _ = match delay.filter(|delay| !delay.is_zero()) {
+            Some(delay) => self.stream.socket().set_tcp_keepalive(&TcpKeepalive::new().with_time(delay)),
+            None => self.stream.socket().set_keepalive(delay.is_some()),
+        };
     }
 
     /// Takes the outcome of a read that a batch made.
@@ -236,6 +268,7 @@ impl BufferedSocket {
     ) -> Poll<io::Result<usize>> {
         if let Poll::Ready(outcome) = self.writable.poll_io(cx, || self.stream.write(parts)) {
             *stall = None;
+            self.written_at.set(Some(runtime::now()));
             return Poll::Ready(outcome);
         }
         let Some(timeout) = self.stall_timeout() else { return Poll::Pending };

@@ -2,7 +2,7 @@
 
 use crate::engine::runtime::Registration;
 use mio::Interest;
-use socket2::SockRef;
+use socket2::{SockRef, Socket};
 use std::io::{self, IoSlice, Read, Write};
 
 pub enum Stream {
@@ -28,6 +28,33 @@ impl Stream {
 
     pub fn local_address(&self) -> Option<std::net::SocketAddr> {
         self.socket().local_addr().ok()?.as_socket()
+    }
+
+    /// From a connected socket that another listener has accepted.
+    pub fn adopt(socket: Socket) -> io::Result<Self> {
+        socket.set_nonblocking(true)?;
+        #[cfg(unix)]
+        if socket.local_addr()?.is_unix() {
+            return Ok(Self::Unix(mio::net::UnixStream::from_std(socket.into())));
+        }
+        socket.set_tcp_nodelay(true)?;
+        Ok(Self::Tcp(mio::net::TcpStream::from_std(socket.into())))
+    }
+
+    pub fn peer_address(&self) -> Option<std::net::SocketAddr> {
+        self.socket().peer_addr().ok()?.as_socket()
+    }
+
+    /// The same socket under another descriptor, of which the poller reports nothing.
+    #[cfg(unix)]
+    pub(super) fn detach(&self, registration: &Registration) -> io::Result<Socket> {
+        let (own, twin) = (std::os::fd::AsRawFd::as_raw_fd(&*self.socket()), self.socket().try_clone()?);
+        registration.unwatch(&mut mio::unix::SourceFd(&own)).map(|()| twin)
+    }
+
+    #[cfg(not(unix))]
+    pub(super) fn detach(&self, _registration: &Registration) -> io::Result<Socket> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 
     pub(super) fn watch(&mut self, registration: &Registration) -> io::Result<()> {

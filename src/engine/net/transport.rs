@@ -59,7 +59,7 @@ impl Drop for SocketTransport {
 
 impl Transport for SocketTransport {
     fn reset_on_close(&self) {
-        _ = self.socket.stream.socket().set_linger(Some(Duration::ZERO));
+        self.socket.reset_on_close();
     }
 }
 

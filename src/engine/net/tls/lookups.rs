@@ -1,7 +1,8 @@
-//! The handshakes that wait for JavaScript to say what their server name is served with.
+//! The handshakes that wait for JavaScript to say what their server name is served with, or to take their socket.
 
 use super::Identity;
 use parking_lot::Mutex;
+use socket2::Socket;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use tokio::sync::oneshot;
@@ -11,11 +12,18 @@ pub enum Answer {
     Serve(Vec<Identity>),
     /// JavaScript has reported why.
     Refuse,
+    /// Node is to serve the client.
+    Release,
+}
+
+struct Waiting {
+    sender: oneshot::Sender<Answer>,
+    socket: Option<Socket>,
 }
 
 #[derive(Default)]
 pub struct Lookups {
-    waiting: Mutex<HashMap<u32, oneshot::Sender<Answer>>>,
+    waiting: Mutex<HashMap<u32, Waiting>>,
     next: AtomicU32,
 }
 
@@ -27,15 +35,22 @@ pub struct Lookup<'a> {
 }
 
 impl Lookups {
-    pub fn begin(&self) -> Lookup<'_> {
+    /// `socket` closes with the lookup, unless it has been taken.
+    pub fn begin(&self, socket: Option<Socket>) -> Lookup<'_> {
         let (number, (sender, answer)) = (self.next.fetch_add(1, Relaxed), oneshot::channel());
-        self.waiting.lock().insert(number, sender);
+        self.waiting.lock().insert(number, Waiting { sender, socket });
         Lookup { number, answer, lookups: self }
     }
 
     pub fn answer(&self, number: u32, answer: Answer) {
-        let sender = self.waiting.lock().remove(&number);
-        sender.map(|sender| sender.send(answer));
+        let waiting = self.waiting.lock().remove(&number);
+        waiting.map(|waiting| waiting.sender.send(answer));
+    }
+
+    /// This ends the lookup.
+    pub fn take_socket(&self, number: u32) -> Option<Socket> {
+        let waiting = self.waiting.lock().remove(&number);
+        waiting?.socket
     }
 }
 
