@@ -55,6 +55,21 @@ for (const version of VERSIONS) {
       assert.deepEqual(await answers(), [404, 404, 200])
     })
 
+    test('a request does not read the layers that it skips, until the stack is edited', async (t) => {
+      const app = build(ours, (app) => app.get('/a', say('a')).get('/b', say('b')))
+      const { ask } = await serve(t, app)
+      const { stack } = routerOf(app)
+      const [first, position] = [stack.at(-2), stack.length - 2]
+      let reads = 0
+      Object.defineProperty(stack, position, { get: () => ++reads && first, configurable: true })
+      await ask('GET /b')
+      const before = reads
+      assert.equal((await ask('GET /b')).text, 'b')
+      assert.equal(reads, before)
+      Object.defineProperty(stack, position, { value: stock.Router().get('/b', say('earlier')).stack[0] })
+      assert.equal((await ask('GET /b')).text, 'earlier')
+    })
+
     test('a route that middleware adds serves the very request that added it', async (t) => {
       const ask = await sideBySide(t, version, (app) => {
         app.use((req, _res, next) => {

@@ -20,8 +20,8 @@ const kAccelerated = Symbol.for('unode-rs.accelerated')
 function accelerate(installation) {
   const stock = installation.express
   if (stock[kAccelerated]) return stock
-  const { Router, adopt } = createRouting(installation)
-  const { application, prepare } = createApplication(installation, adopt)
+  const { Router, ...adoption } = createRouting(installation)
+  const { application, prepare } = createApplication(installation, adoption)
 
   /** @param {unknown} [options] */
   function express(options) {

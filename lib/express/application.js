@@ -15,9 +15,9 @@ const HAS_DEFAULT_TRUST = '@@symbol:trust_proxy_default'
 
 /**
  * @param {import('./installation').Installation} installation
- * @param {(router: unknown) => void} adopt
+ * @param {Pick<ReturnType<typeof import('./routing/router').createRouting>, 'adopt' | 'adoptNew'>} routing
  */
-function createApplication(installation, adopt) {
+function createApplication(installation, { adopt, adoptNew }) {
   const stock = installation.express.application
   const isExpress4 = installation.major === 4
   const stockParser = installation.knows() && installation.require('./lib/utils').compileQueryParser('extended')
@@ -41,8 +41,10 @@ function createApplication(installation, adopt) {
 
   if (isExpress4) {
     application.lazyrouter = function lazyrouter() {
+      const isNew = !this._router
       stock.lazyrouter.call(this)
-      adopt(this._router)
+      if (isNew) adoptNew(this._router)
+      else adopt(this._router)
     }
   }
 
@@ -76,7 +78,7 @@ function createApplication(installation, adopt) {
       get() {
         if (router === undefined) {
           router = read.call(app)
-          adopt(router)
+          adoptNew(router)
         }
         return router
       },

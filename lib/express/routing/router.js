@@ -6,6 +6,7 @@ const { prefixOf } = require('./prefix')
 const { guardLayer, guardParamCallbacks, rejections } = require('./rejections')
 const { StackIndex } = require('./stack-index')
 const { RouterWalk } = require('./walk')
+const { watchStack } = require('./watched-stack')
 
 /** @import { ExpressAdapter, Next, Request, Router } from './shapes' */
 
@@ -38,8 +39,11 @@ function createRouting(installation) {
    * @returns {Router}
    */
   function Router(options) {
-    if (isExpress4) return Object.setPrototypeOf(Stock(options), Router)
-    return Reflect.construct(Stock, [options], new.target ?? Router)
+    const router = isExpress4
+      ? Object.setPrototypeOf(Stock(options), Router)
+      : Reflect.construct(Stock, [options], new.target ?? Router)
+    if (canIndex) watchStack(router)
+    return router
   }
   Object.setPrototypeOf(Router, Stock)
   if (!isExpress4) Router.prototype = Object.create(stockMethods)
@@ -53,6 +57,15 @@ function createRouting(installation) {
     if (typeof router !== 'function' || !Array.isArray(router.stack)) return
     const child = isExpress4 ? router : Object.getPrototypeOf(router)
     if (Object.getPrototypeOf(child) === stockMethods) Reflect.setPrototypeOf(child, methods)
+  }
+
+  /**
+   * The same for one that Express has just made for an app.
+   * @param {any} router
+   */
+  function adoptNew(router) {
+    adopt(router)
+    if (canIndex) watchStack(router)
   }
 
   /** @type {ExpressAdapter} */
@@ -93,7 +106,7 @@ function createRouting(installation) {
   }
   methods.handle = handle
 
-  return { Router, adopt }
+  return { Router, adopt, adoptNew }
 }
 
 module.exports = { createRouting }

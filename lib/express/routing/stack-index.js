@@ -46,6 +46,8 @@ class State {
 class StackIndex {
   #stateCount = 0
   #start
+  /** That of the watched stack which was last found to agree. */
+  #version = 0
 
   /**
    * @param {import('./shapes').Layer[]} stack
@@ -77,6 +79,15 @@ class StackIndex {
     if (layers.length !== stack.length) return false
     for (let position = from; position < to; position++) if (layers[position] !== stack[position]) return false
     return true
+  }
+
+  /**
+   * The same for the whole of a watched stack, which is compared only after an edit.
+   * @param {import('./watched-stack').Watch} watch
+   */
+  agreesWith({ layers, version }) {
+    if (version !== this.#version && this.agrees(layers, 0, layers.length)) this.#version = version
+    return version === this.#version
   }
 
   /**

@@ -7,6 +7,7 @@ const { setImmediate } = require('node:timers')
 const { runParamCallbacks, withParentParams } = require('./params')
 const { guardLayer, rejections } = require('./rejections')
 const { noteError, noteRoute } = require('./tracing')
+const { watchOf } = require('./watched-stack')
 
 /** @import { ExpressAdapter, Layer, Match, Next, Request, Router } from './shapes' */
 
@@ -29,7 +30,8 @@ class RouterWalk {
     this.req = req
     this.res = res
     this.exit = exit
-    this.stack = router.stack
+    this.watch = watchOf(router.stack)
+    this.stack = this.watch?.layers ?? router.stack
     this.index = adapter.indexOf(router, this.stack)
     /** The first layer that has not been considered. */
     this.position = 0
@@ -100,17 +102,17 @@ class RouterWalk {
   }
 
   /**
-   * Applications edit their stacks at any time, so every layer that is passed over is first checked
+   * Applications edit their stacks at any time, so every layer that is passed over must be known
    * to be the one that was indexed.
    * @param {string} path
    * @returns {Layer | undefined}
    */
   nextCandidate(path) {
-    const { stack, position } = this
+    const { stack, position, watch } = this
     if (path !== this.path) this.lookUp(path)
     const isPastLast = this.cursor >= this.candidates.length
     const end = isPastLast ? stack.length : this.candidates[this.cursor] + 1
-    if (!this.index.agrees(stack, position, end)) {
+    if (!(watch ? this.index.agreesWith(watch) : this.index.agrees(stack, position, end))) {
       this.index = this.adapter.reindex(this.router, stack)
       this.path = null
       return this.nextCandidate(path)
