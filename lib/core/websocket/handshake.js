@@ -85,13 +85,11 @@ class Handshake {
     const offers = textOf(extensions ?? exchange.header('sec-websocket-extensions') ?? '', 'The extensions')
     const deflate = negotiateDeflate(offers, this.#behavior.compression)
 
-    const acceptHash = require('node:crypto').createHash('sha1')
-    acceptHash.update(exchange.header('sec-websocket-key') + GUID)
     const lines = [
       'HTTP/1.1 101 Switching Protocols',
       'Upgrade: websocket',
       'Connection: Upgrade',
-      `Sec-WebSocket-Accept: ${acceptHash.digest('base64')}`,
+      `Sec-WebSocket-Accept: ${native.sha1(exchange.header('sec-websocket-key') + GUID)}=`,
       ...(protocol ? [`Sec-WebSocket-Protocol: ${protocol}`] : []),
       ...(deflate ? [`Sec-WebSocket-Extensions: ${deflate}`] : []),
       ...given.filter((line) => !RESERVED.test(line)).map((line) => line.replace(':', ': ')),

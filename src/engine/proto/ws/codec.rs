@@ -65,6 +65,8 @@ pub struct Codec {
     socket: WebSocket<CodecIo>,
     wire: Rc<RefCell<Wire>>,
     max_payload: usize,
+    /// yawc has used all that it was given, and is not worth polling until more has come.
+    is_starved: bool,
 }
 
 impl Codec {
@@ -87,12 +89,17 @@ impl Codec {
             settings.deflate.as_deref(),
             options,
         );
-        Some(Self { socket: socket.ok()?, wire, max_payload: settings.max_payload })
+        Some(Self { socket: socket.ok()?, wire, max_payload: settings.max_payload, is_starved: false })
     }
 
     /// After `Close` or `Lost` it must not be polled again, or it would write a close frame itself.
     pub fn poll_input(&mut self, cx: &mut Context) -> Poll<Input> {
-        let (opcode, _, payload) = match ready!(self.socket.poll_next_frame(cx)) {
+        if self.is_starved {
+            ready!(self.wire.borrow_mut().poll_fill(cx));
+        }
+        let polled = self.socket.poll_next_frame(cx);
+        self.is_starved = polled.is_pending();
+        let (opcode, _, payload) = match ready!(polled) {
             Ok(frame) => frame.into_parts(),
             Err(WebSocketError::InvalidCloseCode) => return Poll::Ready(Input::Close(self.refused_close())),
             Err(error) => return Poll::Ready(failure(&error)),

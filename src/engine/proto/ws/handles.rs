@@ -8,6 +8,7 @@ use super::deflate_queue::MAX_QUEUED;
 use super::driver::{self, SessionGuard};
 use super::frames::LONGEST_HEAD;
 use super::outgoing::Outgoing;
+use super::series::{MAX_SERIES, Series};
 use super::session::Session;
 use super::throttle::SendThrottle;
 use super::{Message, Opcode, Settings, code};
@@ -74,14 +75,20 @@ impl Entry {
     }
 }
 
+/// The last command that was posted. More may join it, since nothing lies between.
+enum Last {
+    Burst(Arc<Burst>),
+    Series(Arc<Series>),
+    Other,
+}
+
 pub struct WebSocketHandles {
     server: Arc<ServerState>,
     commands: Rc<CommandSender<LoopState>>,
     queue: Arc<EventQueue>,
     sockets: HashMap<Handle, Entry>,
     throttle: SendThrottle,
-    /// The last command that was posted, if more frames may join it.
-    burst: Option<Arc<Burst>>,
+    last: Last,
     /// The topics of refused publications, each with the number of subscriptions ever made by then.
     evicted: HashMap<Bytes, usize>,
 }
@@ -94,7 +101,7 @@ impl WebSocketHandles {
             queue,
             sockets: HashMap::new(),
             throttle: SendThrottle::default(),
-            burst: None,
+            last: Last::Other,
             evicted: HashMap::new(),
         }
     }
@@ -149,7 +156,9 @@ impl WebSocketHandles {
         if status == SendStatus::Dropped {
             return status;
         }
-        if let Some(size) = self.burst.as_ref().and_then(|burst| burst.add(socket, opcode, data)) {
+        if let Last::Burst(burst) = &self.last
+            && let Some(size) = burst.add(socket, opcode, data)
+        {
             entry.sent = entry.sent.wrapping_add(size);
             self.count_posted(size);
         } else {
@@ -160,7 +169,7 @@ impl WebSocketHandles {
                 let frames = posted.take();
                 _ = state.websockets.get(socket).map(|session| session.send_frames(frames));
             });
-            self.burst = Some(burst);
+            self.last = Last::Burst(burst);
         }
         status
     }
@@ -228,16 +237,20 @@ impl WebSocketHandles {
             return false;
         }
         self.evicted.clear();
-        self.burst = None;
         let (size, publication) = (topic.len() + message.size(), Outgoing::new(message, true));
-        self.commands.run_everywhere(move |state| state.websockets.publish(&topic, &publication, sender));
+        if !matches!(&self.last, Last::Series(series) if series.add(&topic, sender, &publication)) {
+            let series = Series::new(topic, sender, publication);
+            // A large one must not be kept alive until the next command.
+            self.last = if size <= MAX_SERIES { Last::Series(series.clone()) } else { Last::Other };
+            self.commands.run_everywhere(move |state| state.websockets.publish(&series));
+        }
         self.count_posted(size);
         true
     }
 
     /// Closes the subscribers that miss a publication. Once is enough, unless one may have joined.
     fn evict(&mut self, topic: Bytes) {
-        self.burst = None;
+        self.last = Last::Other;
         let joins = self.server.topics.joins();
         if self.evicted.insert(topic.clone(), joins) != Some(joins) {
             self.commands.run_everywhere_now(move |state| state.websockets.evict(&topic));
@@ -249,7 +262,7 @@ impl WebSocketHandles {
     }
 
     fn post(&mut self, socket: Handle, size: usize, job: impl FnOnce(&Rc<LoopState>) + Send + 'static) {
-        self.burst = None;
+        self.last = Last::Other;
         self.commands.run(socket, job);
         self.count_posted(size);
     }

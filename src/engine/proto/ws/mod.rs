@@ -15,6 +15,7 @@ mod frames;
 mod handles;
 mod outbox;
 mod outgoing;
+mod series;
 mod session;
 mod throttle;
 mod topics;

@@ -5,6 +5,7 @@ use super::deflate_queue::{DeflateQueue, MAX_QUEUED};
 use super::deflater::Deflater;
 use super::handles::SendBacklog;
 use super::outgoing::Outgoing;
+use super::series::Closed;
 use super::wire::Wire;
 use super::{Message, Part, Settings, code, frames};
 use crate::engine::channel::EventSender;
@@ -159,7 +160,16 @@ impl Session {
         self.send_backlog.count_arrival(size);
     }
 
-    pub fn deliver(&self, publication: &Arc<Outgoing>) {
+    pub fn deliver_all(&self, series: &Closed) {
+        let is_clear = self.can_send() && !self.has_gap.get() && self.postponed.borrow().is_none();
+        let fits = |frames: &&Bytes| self.backlog() + frames.len() <= self.settings.max_backpressure;
+        match series.frames.as_ref().filter(fits) {
+            Some(frames) if is_clear && self.awaiting_deflate() == 0 => self.push(frames),
+            _ => series.publications.iter().for_each(|publication| self.deliver(publication)),
+        }
+    }
+
+    fn deliver(&self, publication: &Arc<Outgoing>) {
         if !self.can_send() || !self.admits(publication) {
             return;
         }

@@ -1,7 +1,7 @@
 //! Who subscribes to what. Each I/O thread knows its own subscribers, and the server their number.
 
 use super::deflate_queue::InlineBudget;
-use super::outgoing::Outgoing;
+use super::series::Series;
 use super::session::Session;
 use crate::engine::runtime::table::Handle;
 use bytes::Bytes;
@@ -9,7 +9,6 @@ use parking_lot::RwLock;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Subscribers by topic, over all threads. It changes at once, ahead of the I/O threads.
@@ -101,11 +100,12 @@ impl Registry {
         self.subscribers.borrow().get(topic).into_iter().flat_map(HashMap::values).for_each(|session| session.evict());
     }
 
-    pub(super) fn publish(&self, topic: &[u8], publication: &Arc<Outgoing>, sender: Handle) {
+    pub(super) fn publish(&self, series: &Series) {
+        let closed = series.close();
         let subscribers = self.subscribers.borrow();
-        let Some(sockets) = subscribers.get(topic) else { return };
-        for session in sockets.values().filter(|session| session.handle != sender) {
-            session.deliver(publication);
+        let Some(sockets) = subscribers.get(&series.topic) else { return };
+        for (_, session) in sockets.iter().filter(|(socket, _)| **socket != series.sender) {
+            session.deliver_all(closed);
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::frame_heads::FrameHeads;
 use super::outbox::Outbox;
 use crate::engine::net::Transport;
-use crate::engine::runtime::Instant;
+use crate::engine::runtime::{self, Instant};
 use bytes::{Buf, Bytes};
 use std::cell::RefCell;
 use std::io;
@@ -25,6 +25,7 @@ pub struct Wire {
     pub transport: Option<Box<dyn Transport>>,
     /// Read from the transport, but not yet by the codec.
     pub unread: Bytes,
+    has_ended: bool,
     pub heads: FrameHeads,
     pub outbox: Outbox,
     read_in_a_row: usize,
@@ -39,6 +40,7 @@ impl Wire {
         Self {
             transport: None,
             unread: Bytes::new(),
+            has_ended: false,
             heads: FrameHeads::default(),
             outbox,
             read_in_a_row: 0,
@@ -66,6 +68,16 @@ impl Wire {
         Poll::Ready(())
     }
 
+    /// Ready once the codec has something to read: bytes, or their end.
+    pub fn poll_fill(&mut self, cx: &mut Context) -> Poll<()> {
+        if self.unread.is_empty() && !self.has_ended {
+            // A failed connection is lost just as one that ends without a close frame.
+            self.unread = ready!(self.poll_input(cx, Bytes::copy_from_slice)).unwrap_or_default();
+            self.has_ended = self.unread.is_empty();
+        }
+        Poll::Ready(())
+    }
+
     fn poll_input<T>(&mut self, cx: &mut Context, take: impl FnOnce(&[u8]) -> T) -> Poll<io::Result<T>> {
         let Some(transport) = &mut self.transport else { return Poll::Pending };
         let read_before = std::mem::take(&mut self.read_in_a_row);
@@ -77,7 +89,7 @@ impl Wire {
             let mut input = ReadBuf::new(scratch);
             ready!(Pin::new(transport).poll_read(cx, &mut input))?;
             self.read_in_a_row = read_before + input.filled().len();
-            self.last_read_at = Instant::now();
+            self.last_read_at = runtime::now();
             Poll::Ready(Ok(take(input.filled())))
         })
     }
@@ -90,13 +102,8 @@ impl AsyncRead for CodecIo {
     fn poll_read(self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         let wire = &mut *self.0.borrow_mut();
         let start = buffer.filled().len();
-        if wire.unread.is_empty() {
-            wire.unread = ready!(wire.poll_input(cx, |input| {
-                let (now, later) = input.split_at(input.len().min(buffer.remaining()));
-                buffer.put_slice(now);
-                Bytes::copy_from_slice(later)
-            }))?;
-        } else if wire.unread.len() <= buffer.remaining() {
+        ready!(wire.poll_fill(cx));
+        if wire.unread.len() <= buffer.remaining() {
             buffer.put_slice(&std::mem::take(&mut wire.unread));
         } else {
             let room = buffer.remaining();
