@@ -23,9 +23,6 @@ test('JSON reads the same in every spelling that says what it is', async (t) => 
     'a BOM': [`\ufeff${JSON_TEXT}\r\n`],
     'UTF-16 with a BOM': [utf16(`\ufeff${JSON_TEXT}`)],
     'UTF-16BE with a BOM': [utf16(`\ufeff${JSON_TEXT}`).swap16()],
-    'bare UTF-16': [utf16(JSON_TEXT)],
-    'bare UTF-16BE': [utf16(JSON_TEXT).swap16()],
-    'big-endian, declared as UTF-16': [utf16(JSON_TEXT).swap16(), typed('utf-16')],
     'declared UTF-16': [utf16(JSON_TEXT), typed('"UTF-16"')],
     'declared UTF-16BE': [utf16(JSON_TEXT).swap16(), typed('utf-16be')],
     'a BOM against the declaration': [`\ufeff${JSON_TEXT}`, typed('latin1')],
@@ -59,6 +56,8 @@ test('a body that cannot be read is refused with the cause, and not logged', asy
     [415, /not valid UTF-8/, Buffer.from('"Zo\xeb"', 'latin1')],
     [415, /not valid Shift_JIS/, Buffer.from([0x22, 0x81, 0x22]), { 'content-type': 'text/plain; charset=sjis' }],
     [415, /UTF-32/, Buffer.from('fffe000031000000', 'hex')],
+    [400, /UTF-16.+byte order mark/, utf16('{"a":1}')],
+    [400, /utf-16be/, utf16('{"a":1}').swap16(), { 'content-type': 'application/json; charset=utf-16' }],
   ]) {
     const reply = await ask('POST /', { body, headers })
     assert.equal(reply.status, status)

@@ -8,12 +8,16 @@ const { BodyReader } = require('../../core/content/body-reader')
 const { bodyStream } = require('../../core/content/body-stream')
 const { collect } = require('../../core/content/byte-queue')
 const { codedError, messageOf } = require('../../core/errors')
-const { declaredCharset, decodeText, isUtf8Type, jsonCharset } = require('./charset')
+const { declaredCharset, decodeText, isUtf8Type } = require('./charset')
 const { codingOf, inflate } = require('./content-coding')
 const { refusal } = require('../http-error')
 
 /** How long after the reply a stream may wait for its first reader. It holds the connection meanwhile. */
 const UNREAD_GRACE = 1000
+
+/** How JSON in UTF-16 starts when it is read as UTF-8, or in the wrong byte order. It only words a refusal. */
+const LIKE_UTF16 = /^(.?\0|[\u7b00\u5b00\u2200])/s
+const UTF16_ADVICE = 'it looks like UTF-16, which needs a byte order mark, or charset=utf-16le or charset=utf-16be'
 
 const ignore = () => {}
 
@@ -37,7 +41,8 @@ function parseJson(text) {
     return JSON.parse(text)
   } catch (error) {
     if (text.trim() === '') return undefined
-    throw refusal(400, 'UNODE_INVALID_JSON', `The body is not valid JSON: ${messageOf(error)}`)
+    const cause = LIKE_UTF16.test(text) ? UTF16_ADVICE : messageOf(error)
+    throw refusal(400, 'UNODE_INVALID_JSON', `The body is not valid JSON: ${cause}`)
   }
 }
 
@@ -72,7 +77,7 @@ class Body {
   json() {
     if (this.#json === null) {
       const value = this.jsonIfHere()
-      this.#json = value === undefined ? awaitedLater(this.#readJson()) : Promise.resolve(value)
+      this.#json = value === undefined ? awaitedLater(this.text().then(parseJson)) : Promise.resolve(value)
     }
     return this.#json
   }
@@ -85,12 +90,6 @@ class Body {
       if (this.#exchange.isBodyArriving) this.#discardIfNeverRead(this.#stream)
     }
     return this.#stream
-  }
-
-  async #readJson() {
-    const declared = declaredCharset(this.#exchange.header('content-type'))
-    const bytes = await this.bytes()
-    return parseJson(decodeText(bytes, jsonCharset(bytes, declared), 'The body'))
   }
 
   /** @param {Readable} stream */

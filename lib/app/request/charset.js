@@ -32,18 +32,6 @@ function decodeText(bytes, charset, subject, readsBom = true) {
 }
 
 /**
- * JSON starts with an ASCII character and holds no NUL, so a zero in one of its first two bytes can only be UTF-16,
- * and tells the byte order. No such thing is true of other text.
- * @param {Buffer} bytes
- * @param {string | undefined} declared
- */
-function jsonCharset(bytes, declared) {
-  const isOpen = declared === undefined || /^utf-?16$/i.test(declared)
-  if (!isOpen || bytes.length % 2 === 1 || (bytes[0] === 0) === (bytes[1] === 0)) return declared
-  return bytes[0] === 0 ? 'utf-16be' : 'utf-16le'
-}
-
-/**
  * The charset of a form's fields. Its separators are ASCII bytes, which rules UTF-16 out.
  * @param {Buffer} start of the body, for its byte order mark
  * @param {string | undefined} declared
@@ -55,4 +43,4 @@ function formCharset(start, declared) {
   return encoding
 }
 
-module.exports = { declaredCharset, decodeText, formCharset, isUtf8Type, jsonCharset, unsupportedCharset }
+module.exports = { declaredCharset, decodeText, formCharset, isUtf8Type, unsupportedCharset }
