@@ -57,7 +57,7 @@ jobs:
           python3 -m venv "$RUNNER_TEMP/zig"
           "$RUNNER_TEMP/zig/bin/pip" install -r scripts/dist/requirements.txt
           echo "$RUNNER_TEMP/zig/bin" >>"$GITHUB_PATH"
-      - run: npm run dist -- ${{ matrix.platform }} ${{ matrix.platform == 'linux-x64-gnu' && '--pgo' || '' }}
+      - run: npm run dist -- ${{ matrix.platform }}
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}

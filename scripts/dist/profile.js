@@ -12,10 +12,14 @@ const { TRIPLES, buildFor } = require('./targets')
  */
 function profileMerger(platform) {
   const tools = path.join(outputOf('rustc', ['--print', 'sysroot']).trim(), 'lib/rustlib', TRIPLES[platform], 'bin')
-  const merger = path.join(tools, process.platform === 'win32' ? 'llvm-profdata.exe' : 'llvm-profdata')
-  if (fs.existsSync(merger)) return merger
-  throw new Error('Cannot use --pgo: it needs `rustup component add llvm-tools`')
+  return path.join(tools, process.platform === 'win32' ? 'llvm-profdata.exe' : 'llvm-profdata')
 }
+
+/**
+ * The training has been run only on Linux with glibc, so elsewhere it must be asked for.
+ * @param {string} platform this machine's own
+ */
+const trainsByDefault = (platform) => platform.endsWith('gnu') && fs.existsSync(profileMerger(platform))
 
 /**
  * @param {string} platform this machine's own
@@ -24,6 +28,7 @@ function profileMerger(platform) {
  */
 function trainedFlag(platform, rustflags) {
   const merger = profileMerger(platform)
+  if (!fs.existsSync(merger)) throw new Error('Cannot use --pgo: it needs `rustup component add llvm-tools`')
   const folder = path.resolve(root, process.env.CARGO_TARGET_DIR ?? 'target', 'training')
   const [counts, copy] = [path.join(folder, 'counts'), path.join(folder, 'package')]
   fs.rmSync(folder, { recursive: true, force: true })
@@ -42,4 +47,4 @@ function trainedFlag(platform, rustflags) {
   return `-Cprofile-use=${profile}`
 }
 
-module.exports = { trainedFlag }
+module.exports = { trainedFlag, trainsByDefault }

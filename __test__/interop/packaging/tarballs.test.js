@@ -37,7 +37,7 @@ const textOf = (name, file) => shell(['tar', '-xzOf', tarballOf(name), `package/
 function dist(...names) {
   for (const name of names) fs.rmSync(tarballOf(name), { force: true })
   const env = { ...QUICK_BUILD, PATH: pathWith(tool('zig/bin'), tool('rust/bin')) }
-  shell([process.execPath, 'scripts/dist/index.js', '--out', OUT, ...names], { env })
+  shell([process.execPath, 'scripts/dist/index.js', '--no-pgo', '--out', OUT, ...names], { env })
 }
 
 const noRust = {
