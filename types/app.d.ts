@@ -139,7 +139,7 @@ export class App<L extends object = Locals> extends Routes<L, '', unknown> {
   listen(target: number | string | ListenOptions, callback?: (address: Address) => void): Promise<Address>
   /**
    * Stops accepting, drops idle connections and lets requests in flight finish. What remains
-   * after `timeout` (default: 10 s) is cut off. Then the `onClose` hooks run, and it rejects if one fails.
+   * after `timeout` (default: 10 s) is cut off. Then all the `onClose` hooks run, and it rejects if one fails.
    */
   close(options?: { timeout?: number }): Promise<void>
   /** Closes the App at the end of `await using`. */

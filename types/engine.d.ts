@@ -59,8 +59,8 @@ export type Encoding = 'br' | 'zstd' | 'gzip' | 'deflate'
 export interface CompressionOptions {
   /** Among those that a client likes equally, the first is used. Default: `['br', 'zstd', 'gzip', 'deflate']`. */
   encodings?: readonly Encoding[]
-  /** A body that is known to be smaller is sent as it is. Default: 1024. */
+  /** A body that is known to be smaller is sent as it is; a stream of unknown length never is. Default: 1024. */
   threshold?: number
-  /** The media types to compress, in which `*` stands for any start or end. Default: text, JSON, XML and the like. */
+  /** The media types to compress, in which `*` stands for any start or end, as in `'*+json'`. Default: text, JSON, XML and the like. */
   types?: readonly string[]
 }

@@ -24,6 +24,8 @@ declare namespace express {
     key_file_name?: string
     cert_file_name?: string
     passphrase?: string
+    /** Narrows the cipher suites. */
+    ssl_ciphers?: string
     /** Clients are asked for a certificate from this authority, and are not made to show one. */
     ca_file_name?: string
     /** The other options of uWebSockets.js are accepted and unused. */

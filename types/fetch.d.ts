@@ -30,6 +30,8 @@ export interface UwsTlsOptions {
   /** Clients are asked for a certificate, but need not show one. */
   ca_file_name?: string
   passphrase?: string
+  /** Narrows the cipher suites. */
+  ssl_ciphers?: string
   [ignored: string]: unknown
 }
 
@@ -42,7 +44,7 @@ export interface ServeOptions extends EngineOptions {
   hostname?: string
   /** Default: any free port. */
   port?: number | `${number}` | null
-  /** The host in the URL of a request without a Host header. With it, HTTP/1.1 needs none either. */
+  /** The host in the URL of a request without a Host header. Without it, HTTP/1.1 that lacks one gets 400. */
   defaultHost?: string
   /** Serves HTTPS with the files that `server` names. `tls` needs no such switch. Default: false. */
   ssl?: boolean
@@ -70,11 +72,11 @@ export interface ServeOptions extends EngineOptions {
   listen?: boolean
   /** The signals that close the server. Default: SIGINT and SIGTERM. */
   signals?: string | readonly string[] | false
-  /** Ends the process once a signal has closed the server. Default: true. */
+  /** Ends the process once a signal has closed the server: with 1 if a shutdown handler failed. Default: true. */
   exitOnSignal?: boolean
   /** Logs uncaught exceptions and unhandled rejections. Default: true. */
   handleUncaught?: boolean
-  /** After logging one, closes the server and exits with 1. Default: true. */
+  /** After logging one, closes the server and exits with 1. A worker thread dies and is replaced instead. Default: true. */
   exitOnUncaught?: boolean
   /** Run in order when the server has drained. */
   shutdown?: ShutdownHandler | readonly ShutdownHandler[]
@@ -110,7 +112,10 @@ export class Server {
   readonly port: number | null
   /** Null while it is not listening. */
   address(): ListenInfo | null
-  /** Starts listening, or joins the start that is under way. Rejects with errors such as `EADDRINUSE`. */
+  /**
+   * Starts listening, or joins the start that is under way. Rejects with errors such as `EADDRINUSE`, which end the
+   * process if nobody awaits them.
+   */
   listen(callback?: ListenCallback): Promise<ListenInfo>
   /** Renews the certificate without dropping a connection. What is left out stays, and files are read again. */
   setSecureContext(changes?: TlsOptions): void
@@ -124,7 +129,10 @@ export class Server {
   stop(): void
   /** Frees the port, waits up to `timeout` for requests in flight, and then cuts off the rest. */
   drain(): Promise<void>
-  /** Drains, runs the shutdown handlers, and removes the server's listeners from the process. */
+  /**
+   * Drains, runs the shutdown handlers, and removes the server's listeners from the process. It also runs them once
+   * `stop()` or `drain()` has emptied the server, when signals no longer reach it.
+   */
   close(callback?: () => void): Promise<void>
 }
 
@@ -155,15 +163,15 @@ export interface ServeStaticOptions<Context = Loose> {
   cwd?: string
   /** The folder to serve. It must exist. Default: `cwd`. */
   root?: string
-  /** Taken off the start of each path, as in `/static`. */
+  /** Whole segments to take off the start of each path, as in `/static`. */
   normalize?: string
   /** A folder serves its `index.html`. Default: false. */
   index?: boolean
   /** Gets the decoded path, after `normalize`. Whatever it gives, nothing outside `root` is served. */
   rewrite?: (path: string) => string
-  /** Default: true. */
+  /** Sends Last-Modified, and 304 to a client that has the file. Default: true. */
   lastModified?: boolean
-  /** Default: true. */
+  /** The same for ETag. Default: true. */
   etag?: boolean
   /** Sends `X-Content-Type-Options: nosniff`. Default: true. */
   nosniff?: boolean
@@ -173,7 +181,10 @@ export interface ServeStaticOptions<Context = Loose> {
   immutable?: boolean
   /** The other directives of Cache-Control, or false for no header. Default: `['public']` beside the two above. */
   cacheControl?: readonly string[] | boolean
-  /** True keeps files in memory within `max` and `maxSize`, and false keeps none. Default: the engine's own limits. */
+  /**
+   * True keeps files in memory within `max` and `maxSize`, either of which implies it, and false keeps none. The engine's
+   * own limits always hold, and are the default. Sites with one root share what is kept.
+   */
   cache?: boolean
   /** How many files are kept; the least recently used goes first. Default: 1024. */
   max?: number
@@ -183,9 +194,9 @@ export interface ServeStaticOptions<Context = Loose> {
   encodings?: readonly ('br' | 'gzip' | 'zstd' | 'deflate')[] | boolean
   /** Default: true. */
   range?: boolean
-  /** Passes a request that finds no file to the next handler. Default: false. */
+  /** Passes a request that finds no file, or is neither GET nor HEAD, to the next handler. Default: false. */
   fallthrough?: boolean
-  /** Called with the file's path on disk. */
+  /** Called with the file's path on disk. In Hono it may change the headers. */
   found?: (context: Context, path: string) => unknown
   /** What it returns is the reply, unless that is undefined. */
   notFound?: (context: Context, path: string) => unknown

@@ -42,7 +42,7 @@ export interface TlsOptions extends TlsIdentity {
   minVersion?: 'TLSv1.2' | 'TLSv1.3'
   /** Default: node:tls's. */
   maxVersion?: 'TLSv1.2' | 'TLSv1.3'
-  /** How long a handshake may take, in milliseconds. 0 lifts the limit. Default: 10 s. */
+  /** How long a handshake may take, in milliseconds. 0 lifts the limit. Default: 10 s; Node's 120 s in `/https`. */
   handshakeTimeout?: number
 }
 
