@@ -1,6 +1,12 @@
 'use strict'
 // Runs the Autobahn WebSocket cases against an echo server on loopback, and prints the score.
-// Arguments choose cases, as in `9.*`. docs/websockets.md tells how to install `wstest`.
+// Arguments choose cases, as in `9.*`. The suite needs Python 2.7:
+//
+//   micromamba create -y -p ./target/python2 -c conda-forge python=2.7 pip
+//   ./target/python2/bin/pip install autobahntestsuite==25.10.1
+//   WSTEST=./target/python2/bin/wstest node scripts/autobahn.js
+//
+// 6.4.1 to 6.4.4 are non-strict. 7.1.6, 7.13.1 and 7.13.2, which the RFC leaves open, are informational.
 
 const { spawn } = require('node:child_process')
 const { once } = require('node:events')

@@ -1,6 +1,6 @@
 import type { AnyData, UpgradeData } from './upgrade-data.js'
 
-/** Text, or any binary data. */
+/** Text, or any binary data. It is copied during the call. */
 export type WebSocketData = string | ArrayBufferLike | ArrayBufferView
 
 /** 1: sent. 0: sent, but wait for `drain` before sending more. 2: dropped, past `maxBackpressure` or after the close. */
@@ -10,7 +10,7 @@ export type SendStatus = 0 | 1 | 2
 export interface WebSocket<UserData = unknown> {
   /** `compress` takes effect if the route has `compression` and the client has agreed to it. */
   send(message: WebSocketData, isBinary?: boolean, compress?: boolean): SendStatus
-  /** Begins a message in fragments. Until its last, `send` throws and publications wait. */
+  /** Begins a message in fragments. Until its last, `send` throws and publications wait. A dropped one can be sent again. */
   sendFirstFragment(fragment: WebSocketData, isBinary?: boolean, compress?: boolean): SendStatus
   /** `compress` is there for uWebSockets.js's programs: the first fragment decides it for the message. */
   sendFragment(fragment: WebSocketData, compress?: boolean): SendStatus
@@ -23,7 +23,7 @@ export interface WebSocket<UserData = unknown> {
   end(code?: number, reason?: WebSocketData): void
   /** Drops the connection without a close frame, and calls `close` at once with 1006. */
   close(): void
-  /** False only after the close. */
+  /** Topics match exactly; there are no wildcards. False only after the close. */
   subscribe(topic: WebSocketData): boolean
   /** False if it was not subscribed. */
   unsubscribe(topic: WebSocketData): boolean
@@ -33,7 +33,7 @@ export interface WebSocket<UserData = unknown> {
   publish(topic: WebSocketData, message: WebSocketData, isBinary?: boolean, compress?: boolean): boolean
   /** Calls `sends`. The sends of one turn are joined with or without it. */
   cork(sends: () => void): this
-  /** The peer's IP address, in 4 or 16 bytes. */
+  /** The peer's IP address, in 4 or 16 bytes. For `trustProxy`, keep `req.ip` in the user data. */
   getRemoteAddress(): ArrayBuffer
   /** The peer's IP address, as the bytes of its text. */
   getRemoteAddressAsText(): ArrayBuffer
@@ -95,7 +95,7 @@ export interface UpgradeResponse<UserData = AnyData> extends Upgradable<UserData
 
 /**
  * The settings and handlers of a WebSocket route, as in uWebSockets.js. Every `ArrayBuffer` is the handler's to keep.
- * A handler that throws or rejects is logged, and its socket closes with 1011.
+ * Handlers run in the async context of the upgrade. One that throws or rejects is logged, and its socket closes with 1011.
  */
 export interface WebSocketBehavior<
   UserData = unknown,
@@ -110,7 +110,7 @@ export interface WebSocketBehavior<
   closeOnBackpressureLimit?: boolean
   /** Seconds that a client may stay silent. 0 lifts the limit. Default: 120. */
   idleTimeout?: number
-  /** Pings a silent client before `idleTimeout`, so that its pong keeps it open. Default: true. */
+  /** Pings a silent client halfway through `idleTimeout`, or 16 s before its end if that is later. Default: true. */
   sendPingsAutomatically?: boolean
   /** Minutes after which a socket closes with 1000. Default: 0, for never. */
   maxLifetime?: number
@@ -118,7 +118,9 @@ export interface WebSocketBehavior<
   compression?: number
   /** Accepts with `res.upgrade()`, or refuses with a reply. Without it, every sound handshake is accepted. */
   upgrade?(res: Res, req: Req, context: UpgradeContext): unknown
+  /** Called inside `res.upgrade()`. */
   open?(ws: WebSocket<UserData>): unknown
+  /** Called for each message, without waiting for the promise of the one before. */
   message?(ws: WebSocket<UserData>, message: ArrayBuffer, isBinary: boolean): unknown
   /** Gets each message past `maxBackpressure`. Without it, a subscriber that would miss a publication is closed. */
   dropped?(ws: WebSocket<UserData>, message: ArrayBuffer, isBinary: boolean): unknown
@@ -129,7 +131,7 @@ export interface WebSocketBehavior<
   pong?(ws: WebSocket<UserData>, message: ArrayBuffer): unknown
   /** This socket has joined or left a topic, also by closing. The counts cover every thread. */
   subscription?(ws: WebSocket<UserData>, topic: ArrayBuffer, newCount: number, oldCount: number): unknown
-  /** Called once, however the socket ends. */
+  /** Called once for each socket that opened, unless its thread dies. */
   close?(ws: WebSocket<UserData>, code: number, reason: ArrayBuffer): unknown
 }
 
