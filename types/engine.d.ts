@@ -15,7 +15,7 @@ export interface EngineOptions {
    * as the main thread took.
    */
   startupTimeout?: number
-  /** Lets several processes listen on one port. Default: false, but true in a node:cluster worker. */
+  /** Lets several processes listen on one port. Default: false, but true for an App or `serve()` in a node:cluster worker. */
   reusePort?: boolean
   /**
    * Whose `X-Forwarded-*` headers are believed: everyone's, those of a number of hops, or those from

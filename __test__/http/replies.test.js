@@ -142,7 +142,7 @@ test('an HTTP/1.0 client gets no interim reply, chunk or trailer', async (t) => 
     res.end('b')
   })
   const text = await sending('GET / HTTP/1.0\r\n\r\n')(await serveHttp(t, setUp))
-  assert.equal(text, 'HTTP/1.0 200 OK\r\nConnection: close\r\nDate: *\r\n\r\nab')
+  assert.equal(text, 'HTTP/1.1 200 OK\r\nConnection: close\r\nDate: *\r\n\r\nab')
 })
 
 test('a final status of 1xx is sent, and ends the connection', async (t) => {
@@ -287,12 +287,10 @@ test('an HTTP/1.0 client that asks to keep its connection is told one thing or t
   assert.deepEqual(text.match(/^Connection: .*/gm), ['Connection: keep-alive', 'Connection: close'])
 })
 
-test('a transfer coding other than chunked spoils no other header', async (t) => {
+test('a transfer coding other than chunked is sent as it is', async (t) => {
   const setUp = handling((req, res) => res.writeHead(200, { 'Transfer-Encoding': req.url.slice(1), A: '1' }).end('a'))
-  const served = await serveHttp(t, setUp)
-  for (const [given, sent] of Object.entries({ identity: 'chunked', gzip: 'gzip, chunked' })) {
-    const { headers, text } = await served.ask(`GET /${given}`)
-    assert.deepEqual([headers['transfer-encoding'], headers.a, text], [sent, '1', 'a'])
+  for (const coding of ['identity', 'gzip', 'gzip,chunked']) {
+    await likeNode(t, setUp, sending(head(`GET /${coding}`, { Connection: 'close' })))
   }
 })
 

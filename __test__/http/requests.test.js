@@ -184,10 +184,21 @@ test('another expectation gets 417, or goes to checkExpectation', async (t) => {
   assert.match((await likeNode(t, setUp, exercise)).outcome, /more$/)
 })
 
-test('requireHostHeader, maxHeaderSize and maxHeadersCount reach the engine', async (t) => {
-  const setUp = (server) => Object.assign(server, { maxHeadersCount: 3 }).on('request', (_, res) => res.end())
+test('requireHostHeader and maxHeaderSize reach the engine', async (t) => {
+  const setUp = (server) => server.on('request', (_, res) => res.end())
   const served = await serveHttp(t, setUp, { options: { requireHostHeader: false, maxHeaderSize: 40_000 } })
   assert.match(await sending('GET / HTTP/1.1\r\nConnection: close\r\n\r\n')(served), /^HTTP\/1.1 200/)
   assert.match(await sending(head('GET /', { A: 'x'.repeat(30_000), ...CLOSE }))(served), /^HTTP\/1.1 200/)
-  assert.match(await sending(head('GET /', { A: 1, B: 2, ...CLOSE }))(served), /^HTTP\/1.1 431/)
+})
+
+test('headers beyond maxHeadersCount are left out, whenever it is set', async (t) => {
+  const setUp = (server) =>
+    Object.assign(server, { maxHeadersCount: 4 }).on('request', (req, res) => res.end(`${Object.keys(req.headers)}`))
+  const { outcome } = await likeNode(t, setUp, async ({ server, ask }) => {
+    const names = async (headers) => (await ask('GET /', { headers: { Host: 'a', ...headers } })).text
+    const before = await names({ A: 1, B: 2, C: 3, D: 4 })
+    server.maxHeadersCount = 2
+    return [before, await names({ A: 1, B: 2 })]
+  })
+  assert.deepEqual(outcome, ['host,a,b,c', 'host,a'])
 })

@@ -10,7 +10,6 @@ const path = require('node:path')
 const { test } = require('node:test')
 const { inherits, promisify } = require('node:util')
 const http = require('unode-rs/http')
-const { localhost } = require('../support/certificates')
 const { ask, gate, head, until } = require('../support/client')
 const { temporaryFolder } = require('../support/folder')
 const { codeOf, handling, likeNode, normalized, sending, serveHttp } = require('../support/node-http')
@@ -164,11 +163,6 @@ test('ending the socket midway through a reply delivers what was written', async
     req.socket.end()
   })
   assert.match(await sending(head('GET /'))(await serveHttp(t, setUp)), /part\r\n$/)
-})
-
-test("the engine's certificate is never dropped for Node's own listener", () => {
-  const server = http.createServer({ engine: { tls: localhost } })
-  assert.throws(() => server.listen({ fd: 99 }), { code: 'UNODE_INVALID_OPTION' })
 })
 
 test('a handler can write its reply to the socket by hand', async (t) => {

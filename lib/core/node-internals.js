@@ -56,6 +56,7 @@ const kRemovedLength = member(res, '_removedContLen')
 const kRemovedCoding = member(res, '_removedTE')
 const kTrailer = member(res, '_trailer')
 const kClosed = member(res, '_closed')
+const kIsLast = member(res, '_last')
 const kOutputSize = member(res, 'outputSize')
 const kAtMaxRequests = member(res, 'maxRequestsOnConnectionReached')
 const kKeepAliveTimeout = member(res, '_keepAliveTimeout')
@@ -93,10 +94,15 @@ const kServer = member(socket, '_server')
 const kPeerName = member(socket, '_getpeername')
 const kSockName = member(socket, '_getsockname')
 const kRefreshTimer = member(socket, '_unrefTimer')
+const kOnTimeout = member(socket, '_onTimeout')
+const kAsyncId = symbol(socket, 'async_id_symbol')
 const kHttpMessage = namedIn(http.ServerResponse.prototype.detachSocket, '_httpMessage')
 const kConnections = member(server, '_connections')
 const kEmitCloseIfDrained = member(server, '_emitCloseIfDrained')
 const kListenOnHandle = member(server, '_listen2')
+const kConnectionKey = namedIn(Object(server)[kListenOnHandle], '_connectionKey')
+/** Serves a socket with Node's own parser. Its `this` is the server. @type {(socket: unknown) => void} */
+const connectionListener = Object(http)[member(http, '_connectionListener')]
 const kPipeName = namedIn(net.Server.prototype.address, '_pipeName')
 
 /**
@@ -142,6 +148,6 @@ module.exports = {
   ...{ kWritableFinished, kImplicitHeader, kStoreHeader, kSend, kWriteRaw, kFinish, kEventsCount, unwrapped },
   ...{ kConsuming, kDumped, kDump, kAddHeaderLines, kReadableState, kHeaders, kHeadersCount, kAbortController },
   ...{ kDetachAbortSignal, headersAccessor, markRead, markClosed, stateKeysOf },
-  ...{ kHandle, kServer, kPeerName, kSockName, kRefreshTimer, kHttpMessage },
-  ...{ kConnections, kEmitCloseIfDrained, kListenOnHandle, kPipeName },
+  ...{ kHandle, kServer, kPeerName, kSockName, kRefreshTimer, kHttpMessage, kOnTimeout, kAsyncId, kIsLast },
+  ...{ kConnections, kEmitCloseIfDrained, kListenOnHandle, kPipeName, kConnectionKey, connectionListener },
 }

@@ -1,14 +1,27 @@
 'use strict'
 // One connection between the engine and its socket object: the replies in progress on it, its raw
 // bytes, and the ways in which it ends.
+//
+// It leaves the engine's HTTP for good after an upgrade, or for Node's own parser: when the engine does
+// not take a head, when a pipelined request cannot wait, or when the application reads the socket. Its
+// bytes then pass through the engine as a tunnel, or the socket becomes a real one.
 
+const { closeSync } = require('node:fs')
+const { debuglog } = require('node:util')
 const { findField } = require('../core/exchange/fields')
 const { RawConnection } = require('../core/exchange/raw-connection')
 const { CloseCause } = require('../core/exchange/records')
-const { parseError, reportClientError } = require('./client-error')
-const { kHeader, kHttpMessage, kRefreshTimer } = require('../core/node-internals')
+const { connectionListener, kHeaderSent, kHttpMessage } = require('../core/node-internals')
+const { PASSES_DESCRIPTORS } = require('../core/runtime')
+const { setImmediate } = require('../core/timers')
+const { bodyError, cutBodyError, reportClientError, resetError, timeoutError } = require('./client-error')
 const { nodeError } = require('./node-error')
+const { makeReal } = require('./real-socket')
 const { kConnection } = require('./socket')
+const { Timeouts } = require('./timeouts')
+
+const debug = debuglog('unode')
+const ignore = () => {}
 
 /**
  * @typedef {import('./reply').Reply} Reply
@@ -24,18 +37,26 @@ class HttpConnection extends RawConnection {
   peer = null
   /** More than one only on HTTP/2 and 3, or while a pipelined reply is being written. @type {Reply[]} */
   replies = []
+  timeouts = new Timeouts(this)
   /** `clientError` has been emitted. */
   hasFailed = false
-  /** It has left HTTP, or is about to. */
-  isTunnel = false
+  /** The engine parses its next request. */
+  isOnEngine = true
+  /** Replies can still be sent. */
+  isWritable = true
+  /** Its socket has a descriptor of its own, and the engine only counts it. */
+  isDetached = false
   /** The engine is closing it already, and must be left to send its last words. */
   #isClosing = false
+  #isOnNode = false
+  #wantsDescriptor = false
+  #isDetaching = false
   /** @type {((head: Buffer) => void) | null} */
   #onOpen = null
   /** @type {Callback | null} */
   #onWritten = null
-  /** An `end` that waits for a reply. @type {(() => void) | null} */
-  #onIdle = null
+  /** The socket's write or end that waits, for the replies or for the descriptor. @type {(() => void) | null} */
+  #waiting = null
 
   /**
    * @param {import('./server-state').ServerState} state
@@ -60,18 +81,13 @@ class HttpConnection extends RawConnection {
   /** @param {number} bytes */
   noteRead(bytes) {
     this.bytesRead += bytes
-    this.#touch()
+    this.timeouts.touch()
   }
 
   /** @param {number} bytes */
   noteWritten(bytes) {
     this.bytesWritten += bytes
-    this.#touch()
-  }
-
-  #touch() {
-    const socket = /** @type {any} */ (this.socket)
-    if (socket.timeout) socket[kRefreshTimer]()
+    this.timeouts.touch()
   }
 
   /** @param {Reply} reply */
@@ -90,11 +106,20 @@ class HttpConnection extends RawConnection {
     if (last !== reply) replies[at] = last
     if (socket[kHttpMessage] === reply.res) socket[kHttpMessage] = null
     if (replies.length > 0) return
-    // A timeout that a handler set was for its own request.
-    if (socket.timeout !== undefined && socket.timeout !== this.state.server.timeout && !this.isTunnel) {
-      socket.setTimeout(this.state.server.timeout || 0)
-    }
-    this.#onIdle?.()
+    this.timeouts.onIdle()
+    if (this.#waiting !== null) this.#proceed()
+  }
+
+  #proceed() {
+    const waiting = this.#waiting
+    this.#waiting = null
+    waiting?.()
+  }
+
+  /** The reply that has finished was the last, so the engine closes it. */
+  closeAfterReply() {
+    this.#isClosing = true
+    this.socket.destroySoon()
   }
 
   /**
@@ -102,19 +127,14 @@ class HttpConnection extends RawConnection {
    * @param {Reply} reply
    */
   onAborted(reply) {
-    const reason = /** @type {Error} */ (reply.exchange.abortReason)
-    if (reply.req.httpVersionMajor > 1) return reply.abort(reason)
-    this.#isClosing = true
-    this.socket.destroy()
-  }
-
-  /**
-   * A response whose own status is 1xx. Nothing can follow it, so the connection ends.
-   * @param {Reply} reply
-   */
-  endWithInterim({ res, exchange }) {
-    if (exchange.version !== '1.1') return exchange.abort()
-    this.socket.end(`${res[kHeader].replace(/\r?\n/g, '\r\n')}\r\n`, 'latin1')
+    if (reply.req.httpVersionMajor > 1) return reply.abort(/** @type {Error} */ (reply.exchange.abortReason))
+    this.isWritable = false
+    // The close that follows knows why. After `socket.end()`, it comes when the client has ended too.
+    if (this.socket.writableEnded) return
+    setImmediate(() => {
+      this.#isClosing = true
+      this.socket.destroy()
+    })
   }
 
   /**
@@ -123,29 +143,133 @@ class HttpConnection extends RawConnection {
    * @param {(head: Buffer) => void} onOpen gets the bytes that came behind the request
    */
   upgrade(exchange, onOpen) {
-    this.#upgradeConnection()
+    this.#wantsDescriptor = true
+    this.#leaveEngine()
     this.#onOpen = (head) => exchange.runInAsyncScope(onOpen, null, head)
     this.takeOver(exchange)
   }
 
-  #upgradeConnection() {
-    this.isTunnel = true
-    this.socket.off('error', onSocketError).off('timeout', onSocketTimeout)
-  }
-
-  read() {
-    if (this.isTunnel) this.resume()
+  /** For an application that reads the socket itself, as it can beside Node's parser. */
+  leaveToNode() {
+    if (!this.isOnEngine || this.#wantsDescriptor || this.state.socketRoutes !== null) return
+    this.#wantsDescriptor = true
+    this.claim(true)
   }
 
   /**
-   * @param {string | Uint8Array} piece
+   * For a connection that the engine has not read.
+   * @param {() => void} announce
+   */
+  bypassEngine(announce) {
+    this.#onOpen = (head) => {
+      this.onData(head)
+      announce()
+    }
+    this.leaveToNode()
+  }
+
+  #leaveEngine() {
+    this.isOnEngine = false
+    this.timeouts.dropHead()
+    this.socket.off('error', onSocketError).off('timeout', onSocketTimeout)
+  }
+
+  #parseByNode() {
+    const { socket } = this
+    if (this.#isOnNode) return
+    this.#isOnNode = true
+    debug("a connection from %s goes on with Node's parser", socket.remoteAddress)
+    const isRead = socket.listenerCount('data') + socket.listenerCount('readable') > 0
+    connectionListener.call(this.state.server, socket)
+    // Node's parser reads past the stream, unless a listener is added after it.
+    if (isRead) socket.on('data', ignore).off('data', ignore)
+  }
+
+  onPipelineBlocked() {
+    const [reply] = this.replies
+    if (!reply || reply.ended || !reply.res.shouldKeepAlive || !this.isOnEngine || !this.isWritable) return
+    const { socketRoutes, engine } = this.state
+    // Node has neither.
+    if (socketRoutes !== null || engine.settings.handlerTimeout > 0 || !this.socket.readable) return
+    this.#leaveEngine()
+    // Node's replies take the socket at once, and `write` holds them back.
+    this.socket[kHttpMessage] = null
+    this.#parseByNode()
+    this.readPipelined()
+  }
+
+  /**
+   * @param {Buffer} head
+   * @param {boolean} isHttp
+   */
+  onOpen(head, isHttp) {
+    const { socket } = this
+    if (socket.destroyed) return
+    this.#leaveEngine()
+    if (isHttp) {
+      this.#onOpen ??= (bytes) => {
+        this.#parseByNode()
+        this.onData(bytes)
+      }
+    }
+    const isQuiet = socket.writable && socket.readable && socket.writableLength === 0 && !this.#isOnNode
+    if (!this.#wantsDescriptor || !isQuiet || !PASSES_DESCRIPTORS || 'encrypted' in socket) {
+      return this.onDetached(null, head)
+    }
+    const onOpen = this.#onOpen
+    this.#onOpen = (rest) => onOpen?.(Buffer.concat([head, rest]))
+    this.#isDetaching = true
+    this.detach()
+  }
+
+  /**
+   * @param {number | null} descriptor
+   * @param {Buffer} head
+   */
+  onDetached(descriptor, head) {
+    const onOpen = this.#onOpen
+    this.#onOpen = null
+    this.#isDetaching = false
+    if (descriptor === null) this.startReading()
+    else if (this.socket.destroyed) return closeSync(descriptor)
+    else {
+      this.isDetached = true
+      this.state.forget(this)
+      makeReal(this, descriptor)
+    }
+    if (this.replies.length === 0) this.#proceed()
+    onOpen?.(head)
+  }
+
+  /** The real socket is closing, so the engine need count it no longer. */
+  closeDetached() {
+    if (this.#isClosing) return
+    this.#isClosing = true
+    this.close()
+  }
+
+  read() {
+    if (!this.isOnEngine) this.resume()
+  }
+
+  /**
+   * @param {Uint8Array} piece
    * @param {Callback} done
    */
   write(piece, done) {
+    const { socket } = this
     const [reply] = this.replies
-    // A handler that writes to the socket of a request for an upgrade is accepting it by hand.
-    if (!this.isTunnel && reply?.req.httpVersionMajor === 1 && reply.req.headers.upgrade && !reply.res.headersSent) {
-      this.upgrade(reply.exchange, (head) => this.onData(head))
+    const followsReply = reply && this.#isOnNode && (socket[kHttpMessage] || reply.res[kHeaderSent])
+    if (this.#isDetaching || followsReply) {
+      this.#waiting = () => socket._write(/** @type {Buffer} */ (piece), 'binary', done)
+      return
+    }
+    if (this.isOnEngine && reply?.req.httpVersionMajor === 1) {
+      // A handler that writes to the socket of a request for an upgrade is accepting it by hand.
+      if (reply.req.headers.upgrade && !reply.res.headersSent && !this.hasFailed) {
+        this.upgrade(reply.exchange, (head) => this.onData(head))
+        this.#wantsDescriptor = false
+      } else if (reply.takeFromSocket(piece, done)) return
     }
     this.noteWritten(piece.length)
     if (this.writeAside(piece)) done()
@@ -154,41 +278,38 @@ class HttpConnection extends RawConnection {
 
   /** @param {Callback} done */
   end(done) {
-    const end = () => {
-      this.#onIdle = null
-      this.#onWritten = done
-      this.shutDown()
-    }
+    if (this.#isClosing) return done()
     for (const reply of this.replies) reply.flush()
-    if (this.replies.some((reply) => (reply.ended && reply.status >= 200) || reply.req.httpVersionMajor > 1)) {
-      this.#onIdle = end
-    } else end()
+    if (this.#isDetaching || this.replies.some((reply) => reply.ended || reply.req.httpVersionMajor > 1)) {
+      this.#waiting = () => this.socket._final(done)
+      return
+    }
+    this.isWritable = false
+    this.#onWritten = done
+    this.shutDown()
   }
 
-  /** Follows the socket's `destroy`. */
-  destroy() {
+  /**
+   * Follows the socket's `destroy`.
+   * @param {boolean} resets
+   */
+  destroy(resets) {
     const replies = this.replies.splice(0)
-    const reason = nodeError('ECONNRESET', 'aborted')
-    this.#onIdle = this.#onOpen = this.#onWritten = null
+    this.#waiting = this.#onOpen = this.#onWritten = null
+    this.timeouts.dropHead()
+    const cut = replies.filter((reply) => !reply.finishIfSent())
+    const reason = cut.length > 0 ? nodeError('ECONNRESET', 'aborted') : undefined
+    this.isWritable = false
     if (!this.#isClosing) {
       this.#isClosing = true
-      for (const { exchange } of replies) if (!exchange.ended) exchange.abort(reason)
+      if (resets) this.reset()
+      for (const { exchange } of cut) if (!exchange.ended) exchange.abort(reason)
       this.close()
     }
-    // A reply that is with the engine whole has finished, whatever becomes of the socket.
-    const cut = replies.filter(({ ended, exchange }) => !ended || !exchange.isClosed || exchange.abortReason)
-    if (cut.length === 0) return
+    if (reason === undefined) return
     this.socket.prependOnceListener('close', () => {
       for (const reply of cut) reply.exchange.runInAsyncScope(reply.abort, reply, reason)
     })
-  }
-
-  /** @param {Buffer} head */
-  onOpen(head) {
-    const onOpen = this.#onOpen
-    this.#onOpen = null
-    onOpen?.(head)
-    this.resume()
   }
 
   /** @param {Buffer} piece */
@@ -197,43 +318,77 @@ class HttpConnection extends RawConnection {
     if (piece.length > 0 && !this.socket.destroyed && !this.socket.push(piece)) this.pause()
   }
 
-  onInputEnd() {
-    this.socket.push(null)
+  /** @param {boolean} [cutsBody] */
+  onInputEnd(cutsBody = this.replies.some(isIncomplete)) {
+    const { socket } = this
+    if (socket.destroyed || socket.readableEnded) return
+    if (this.isOnEngine) socket.prependOnceListener('end', () => this.#afterInput(cutsBody))
+    socket.push(null)
     // As in Node, the end is noticed though nobody reads.
-    this.socket.read(0)
+    socket.read(0)
+  }
+
+  /** @param {boolean} cutsBody */
+  #afterInput(cutsBody) {
+    const { replies, socket } = this
+    if (cutsBody) reportClientError(this, cutBodyError())
+    else if (!this.state.server.httpAllowHalfOpen || replies.length === 0) socket.end()
   }
 
   onDrain() {
     const done = this.#onWritten
     this.#onWritten = null
-    this.#touch()
+    this.timeouts.touch()
     done?.()
   }
 
+  /** @param {string} fault */
+  onBodyRefused(fault) {
+    if (this.socket.destroyed || !this.isWritable) return
+    const error = bodyError(fault)
+    if (error?.code === 'HPE_INVALID_EOF_STATE') this.onInputEnd(true)
+    else if (error) reportClientError(this, error)
+    else this.socket.destroy(resetError())
+  }
+
+  /** @param {Buffer} piece */
+  onHeadProgress(piece) {
+    if (!this.socket.destroyed) this.timeouts.onHeadProgress(piece)
+  }
+
+  onHeadOverdue() {
+    if (!this.socket.destroyed) reportClientError(this, timeoutError())
+  }
+
+  onKeepAliveExpired() {
+    if (!this.socket.destroyed) this.timeouts.onKeepAliveExpired()
+  }
+
   /**
-   * @param {number} cause
-   * @param {string} message
+   * @param {number} silence
+   * @param {boolean} isBusy
    */
-  onRefused(cause, message) {
-    if (!this.socket.destroyed) reportClientError(this, parseError(cause, message))
+  onOutputReport(silence, isBusy) {
+    this.timeouts.onOutputReport(silence, isBusy)
   }
 
   /** @param {number} cause */
   onClose(cause) {
     const { socket } = this
+    const wasClosing = this.#isClosing
     this.#isClosing = true
     this.state.forget(this)
-    if (socket.destroyed) return
+    if (socket.destroyed || (wasClosing && this.isDetached)) return
     if (cause === CloseCause.FAILED) {
       // A tunnel whose owner does not listen for errors must not cost the process.
-      const hasListener = socket.listenerCount('error') > 0
-      socket.destroy(
-        hasListener ? Object.assign(nodeError('ECONNRESET', 'read ECONNRESET'), { syscall: 'read' }) : undefined,
-      )
-    } else if (!this.isTunnel) {
+      socket.destroy(socket.listenerCount('error') > 0 ? resetError() : undefined)
+    } else if (this.isOnEngine) {
+      const hasEnded = cause === CloseCause.INPUT_ENDED || (socket.writableFinished && !wasClosing)
       this.onDrain()
-      if (socket.listenerCount('end') > 1) socket.emit('end')
-      socket.destroy()
+      const isHeard = this.replies.length > 0 || socket.listenerCount('end') > 1 || socket.listenerCount('finish') > 0
+      if (!hasEnded || !isHeard || socket.readableEnded) return void socket.destroy()
+      socket.once('end', () => socket.destroySoon())
+      this.onInputEnd()
     } else if (cause !== CloseCause.ORDINARY || !this.hasInputEnded || !socket.writableEnded) {
       socket.destroy()
     }
@@ -241,25 +396,20 @@ class HttpConnection extends RawConnection {
   }
 }
 
+/** @param {Reply} reply */
+const isIncomplete = ({ req, exchange }) => exchange.isBodyArriving || (!req.complete && exchange.abortReason !== null)
+
 /**
  * @this {import('./socket').Socket}
  * @param {Error} error
  */
 function onSocketError(error) {
-  if (!this[kConnection].hasFailed) this.server.emit('clientError', error, this)
+  if (!this[kConnection].hasFailed) reportClientError(this[kConnection], error)
 }
 
 /** @this {import('./socket').Socket} */
 function onSocketTimeout() {
-  const { replies, requests, state } = this[kConnection]
-  // The engine times the wait between requests, and a reply that it is writing by itself.
-  if (replies.length === 0 ? requests > 0 && state.keepAliveTimeout > 0 : replies.every(({ ended }) => ended)) return
-  let hasListener = false
-  for (const { req, res } of [...replies]) {
-    if (!req.complete && req.emit('timeout', this)) hasListener = true
-    if (res.emit('timeout', this)) hasListener = true
-  }
-  if (!this.server.emit('timeout', this) && !hasListener) this.destroy()
+  this[kConnection].timeouts.announce()
 }
 
 module.exports = { HttpConnection }

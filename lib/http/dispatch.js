@@ -2,16 +2,11 @@
 // From an exchange to the event that Node would emit for it.
 
 const { channel } = require('node:diagnostics_channel')
-const { METHODS } = require('node:http')
-const { kAtMaxRequests, kExpectsContinue, kKeepAliveTimeout } = require('../core/node-internals')
-const { CloseCause } = require('../core/exchange/records')
-const { clearTimeout, LONGEST_TIMER, setTimeout } = require('../core/timers')
-const { parseError, reportClientError } = require('./client-error')
+const { kAtMaxRequests, kExpectsContinue, kHeadersCount, kKeepAliveTimeout } = require('../core/node-internals')
 const { attachRequest, destroyRequestOnly, startBody, kBodyStarted } = require('./request')
 const { attachResponse } = require('./response')
 const { CLOSE } = require('./response-head')
 
-const KNOWN_METHODS = new Set(METHODS)
 const KEEP_ALIVE = /(?:^|\W)keep-alive(?:$|\W)/i
 const UPGRADE = /(?:^|\W)upgrade(?:$|\W)/i
 const CONTINUE = /(?:^|\W)100-continue(?:$|\W)/i
@@ -36,19 +31,22 @@ function dispatch(state, exchange) {
   if (connection === undefined || connection.socket.destroyed) return exchange.abort()
   const { server } = state
   const { socket } = connection
-  // A native WebSocket has timeouts of its own, and none of its traffic shows on the socket.
-  if (state.socketRoutes?.serve(exchange)) return void socket.setTimeout(0)
+  const lacksHost = exchange.header('host') === undefined && exchange.version === '1.1' && server.requireHostHeader
+  if (!lacksHost && state.socketRoutes?.serve(exchange)) {
+    // A native WebSocket has timeouts of its own, and none of its traffic shows on the socket.
+    connection.timeouts.dropHead()
+    return void socket.setTimeout(0)
+  }
   const req = new state.IncomingMessage(socket)
   attachRequest(req, exchange)
   if (state.joinsDuplicates) req.joinDuplicateHeaders = true
+  if (server.maxHeadersCount !== state.maxHeadersAtListen) limitHeaders(req, server.maxHeadersCount)
+  connection.timeouts.onRequest(req, exchange)
   connection.noteRead(exchange.headLength)
 
-  const { method } = req
   const connectionHeader = exchange.header('connection')
   if (req.httpVersionMajor > 1) req._destroy = destroyRequestOnly
-  else if (method !== 'GET' && !KNOWN_METHODS.has(method ?? '')) {
-    return reportClientError(connection, parseError(CloseCause.MALFORMED, 'invalid HTTP method parsed'))
-  } else if (method === 'CONNECT') return upgradeConnection('connect', req, exchange, connection)
+  else if (req.method === 'CONNECT') return upgradeConnection('connect', req, exchange, connection)
   else if (connectionHeader !== undefined && wantsUpgrade(server, req, exchange, connectionHeader)) {
     return upgradeConnection('upgrade', req, exchange, connection)
   }
@@ -60,14 +58,19 @@ function dispatch(state, exchange) {
   if (req.httpVersionMajor > 1) res.shouldKeepAlive = res.useChunkedEncodingByDefault = true
   else if (connectionHeader !== undefined)
     res.shouldKeepAlive = isOld ? KEEP_ALIVE.test(connectionHeader) : !asksToClose(connectionHeader)
-  if (server.maxRequestsPerSocket) res[kAtMaxRequests] = connection.requests >= server.maxRequestsPerSocket
   if (startChannel.hasSubscribers) startChannel.publish({ request: req, response: res, socket, server })
 
-  const expectation = isOld ? undefined : exchange.header('expect')
-  if (!req.complete) {
-    startRequestTimeout(req, exchange, connection)
-    if (!exchange.expectsContinue) startBody(req)
+  if (!req.complete && !exchange.expectsContinue) startBody(req)
+  if (lacksHost) return void res.writeHead(400, ['Connection', 'close']).end()
+  const most = server.maxRequestsPerSocket
+  if (most && most > 0 && req.httpVersion === '1.1') {
+    res[kAtMaxRequests] = connection.requests >= most
+    if (connection.requests > most) {
+      server.emit('dropRequest', req, socket)
+      return void res.writeHead(503).end()
+    }
   }
+  const expectation = isOld ? undefined : exchange.header('expect')
   if (expectation === undefined) server.emit('request', req, res)
   else handleExpectation(expectation, server, req, res)
 }
@@ -93,21 +96,12 @@ function handleExpectation(expectation, server, req, res) {
 }
 
 /**
- * `requestTimeout`, for a body that did not come with its head.
+ * The engine leaves a head with too many headers to Node, but knows only the limit at the time of `listen`.
  * @param {Request} req
- * @param {Exchange} exchange
- * @param {HttpConnection} connection
+ * @param {number | null} most
  */
-function startRequestTimeout(req, exchange, connection) {
-  const { requestTimeout } = connection.state.server
-  if (!(requestTimeout > 0)) return
-  const expire = () => {
-    if (!exchange.isBodyArriving) return
-    if (req.httpVersionMajor > 1) exchange.abort()
-    else reportClientError(connection, parseError(CloseCause.HEAD_TIMEOUT, ''))
-  }
-  const timer = setTimeout(expire, Math.min(requestTimeout, LONGEST_TIMER)).unref()
-  req.once('close', () => clearTimeout(timer))
+function limitHeaders(req, most) {
+  if (most && most > 0 && req.rawHeaders.length > 2 * most) req[kHeadersCount] = 2 * most
 }
 
 /**
@@ -134,7 +128,6 @@ function upgradeConnection(event, req, exchange, connection) {
   const isTooLong = !req.complete && !(Number(exchange.header('content-length')) <= MAX_UPGRADE_BODY)
   if (server.listenerCount(event) === 0 || isTooLong) return void socket.destroy()
   req.upgrade = req[kBodyStarted] = true
-  if (!req.complete) startRequestTimeout(req, exchange, connection)
   /** @type {Buffer[]} */
   const body = []
   exchange.readBody({
@@ -143,6 +136,7 @@ function upgradeConnection(event, req, exchange, connection) {
       req.complete = true
       req.push(null)
       connection.upgrade(exchange, (rest) => {
+        Object(socket).readableFlowing = null
         if (!server.emit(event, req, socket, Buffer.concat([...body, rest]))) socket.destroy()
       })
     },

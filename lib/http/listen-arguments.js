@@ -18,12 +18,13 @@ function checkPort(port) {
 }
 
 /**
- * `null` for what only Node can listen on: a handle, a descriptor, a Windows pipe, an abstract socket,
- * or what a cluster cannot share through SO_REUSEPORT. That includes nonsense, for which Node has the error.
+ * `null` for what only Node can listen on: a handle, a descriptor, a Windows pipe, an abstract socket, an
+ * address with a zone, or whatever a cluster shares. That includes nonsense, for which Node has the error.
  * @param {any[]} args without the callback
+ * @param {boolean} reusesPort by the server's own settings
  * @returns {(import('../core/server/endpoint').Endpoint & { signal?: AbortSignal, readableAll?: boolean, writableAll?: boolean }) | null}
  */
-function toEndpoint(args) {
+function toEndpoint(args, reusesPort) {
   const [first, second] = args
   let options = first
   if (isPath(first)) options = { path: first }
@@ -35,7 +36,7 @@ function toEndpoint(args) {
   const { port, host, path, ipv6Only, reusePort, signal, readableAll, writableAll } = options
   const backlog = options.backlog ?? args.slice(1).find((value) => typeof value === 'number')
   const isShared = !options.exclusive && clusterWorker()
-  if (isShared && process.platform === 'win32') return null
+  if ((isShared && !reusePort && !reusesPort) || String(host).includes('%')) return null
   const isEphemeral = 'port' in options && (port === undefined || port === null)
   if (isEphemeral || typeof port === 'number' || typeof port === 'string') {
     const flags = { ipv6Only: Boolean(ipv6Only), reusePort: Boolean(reusePort) }

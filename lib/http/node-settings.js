@@ -12,8 +12,8 @@ const list = (names) => names.trim().split(/\s+/)
 
 /** The engine does as Node does, or steps aside for a value that it cannot serve. */
 const HONOURED = list(`
-  IncomingMessage ServerResponse headersTimeout httpAllowHalfOpen joinDuplicateHeaders keepAliveTimeout
-  keepAliveTimeoutBuffer maxConnections maxHeaderSize maxHeadersCount maxRequestsPerSocket rejectNonStandardBodyWrites
+  IncomingMessage ServerResponse headersTimeout highWaterMark httpAllowHalfOpen joinDuplicateHeaders keepAliveTimeout
+  keepAlive keepAliveInitialDelay keepAliveTimeoutBuffer maxConnections maxHeaderSize maxHeadersCount maxRequestsPerSocket rejectNonStandardBodyWrites
   requestTimeout requireHostHeader shouldUpgradeCallback timeout uniqueHeaders
   address close closeAllConnections closeIdleConnections getConnections listen listening ref setTimeout unref
   backlog exclusive fd handle host ipv6Only path port readableAll reusePort signal writableAll
@@ -31,7 +31,7 @@ const HONOURED = list(`
 const HARMLESS = [
   // Tuning of sockets, buffers and timers.
   ...list(`
-    allowHalfOpen connectionsCheckingInterval dropMaxConnection highWaterMark keepAlive keepAliveInitialDelay noDelay
+    allowHalfOpen connectionsCheckingInterval dropMaxConnection noDelay
     optimizeEmptyRequests http.setMaxIdleHTTPParsers --http-parser certificateCompression singleUse
   `),
   // The engine never renegotiates.

@@ -14,6 +14,7 @@ const {
   kFinish,
   kHeaderSent,
   kHttpMessage,
+  kIsLast,
   kNeedDrain,
   kOutputSize,
   kTrailer,
@@ -21,17 +22,17 @@ const {
 } = require('../core/node-internals')
 const { nextTick } = require('../core/timers')
 const { abortRequest, dumpRequest } = require('./request')
-const { renderHead } = require('./response-head')
+const { Framing, renderHead } = require('./response-head')
+const { beginVerbatim, endVerbatim, HAS_DATE, writeVerbatim } = require('./verbatim')
 
-/** `write` gives false from here on. */
-const HIGH_WATER_MARK = 64 * 1024
-/** A whole reply up to this size counts as written once the engine has it, as a socket's buffer would take it. */
+/**
+ * A socket's buffer would take this much at once, so `writableFinished` is true as soon as the engine has it.
+ * The engine is asked when the reply has left only if it is larger, or somebody listens for `finish`.
+ */
 const MAX_UNWATCHED = 16 * 1024
 /** Node has no limit for a writer that ignores backpressure, so this one is far off. */
 const WRITE_LIMIT = 2 ** 30
 
-const IS_CHUNKED = /^transfer-encoding:/im
-const HAS_DATE = /^date:/im
 /** As a head's first line, it keeps the engine from adding a date. */
 const WITHOUT_DATE = 'Date:\n'
 
@@ -61,6 +62,15 @@ function runScheduled() {
 class Reply {
   status = 200
   head = ''
+  /** Of the lines that the application set. */
+  ownLength = 0
+  /** @type {number} */
+  framing = Framing.DECLARED
+  isVerbatim = false
+  /** Written since the last tick, or since the engine last had room. */
+  unflushed = 0
+  /** It has ended, and little enough is left for the kernel to take it at once. */
+  isAllButSent = false
   /** @type {string | Uint8Array | null} */
   held = null
   /** Of the writes that are not yet reported as done. @type {Callback[] | null} */
@@ -70,6 +80,7 @@ class Reply {
   /** It has finished or been aborted, and has left its socket. */
   isSettled = false
   isScheduled = false
+  #isFinishDue = false
   /** Node's `end` did not run, so it will not emit `finish`. */
   sendsFinish = false
   /** On HTTP/2 and 3. @type {import('./stream-socket').Stream | null} */
@@ -94,8 +105,8 @@ class Reply {
   storeHead(headers) {
     const { res } = this
     const { statusCode, statusMessage } = res
-    const lines = renderHead(res, headers, this.connection.state)
     this.status = statusCode
+    const lines = renderHead(this, headers)
     // The engine has Node's phrase for 200; for some others its own differs.
     this.head = statusCode === 200 && statusMessage === STATUS_CODES[200] ? lines : `${lines}:${statusMessage}\n`
     if (!res.sendDate && !HAS_DATE.test(lines)) this.head = WITHOUT_DATE + this.head
@@ -108,7 +119,9 @@ class Reply {
    * @param {Callback | null} [callback]
    */
   send(piece, callback) {
-    if (this.isSettled) return false
+    const { socket, isWritable } = this.connection
+    if (this.isSettled || !isWritable) return false
+    if (socket.writableLength > 0) flushCorked(socket)
     if (callback) {
       if (this.callbacks === null) this.callbacks = [callback]
       else this.callbacks.push(callback)
@@ -118,29 +131,66 @@ class Reply {
     if (piece.length > 0 && this.held) this.#stream()
     if (!this.held) this.held = piece
     // Only `flushHeaders` has no callback.
-    if (!callback && piece.length === 0 && this.status >= 200) this.#stream()
-    const waiting = this.exchange.backlog + (this.held?.length ?? 0)
-    this.res[kOutputSize] = waiting
-    return waiting < HIGH_WATER_MARK || (piece.length === 0 && !this.exchange.needsDrain)
+    if (!callback && piece.length === 0) this.flush()
+    if (piece.length > 0) {
+      this.unflushed += piece.length + (this.framing === Framing.CHUNKED ? chunkOverhead(piece.length) : 0)
+    }
+    this.res[kOutputSize] = this.unflushed
+    return this.unflushed < socket.writableHighWaterMark && !this.exchange.needsDrain
+  }
+
+  /**
+   * The application has written to the socket, and that must follow what it has written here. True if it is
+   * sent as part of the body, whose length the engine would otherwise find wrong.
+   * @param {Uint8Array} piece
+   * @param {Callback} done
+   */
+  takeFromSocket(piece, done) {
+    const { exchange, res } = this
+    if (!res[kHeaderSent] || exchange.ended) return false
+    this.isVerbatim ||= !exchange.started
+    this.flush()
+    if (this.isVerbatim || this.framing === Framing.CHUNKED) return false
+    this.connection.noteWritten(piece.length)
+    if (exchange.write(piece)) done()
+    else this.callbacks = [done, ...(this.callbacks ?? [])]
+    return true
   }
 
   /** Everything has been sent. */
   end() {
-    const { exchange, res } = this
-    if (this.isSettled) return
+    const { exchange, res, connection } = this
+    if (this.isSettled || !connection.isWritable) {
+      res[kOutputSize] ||= 1
+      return
+    }
     this.ended = true
-    if (this.status < 200 && this.status !== 101) return this.connection.endWithInterim(this)
-    if (exchange.started || (res[kTrailer] !== '' && IS_CHUNKED.test(this.head))) {
+    this.isAllButSent = Math.max(this.unflushed, this.held?.length ?? 0) <= MAX_UNWATCHED && !exchange.needsDrain
+    const hasTrailers = res[kTrailer] !== '' && this.framing === Framing.CHUNKED
+    // hyper would change the spelling of their names.
+    if (hasTrailers && !exchange.started && this.stream === null && !connection.state.compresses) this.isVerbatim = true
+    if (this.status < 200 && !this.isVerbatim) return exchange.abort()
+    if (exchange.started || hasTrailers || this.isVerbatim) {
       this.#stream()
-      exchange.end(res[kTrailer].replace(/: (.*)\r\n/g, ':$1\n'))
+      if (this.isVerbatim) endVerbatim(this)
+      else exchange.end(res[kTrailer].replace(/: (.*)\r\n/g, ':$1\n'))
     } else {
       const body = this.held ?? ''
       this.held = null
-      exchange.watched ||= body.length > MAX_UNWATCHED
+      exchange.watched ||= !this.isAllButSent || (res[kEventsCount] > 0 && res.listenerCount('finish') > 0)
       this.connection.noteWritten(this.head.length + body.length)
       exchange.reply(this.status, this.head, body)
     }
+    res[kOutputSize] = this.isAllButSent ? 0 : this.unflushed || 1
     if (exchange.isClosed) this.#schedule()
+  }
+
+  /** Its socket is being destroyed. True if it finishes all the same, since the engine has it whole. */
+  finishIfSent() {
+    const isSent = this.ended && !this.exchange.abortReason && (this.isAllButSent || this.exchange.isClosed)
+    if (isSent) this.#schedule()
+    this.#isFinishDue = isSent
+    return isSent
   }
 
   /** Nothing has been written, and nothing is asked of it that only Node's `end` checks or undoes. */
@@ -158,7 +208,6 @@ class Reply {
     this.#skipNodeEnd()
     this.held = body
     this.res[kFinish]()
-    if (!this.exchange.isClosed) this.res[kOutputSize] ||= 1
   }
 
   /**
@@ -194,7 +243,7 @@ class Reply {
   endWithFile(body) {
     const { exchange, res } = this
     this.#skipNodeEnd()
-    if (this.isSettled) return
+    if (this.isSettled || !this.connection.isWritable) return
     this.ended = true
     exchange.watched ||= body.length > MAX_UNWATCHED || res[kEventsCount] > 0
     res[kOutputSize] = 1
@@ -207,15 +256,16 @@ class Reply {
     const { exchange, held } = this
     if (!exchange.started) {
       exchange.writeLimit = WRITE_LIMIT
-      exchange.begin(this.status, this.head)
+      if (this.isVerbatim) beginVerbatim(this)
+      else exchange.begin(this.status, this.head)
       this.connection.noteWritten(this.head.length)
     }
     this.held = null
     if (!held?.length) return
     this.connection.noteWritten(held.length)
     this.stream?.touch()
-    exchange.write(held)
-    this.res[kOutputSize] = exchange.backlog
+    if (this.isVerbatim) writeVerbatim(this, held)
+    else exchange.write(held)
   }
 
   #schedule() {
@@ -228,7 +278,8 @@ class Reply {
     this.isScheduled = false
     if (this.isSettled) return
     const { exchange } = this
-    if (this.ended && !exchange.isClosed) return
+    if (this.ended ? !this.#isFinishDue && (!exchange.isClosed || exchange.abortReason) : !this.connection.isWritable)
+      return
     const hasListener = this.callbacks !== null || this.res[kEventsCount] > 0 || this.req[kEventsCount] > 0
     if (!this.ended) this.scope.runInAsyncScope(this.#release, this)
     else if (hasListener || finishChannel.hasSubscribers) this.scope.runInAsyncScope(this.#finish, this)
@@ -237,7 +288,7 @@ class Reply {
 
   /** Passes on the piece that is held. */
   flush() {
-    if (this.held !== null && this.status >= 200) this.#stream()
+    if (this.held !== null && (this.status >= 200 || this.isVerbatim)) this.#stream()
   }
 
   #release() {
@@ -252,13 +303,18 @@ class Reply {
   #drain() {
     const { res } = this
     if (this.ended || this.isSettled || this.held?.length) return
-    res[kOutputSize] = this.exchange.backlog
+    res[kOutputSize] = this.unflushed = 0
     this.connection.noteWritten(0)
     this.stream?.touch()
     const wasFull = res[kNeedDrain]
     res[kNeedDrain] = false
     this.#callBack(null)
     if (wasFull && !res.finished) res.emit('drain')
+  }
+
+  onInputEnd() {
+    if (this.stream === null) this.connection.onInputEnd()
+    else this.exchange.abort()
   }
 
   /** @param {boolean} aborted */
@@ -293,6 +349,8 @@ class Reply {
     if (res[kEventsCount] > 0 || this.callbacks !== null) nextTick(emitClose, res)
     else res.destroyed = res[kClosed] = true
     this.stream?.close(false)
+    // A body that is still arriving may be read to its end first.
+    if (res[kIsLast] && !this.exchange.isBodyArriving && !connection.socket.destroyed) connection.closeAfterReply()
   }
 
   /**
@@ -303,6 +361,8 @@ class Reply {
     if (this.isSettled) return
     this.isSettled = true
     this.held = null
+    // So that `writableFinished` is false.
+    if (this.ended) this.res[kOutputSize] ||= 1
     this.connection.release(this)
     this.stream?.close(true)
     try {
@@ -322,6 +382,19 @@ class Reply {
     this.callbacks = null
     for (const callback of callbacks) callback(error)
   }
+}
+
+/** @param {number} size */
+const chunkOverhead = (size) => 4 + ((35 - Math.clz32(size)) >> 2)
+
+/**
+ * Node corks the socket in each `write`, so bytes that were written to it since then are still waiting.
+ * @param {import('./socket').Socket} socket
+ */
+function flushCorked(socket) {
+  const corks = socket.writableCorked
+  for (let count = 0; count < corks; count++) socket.uncork()
+  for (let count = 0; count < corks; count++) socket.cork()
 }
 
 /** @param {Response} res */

@@ -19,6 +19,7 @@ const { kConnection } = require('./socket')
 const { kStream } = require('./stream-socket')
 
 const kBodyStarted = Symbol('body started')
+const kPausedSocket = Symbol('paused socket')
 
 /**
  * @typedef {import('../core/node-internals').Request} Request
@@ -54,12 +55,29 @@ function read() {
     this[kReadableState].readingMore = false
     this[kConsuming] = true
   }
+  if (this[kPausedSocket]) resumeSocket(this)
   if (this[kBodyStarted]) this[kExchange].resumeBody()
   else startBody(this)
 }
 
 /**
- * Lets the body into the stream. A client that waits for `100 Continue` is sent it.
+ * Node pauses the socket of a request that is full. That does nothing here, so it is done only for a listener.
+ * @param {Request} req
+ */
+function pauseSocket(req) {
+  if (req.httpVersionMajor > 1 || !req.socket?.listenerCount('pause')) return
+  req[kPausedSocket] = true
+  req.socket.pause()
+}
+
+/** @param {Request} req */
+function resumeSocket(req) {
+  req[kPausedSocket] = false
+  req.socket?.resume()
+}
+
+/**
+ * Lets the body into the stream.
  * @param {Request} req
  */
 function startBody(req) {
@@ -71,7 +89,9 @@ function startBody(req) {
       const socket = /** @type {import('./socket').Socket | null} */ (req.socket)
       socket?.[kConnection]?.noteRead(piece.length)
       req[kStream]?.touch()
-      return req[kDumped] || req.push(piece)
+      if (req[kDumped] || req.push(piece)) return true
+      pauseSocket(req)
+      return false
     },
     /** @param {string} fields */
     end(fields) {

@@ -1,12 +1,13 @@
 'use strict'
 // A response's headers as the lines that the engine takes, with the framing and the connection
-// headers that Node would choose.
+// headers that Node would choose. A head that the engine would correct is marked, to be sent verbatim.
 
 const { validateHeaderName, validateHeaderValue } = require('node:http')
 const {
   kAtMaxRequests,
   kContentLength,
   kHasBody,
+  kIsLast,
   kKeepAliveTimeout,
   kOutHeaders,
   kRemovedCoding,
@@ -18,6 +19,7 @@ const { nodeError } = require('./node-error')
 /** @typedef {import('../core/node-internals').Response} Response */
 
 const CLOSE = /(?:^|\W)close(?:$|\W)/i
+const CHUNKED = /(?:^|\W)chunked(?:$|\W)/i
 
 // The headers that the application has set, of those that Node would otherwise add.
 const CONNECTION = 1
@@ -25,6 +27,13 @@ const LENGTH = 2
 const CODING = 4
 const TRAILER = 8
 const KEEP_ALIVE = 16
+// What they say.
+const CLOSES = 32
+const CHUNKS = 64
+const ODD = 128
+
+/** How the end of a body is known. `DECLARED` includes a reply that has none. */
+const Framing = Object.freeze({ DECLARED: 0, COUNTED: 1, CHUNKED: 2, UNTIL_CLOSE: 3 })
 
 /** One head is rendered at a time, so its findings need no object. */
 let found = 0
@@ -39,15 +48,17 @@ function note(res, key, value) {
     case 'connection':
       found |= CONNECTION
       res[kRemovedConnection] = false
-      if (!CLOSE.test(value)) res.shouldKeepAlive = true
+      if (CLOSE.test(value)) found |= CLOSES
+      else res.shouldKeepAlive = true
       return
     case 'content-length':
-      found |= LENGTH
       res[kContentLength] = +value
+      found |= found & LENGTH || !(res[kContentLength] >= 0) ? LENGTH | ODD : LENGTH
       res[kRemovedLength] = false
       return
     case 'transfer-encoding':
-      found |= CODING
+      if (found & CODING || `${value}`.toLowerCase() !== 'chunked') found |= ODD
+      found |= CHUNKED.test(value) ? CODING | CHUNKS : CODING
       res[kRemovedCoding] = false
       return
     case 'trailer':
@@ -125,10 +136,15 @@ let usualLines = 'Connection:keep-alive\n'
  * @param {number} most the server's `maxRequestsPerSocket`
  */
 function connectionLines(res, most) {
-  // Only this header tells the engine to close, so it stays even if it was removed.
-  if (found & CONNECTION || (res[kRemovedConnection] && res.shouldKeepAlive)) return ''
+  if (found & CONNECTION) return ''
+  if (res[kRemovedConnection]) {
+    // Only this header would tell the engine to close.
+    if (!res.shouldKeepAlive) found |= CLOSES | ODD
+    return ''
+  }
   const canFrame = found & LENGTH || res.useChunkedEncodingByDefault
-  if (!res.shouldKeepAlive || !canFrame || res[kAtMaxRequests]) return 'Connection:close\n'
+  if (!res.shouldKeepAlive || !canFrame) found |= CLOSES
+  if (found & CLOSES || res[kAtMaxRequests]) return 'Connection:close\n'
   const timeout = res[kKeepAliveTimeout]
   if (found & KEEP_ALIVE || !timeout) return 'Connection:keep-alive\n'
   if (timeout !== usualTimeout) {
@@ -138,31 +154,52 @@ function connectionLines(res, most) {
   return most > 0 ? `${usualLines.slice(0, -1)}, max=${most}\n` : usualLines
 }
 
+/** @param {Response} res */
+function framingOf(res) {
+  if (!res[kHasBody]) return Framing.DECLARED
+  if (found & CHUNKS) return Framing.CHUNKED
+  if (found & (LENGTH | CODING)) return Framing.DECLARED
+  if (!res.useChunkedEncodingByDefault) return Framing.UNTIL_CLOSE
+  if (typeof res[kContentLength] === 'number' && !res[kRemovedLength] && !(found & TRAILER)) return Framing.COUNTED
+  return res[kRemovedCoding] ? Framing.UNTIL_CLOSE : Framing.CHUNKED
+}
+
 /**
- * The engine gives a whole body its length, so only chunking needs a line.
- * @param {Response} res
+ * Whether hyper would send an HTTP/1 reply otherwise than Node.
+ * @param {import('./reply').Reply} reply
  */
-function framingLine(res) {
-  let line = ''
-  if (!(found & (LENGTH | CODING)) && res[kHasBody] && res.useChunkedEncodingByDefault) {
-    const hasLength = typeof res[kContentLength] === 'number' && !res[kRemovedLength] && !(found & TRAILER)
-    if (!hasLength) line = 'Transfer-Encoding:chunked\n'
-  }
-  if (found & TRAILER && !(found & CODING) && line === '') {
+function isOdd({ req, res, status, framing, connection }) {
+  if (found & ODD || status < 200 || (found & LENGTH && found & CODING)) return true
+  if (status === 204 || status === 304) return (found & (LENGTH | CODING)) !== 0
+  if (req.httpVersionMinor === 0 ? framing === Framing.CHUNKED : framing === Framing.UNTIL_CLOSE) return true
+  // Node announces the close, and waits to turn the next request away. That is not worth an uncompressed reply.
+  return res[kAtMaxRequests] && !connection.state.compresses
+}
+
+/**
+ * Gives the lines, and tells the reply how it is framed. The engine gives a whole body its length.
+ * @param {import('./reply').Reply} reply
+ * @param {any} headers those set on the response, or those given to `writeHead` if none were
+ */
+function renderHead(reply, headers) {
+  const { res, status } = reply
+  const { state } = reply.connection
+  found = 0
+  let lines = headers ? ownLines(res, headers, state.uniqueHeaders) : ''
+  reply.ownLength = lines.length
+  // A client might wait for the last chunk.
+  if (found & CHUNKS && (status === 204 || status === 304)) res.shouldKeepAlive = false
+  lines += connectionLines(res, state.server.maxRequestsPerSocket ?? 0)
+  const framing = framingOf(res)
+  if (found & TRAILER && framing !== Framing.CHUNKED && !(found & CHUNKS)) {
     throw nodeError('ERR_HTTP_TRAILER_INVALID', 'Trailers are invalid with this transfer encoding')
   }
-  return line
+  reply.framing = framing
+  if (reply.req.httpVersionMajor === 1) {
+    reply.isVerbatim = isOdd(reply)
+    res[kIsLast] ||= (found & CLOSES) !== 0
+  }
+  return framing === Framing.CHUNKED && !(found & CODING) ? `${lines}Transfer-Encoding:chunked\n` : lines
 }
 
-/**
- * @param {Response} res
- * @param {any} headers those set on it, or those given to `writeHead` if none were
- * @param {import('./server-state').ServerState} state
- */
-function renderHead(res, headers, state) {
-  found = 0
-  const lines = headers ? ownLines(res, headers, state.uniqueHeaders) : ''
-  return lines + connectionLines(res, state.server.maxRequestsPerSocket ?? 0) + framingLine(res)
-}
-
-module.exports = { renderHead, CLOSE }
+module.exports = { renderHead, Framing, CLOSE }

@@ -75,10 +75,9 @@ function writeRaw(head, encoding, callback) {
   /** @type {Reply} */
   const { exchange, req, connection } = this[kReply]
   if (exchange.ended) return false
-  // hyper sends this one itself when the body is first read.
-  if (head === CONTINUE && exchange.expectsContinue) startBody(req)
   // An HTTP/1.0 client would take it for the reply.
-  else if (!exchange.started && exchange.version === '1.1') connection.writeAside(Buffer.from(head, 'latin1'))
+  if (!exchange.started && exchange.version === '1.1') connection.writeAside(Buffer.from(head, 'latin1'))
+  if (head === CONTINUE && exchange.expectsContinue) startBody(req)
   const done = typeof encoding === 'function' ? encoding : callback
   if (typeof done === 'function') nextTick(done)
   return true

@@ -5,21 +5,23 @@
 const fs = require('node:fs')
 const http = require('node:http')
 const { findField, parseAddress } = require('../core/exchange/fields')
+const { Opened, Refusal } = require('../core/exchange/records')
 const { MAX_INT32, resolveSettings } = require('../core/options')
+const { PASSES_DESCRIPTORS } = require('../core/runtime')
 const { Server: Engine } = require('../core/server')
 const { nextTick } = require('../core/timers')
 const { dispatch } = require('./dispatch')
-const { listenerHandle } = require('./listener-handle')
+const { divertClients, listenerHandle } = require('./listener-handle')
 const { HttpConnection } = require('./connection')
 const { IncomingMessage, ServerResponse } = require('./messages')
-const { kConnections, kEmitCloseIfDrained, kHandle } = require('../core/node-internals')
+const { kConnectionKey, kConnections, kEmitCloseIfDrained, kHandle } = require('../core/node-internals')
 const { reportRefusal } = require('./refusal')
 const { Socket, kConnection } = require('./socket')
 
 /** Node keeps a connection this much longer than it announces, so that a client never races the close. */
 const KEEP_ALIVE_BUFFER = 1000
-/** A stalled transfer is left to `timeout` listeners for this long, before the engine ends it. */
-const STALL_DELAY = 1000
+/** Before Node 21, `maxConnections = 0` means no limit. */
+const ZERO_ADMITS_NOBODY = Number.parseInt(process.versions.node, 10) >= 21
 /** The most that the engine allows. */
 const MAX_HEADERS = 24576
 
@@ -34,7 +36,7 @@ function spareNodeListeners(server) {
   for (const event of ['connection', 'secureConnection']) {
     for (const listener of server.listeners(event)) {
       server.off(event, /** @type {() => void} */ (listener))
-      server.on(event, (socket) => socket[kConnection]?.isTunnel === false || listener.call(server, socket))
+      server.on(event, (socket) => socket[kConnection]?.isOnEngine || listener.call(server, socket))
     }
   }
 }
@@ -42,7 +44,17 @@ function spareNodeListeners(server) {
 class ServerState {
   /** @type {Set<HttpConnection>} */
   connections = new Set()
+  /** Those whose sockets have become real ones, which Node counts. @type {Set<HttpConnection>} */
+  #detached = new Set()
   keepAliveTimeout = 0
+  /** How long a connection is kept between requests. */
+  idleTimeout = 0
+  /** @type {number | null} */
+  maxHeadersAtListen = null
+  /** Node listens, and passes its clients on. */
+  isForeign = false
+  /** The listener's second descriptor, until the server has its handle. @type {number | null} */
+  #twin = null
   /** @type {import('../core/websocket/routes').SocketRoutes | null} */
   socketRoutes = null
   #isOnIPv6 = false
@@ -51,7 +63,7 @@ class ServerState {
   #attempt = null
   /** The settings before the server's properties were laid over them. */
   #configured
-  /** What the server has as its handle while the engine listens. @type {object | null} */
+  /** What the server has as its handle while the engine listens. @type {{ close(): void } | null} */
   #handle = null
   /** How much of Node's count of connections stands for the engine's. Node emits `close` once it is zero. */
   countedForNode = 0
@@ -68,7 +80,9 @@ class ServerState {
     this.IncomingMessage = options.IncomingMessage ?? IncomingMessage
     /** @type {new (req: import('../core/node-internals').Request, options?: object) => import('../core/node-internals').Response} */
     this.ServerResponse = options.ServerResponse ?? ServerResponse
-    this.responseOptions = { rejectNonStandardBodyWrites: options.rejectNonStandardBodyWrites }
+    const { highWaterMark } = server
+    this.socketOptions = { allowHalfOpen: true, highWaterMark }
+    this.responseOptions = { highWaterMark, rejectNonStandardBodyWrites: options.rejectNonStandardBodyWrites }
     this.joinsDuplicates = options.joinDuplicateHeaders === true
     /** @type {Set<string> | null} */
     this.uniqueHeaders = Array.isArray(options.uniqueHeaders)
@@ -80,13 +94,19 @@ class ServerState {
       headersTimeout: server.headersTimeout,
       keepAliveTimeout: server.keepAliveTimeout,
       stallTimeout: 0,
+      // A cluster shares a port as in Node, but cannot pass datagrams on.
+      ...(!options.engine?.http3 && (PASSES_DESCRIPTORS || process.platform === 'win32') && { reusePort: false }),
     }
     const stated = Object.fromEntries(Object.entries(defaults).filter(([name]) => options[name] !== undefined))
     const settings = resolveSettings(options.engine ?? {}, { defaults, stated })
     this.#configured = { ...settings }
+    this.compresses = Boolean(settings.compression)
+    // For the heads that the engine leaves to Node's parser.
+    if (settings.maxHeaderSize !== defaults.maxHeaderSize) server.maxHeaderSize = settings.maxHeaderSize
+    if (options.engine?.maxHeadersCount) server.maxHeadersCount = settings.maxHeadersCount
     this.engine = new Engine(settings, {
       onRequest: (exchange) => dispatch(this, exchange),
-      onConnection: (queue, handle, facts, secure) => this.#onConnection(queue, handle, facts, secure),
+      onConnection: (queue, handle, facts, bits) => this.#onConnection(queue, handle, facts, bits),
       onRefusal: (refusal, facts) => reportRefusal(this, refusal, facts),
       onServerName: (lookup) => require('./server-name').answerServerName(this, lookup),
       onReleased: (descriptor, input) => require('./server-name').leaveToNode(this, descriptor, input),
@@ -96,24 +116,67 @@ class ServerState {
         nodeClose.call(server)
         return drained
       },
-      requireHost: options.requireHostHeader !== false,
+      requireHost: false,
       nodeCompat: true,
     })
     this.#follow('headersTimeout', settings.headersTimeout)
     this.#follow('keepAliveTimeout', settings.keepAliveTimeout)
     this.#follow('maxConnections', undefined)
-    this.#follow('timeout', server.timeout)
+    this.#follow('requestTimeout', server.requestTimeout)
+    if ('keepAliveTimeoutBuffer' in server) this.#follow('keepAliveTimeoutBuffer', server.keepAliveTimeoutBuffer)
+    server.on('newListener', (event) => {
+      if (event === 'connection') this.engine.setLimits({ holdsConnections: true })
+    })
+  }
+
+  #prepare() {
+    const { server, engine } = this
+    const count = server.maxHeadersCount
+    if (typeof count === 'number') engine.settings.maxHeadersCount = Math.min(toLimit(count) || Infinity, MAX_HEADERS)
+    this.maxHeadersAtListen = count
+    this.applyLimits()
+  }
+
+  /**
+   * Node has begun to listen, on something that the engine cannot bind.
+   * @param {import('node:net').AddressInfo | string | null} address
+   */
+  serveForNode(address) {
+    const { server, engine } = this
+    const handle = server[kHandle]
+    this.#prepare()
+    this.isForeign = true
+    this.#handle = handle
+    this.#attempt = {}
+    const place = typeof address === 'object' && address?.port ? { host: address.address, port: address.port } : null
+    engine
+      .listen({ ...(place ?? { path: typeof address === 'string' ? address : '' }), isForeign: true })
+      .catch((error) => {
+        if (this.#handle === handle) server.close()
+        nextTick(() => server.emit('error', error))
+      })
+    // Node would serve a client in plain text, or without a certificate.
+    const isRefused = () => engine.settings.tls && !server.cert && !server.pfx && this.#handle === handle
+    divertClients(
+      handle,
+      (descriptor) => engine.adopt(descriptor) || Boolean(isRefused()),
+      () => this.#handle === handle && this.#drain(),
+    )
   }
 
   /** @param {NonNullable<ReturnType<typeof import('./listen-arguments').toEndpoint>>} endpoint */
   listen({ signal, readableAll, writableAll, ...endpoint }) {
     const { server, engine } = this
-    const count = server.maxHeadersCount
-    if (typeof count === 'number') engine.settings.maxHeadersCount = Math.min(toLimit(count) || Infinity, MAX_HEADERS)
-    this.applyLimits()
+    this.#prepare()
+    this.isForeign = false
     const attempt = {}
     this.#attempt = attempt
-    const listening = engine.listen(endpoint)
+    /** @param {number} descriptor */
+    const onTwin = (descriptor) => {
+      if (this.#attempt === attempt) this.#twin = descriptor
+      else fs.closeSync(descriptor)
+    }
+    const listening = engine.listen({ ...endpoint, onTwin: PASSES_DESCRIPTORS ? onTwin : undefined })
     this.#giveHandle()
     const mode = (readableAll ? 0o444 : 0) | (writableAll ? 0o222 : 0)
     if (mode && endpoint.path && engine.address && engine.isPrimary) {
@@ -123,8 +186,9 @@ class ServerState {
     /** @param {Error} [error] */
     const announce = (error) => {
       if (this.#attempt !== attempt) return
-      if (error) server.emit('error', error)
-      else this.#announce()
+      if (!error) return this.#announce()
+      this.#dropHandle()
+      server.emit('error', error)
     }
     // In a tick, so that a listener's throw is an uncaught exception and no rejection.
     const announceSoon = (/** @type {Error | undefined} */ error) => nextTick(announce, error)
@@ -137,8 +201,24 @@ class ServerState {
   /** Node's own methods, and packages such as supertest, take a server with a handle for one that listens. */
   #giveHandle() {
     if (this.#handle !== null || !this.engine.address) return
-    const handle = listenerHandle(this, () => this.#handle === handle && this.#drain())
+    const handle = listenerHandle(this, this.#twin, () => this.#handle === handle && this.#drain())
     this.#handle = this.server[kHandle] = handle
+    this.#twin = null
+    // Child processes count the sockets that they are sent by this.
+    this.server[kConnectionKey] = this.engine.address.url
+  }
+
+  /** For a `listen` that has failed after it had bound. */
+  #dropHandle() {
+    const handle = this.#handle
+    this.#handle = this.server[kHandle] = null
+    handle?.close()
+    this.#closeTwin()
+  }
+
+  #closeTwin() {
+    if (this.#twin !== null) fs.closeSync(this.#twin)
+    this.#twin = null
   }
 
   #announce() {
@@ -158,6 +238,7 @@ class ServerState {
   /** @param {number} [timeout] */
   async #drain(timeout) {
     this.#handle = null
+    this.#closeTwin()
     this.countForNode(1)
     try {
       await this.engine.close(timeout)
@@ -194,13 +275,13 @@ class ServerState {
   applyLimits() {
     const { server } = this
     this.keepAliveTimeout = toLimit(server.keepAliveTimeout)
-    const timeout = toLimit(server.timeout)
     const buffer = toLimit(server.keepAliveTimeoutBuffer ?? KEEP_ALIVE_BUFFER)
+    const [forHead, forRequest] = [toLimit(server.headersTimeout), toLimit(server.requestTimeout)]
+    this.idleTimeout = this.keepAliveTimeout && toLimit(this.keepAliveTimeout + buffer)
     this.engine.setLimits({
-      headersTimeout: toLimit(server.headersTimeout),
-      keepAliveTimeout: this.keepAliveTimeout && toLimit(this.keepAliveTimeout + buffer),
+      headersTimeout: Math.min(forHead || forRequest, forRequest || forHead),
+      keepAliveTimeout: this.idleTimeout,
       maxConnections: toLimit(server.maxConnections) || this.#configured.maxConnections,
-      stallTimeout: this.#configured.stallTimeout || (timeout && toLimit(timeout + STALL_DELAY)),
     })
   }
 
@@ -213,10 +294,21 @@ class ServerState {
     this.engine.setKeepsAlive(isReferenced || this.connections.size > 0)
   }
 
-  /** @param {HttpConnection} connection it has closed */
+  /** @param {HttpConnection} connection it has closed, or its socket has become a real one */
   forget(connection) {
-    this.connections.delete(connection)
+    if (!this.connections.delete(connection)) this.#detached.delete(connection)
+    else if (connection.isDetached) this.#detached.add(connection)
     if (!this.#isReferenced) this.setReferenced(false)
+  }
+
+  /** Of those that Node does not count. */
+  countConnections() {
+    if (this.engine.settings.threads > 1 || !this.engine.isPrimary) {
+      return this.engine.stats().connections - this.#detached.size
+    }
+    let count = 0
+    for (const { socket } of this.connections) if (!socket.destroyed) count++
+    return count
   }
 
   /**
@@ -243,10 +335,11 @@ class ServerState {
    * @param {import('../core/exchange/event-queue').EventQueue} queue
    * @param {number} handle
    * @param {string} facts
-   * @param {boolean} secure
+   * @param {number} bits
    */
-  #onConnection(queue, handle, facts, secure) {
+  #onConnection(queue, handle, facts, bits) {
     const { server } = this
+    const secure = (bits & Opened.SECURE) !== 0
     this.#noteFamily()
     const connection = new HttpConnection(
       this,
@@ -257,9 +350,35 @@ class ServerState {
     )
     this.connections.add(connection)
     if (!this.#isReferenced) this.setReferenced(false)
-    if (server.timeout) connection.socket.setTimeout(server.timeout)
-    server.emit('connection', connection.socket)
-    if (secure && !connection.socket.destroyed) server.emit('secureConnection', connection.socket)
+    const { socket } = connection
+    if (server.maxConnections === 0 && ZERO_ADMITS_NOBODY) {
+      socket.destroy()
+      return reportRefusal(this, Refusal.TOO_MANY_CONNECTIONS, facts)
+    }
+    if (server.timeout) socket.setTimeout(server.timeout)
+    if (server.keepAlive) socket.setKeepAlive(true, server.keepAliveInitialDelay * 1000)
+    if (bits & Opened.HELD) return this.#offer(connection)
+    server.emit('connection', socket)
+    if (secure && !socket.destroyed) server.emit('secureConnection', socket)
+  }
+
+  /**
+   * Nothing has been read from it, so a listener can still read it or pass it on. A server that takes no
+   * requests is there for that, and its listeners get a real socket.
+   * @param {HttpConnection} connection
+   */
+  #offer(connection) {
+    const { server } = this
+    const { socket } = connection
+    if (server.listenerCount('request') === 0 && this.socketRoutes === null) {
+      return connection.bypassEngine(() => server.emit('connection', socket))
+    }
+    try {
+      server.emit('connection', socket)
+    } finally {
+      if (socket.isPaused()) connection.leaveToNode()
+      connection.claim(false)
+    }
   }
 }
 

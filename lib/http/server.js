@@ -6,7 +6,8 @@
 const http = require('node:http')
 const { debuglog, inspect } = require('node:util')
 const { codedError, messageOf } = require('../core/errors')
-const { kHandle, unknownNode } = require('../core/node-internals')
+const { kHandle, kListenOnHandle, unknownNode } = require('../core/node-internals')
+const { PASSES_DESCRIPTORS } = require('../core/runtime')
 const { nodeError } = require('./node-error')
 const { invalidOption } = require('../core/options')
 const { toEndpoint } = require('./listen-arguments')
@@ -48,17 +49,26 @@ const methodsOver = (base) => ({
   listen(...args) {
     if (this.listening) throw nodeError('ERR_SERVER_ALREADY_LISTEN', 'The server is already listening')
     const callback = typeof args.at(-1) === 'function' ? args.at(-1) : undefined
-    const endpoint = toEndpoint(callback ? args.slice(0, -1) : args)
-    if (endpoint === null) {
+    const { settings } = this[kState].engine
+    const endpoint = toEndpoint(callback ? args.slice(0, -1) : args, settings.reusePort)
+    if (endpoint === null && this.isPrimary) {
+      if (settings.http3) throw invalidOption('The option "http3" needs a port that the engine can bind')
       // Node would serve it in plain text, or without a certificate.
-      if (this[kState].engine.settings.tls && !this.cert && !this.pfx && needsEngine(this)) {
+      if (!PASSES_DESCRIPTORS && settings.tls && !this.cert && !this.pfx && needsEngine(this)) {
         throw invalidOption('The option "tls" needs a port or a Unix socket that the engine can bind')
       }
       return base.listen.apply(this, /** @type {any} */ (args))
     }
     if (callback && this.isPrimary) this.once('listening', callback)
-    this[kState].listen(endpoint)
+    this[kState].listen(endpoint ?? {})
     return this
+  },
+
+  /** Every `listen` of Node's ends here. @param {unknown[]} args */
+  [kListenOnHandle](...args) {
+    Object(base)[kListenOnHandle].apply(this, args)
+    if (this[kHandle] && PASSES_DESCRIPTORS && reasonLeft(this) === null)
+      this[kState].serveForNode(base.address.call(this))
   },
 
   get isPrimary() {
@@ -74,7 +84,7 @@ const methodsOver = (base) => ({
   },
 
   address() {
-    if (!this[kState].engine.address) return this[kHandle] ? base.address.call(this) : null
+    if (!this[kState].engine.address || this[kState].isForeign) return this[kHandle] ? base.address.call(this) : null
     const { path, host, port } = this[kState].engine.address
     return path ?? { address: host, family: host.includes(':') ? 'IPv6' : 'IPv4', port }
   },
@@ -95,13 +105,13 @@ const methodsOver = (base) => ({
     /** @type {import('./server-state').ServerState} */
     const { connections, engine } = this[kState]
     engine.destroyConnections()
-    for (const connection of connections) if (!connection.isTunnel) connection.socket.destroy()
+    for (const connection of connections) if (connection.isOnEngine) connection.socket.destroy()
   },
 
   /** @param {(error: Error | null, count: number) => void} callback */
   getConnections(callback) {
     // Node counts the sockets that it serves, and asks child processes for those that were sent to them.
-    const difference = this[kState].engine.stats().connections - this[kState].countedForNode
+    const difference = this[kState].countConnections() - this[kState].countedForNode
     return base.getConnections.call(this, (error, count) => callback(error, count + difference))
   },
 
@@ -148,7 +158,7 @@ function sayWhoServes() {
  * @param {(server: EngineServer, options: Record<string, any>) => void} setUp
  */
 function initialize(server, options, setUp) {
-  enrol(server, options.engine, () => server[kState]?.engine)
+  enrol(server, options.engine, () => server[kState])
   if (checkPlatform(server)) setUp(server, options)
   watchSettings(server)
   if (debug.enabled) server.on('listening', sayWhoServes)

@@ -1,10 +1,11 @@
 'use strict'
 // The socket that an application sees: one net.Socket for each connection, whose bytes are the
-// engine's. It is silent while the connection speaks HTTP, and a true Duplex after an upgrade.
+// engine's. It is silent while the engine parses, and a true Duplex after that, unless it becomes a real one.
 
 const net = require('node:net')
-const { kHttpMessage, kPeerName, kSockName } = require('../core/node-internals')
+const { kHttpMessage, kOnTimeout, kPeerName, kSockName } = require('../core/node-internals')
 const { nextTick } = require('../core/timers')
+const { nodeError } = require('./node-error')
 
 const kConnection = Symbol('connection')
 
@@ -20,10 +21,11 @@ class Socket extends net.Socket {
   /** @type {import('../core/node-internals').Response | null} */
   [kHttpMessage] = null
   #connection
+  #resets = false
 
   /** @param {import('./connection').HttpConnection} connection */
   constructor(connection) {
-    super({ allowHalfOpen: true })
+    super(connection.state.socketOptions)
     this.#connection = connection
     this.server = connection.state.server
   }
@@ -42,6 +44,57 @@ class Socket extends net.Socket {
 
   [kSockName]() {
     return this.#connection.state.addressIn(this.#connection.facts, 'local')
+  }
+
+  [kOnTimeout]() {
+    this.#connection.timeouts.onTimer()
+  }
+
+  /**
+   * @param {number} timeout
+   * @param {() => void} [listener]
+   */
+  setTimeout(timeout, listener) {
+    super.setTimeout(timeout, listener)
+    this.#connection.timeouts.onSet()
+    return this
+  }
+
+  /**
+   * @param {string} event
+   * @param {(...args: any[]) => void} listener
+   */
+  on(event, listener) {
+    if (event === 'data' || event === 'readable') this.#connection.leaveToNode()
+    return super.on(event, listener)
+  }
+
+  /**
+   * @param {string} event
+   * @param {(...args: any[]) => void} listener
+   */
+  addListener(event, listener) {
+    return this.on(event, listener)
+  }
+
+  /**
+   * @param {string} event
+   * @param {(...args: any[]) => void} listener
+   */
+  prependListener(event, listener) {
+    if (event === 'data' || event === 'readable') this.#connection.leaveToNode()
+    return super.prependListener(event, listener)
+  }
+
+  /** @param {BufferEncoding} [encoding] */
+  setEncoding(encoding) {
+    if (!this.#connection.isOnEngine) return super.setEncoding(encoding)
+    throw nodeError('ERR_HTTP_SOCKET_ENCODING', 'Changing the socket encoding is not allowed per RFC7230 Section 3.')
+  }
+
+  setKeepAlive(isOn = false, delay = 0) {
+    this.#connection.setKeepAlive(Boolean(isOn), Math.max(~~(delay / 1000), 0))
+    return this
   }
 
   _read() {
@@ -75,7 +128,7 @@ class Socket extends net.Socket {
    * @param {Callback} done
    */
   _destroy(error, done) {
-    this.#connection.destroy()
+    this.#connection.destroy(this.#resets)
     done(error)
     nextTick(() => this.emit('close', Boolean(error)))
   }
@@ -87,6 +140,7 @@ class Socket extends net.Socket {
   }
 
   resetAndDestroy() {
+    this.#resets = true
     return this.destroy()
   }
 

@@ -19,7 +19,7 @@ const UV_TCP_IPV6ONLY = 1
  *
  * @typedef {object} Standing
  * @property {string[]} needs what the program asked for that only the engine has
- * @property {() => import('../core/server').Server | undefined} engine
+ * @property {() => import('./server-state').ServerState | undefined} state
  * @property {any[] | null} listenArgs of the `listen` that the engine was given, until `close`
  * @property {string | null} reason
  * @property {boolean} isLeft lags behind `reason` while the engine is about to listen
@@ -32,14 +32,14 @@ const standings = new WeakMap()
  * Comes before anything else is done with a server that Node has constructed.
  * @param {EngineServer} server
  * @param {object | undefined} engineOptions
- * @param {Standing['engine']} engine
+ * @param {Standing['state']} state
  */
-function enrol(server, engineOptions, engine) {
+function enrol(server, engineOptions, state) {
   const needs = Object.entries(engineOptions ?? {})
     .filter(([, value]) => value !== undefined)
     .map(([name]) => `"engine.${name}"`)
   needs.push(...Object.keys(preset).map((name) => `${flagOf(name)} in UNODE_OPTIONS`))
-  standings.set(server, { needs, engine, listenArgs: null, reason: null, isLeft: false })
+  standings.set(server, { needs, state, listenArgs: null, reason: null, isLeft: false })
 }
 
 /** @param {object} server */
@@ -83,7 +83,7 @@ function stepAside(server, reason) {
   if (standing.needs.length > 0) throw conflict(reason, standing.needs)
   standing.reason = reason
   process.emitWarning(`${reason}, so Node's own code serves this server.`, { code: 'UNODE_LEFT_ON_NODE' })
-  if (standing.engine()?.address) moveListener(server, standing)
+  if (standing.state()?.engine.address) moveListener(server, standing)
   else if (standing.listenArgs === null || server.listening) standing.isLeft = true
   else server.prependOnceListener('listening', () => standing.isLeft || moveListener(server, standing))
 }
@@ -94,10 +94,11 @@ function stepAside(server, reason) {
  * @param {Standing} standing
  */
 function moveListener(server, standing) {
-  const engine = standing.engine()
-  const bound = engine?.address
+  const state = standing.state()
+  const bound = state?.engine.address
   standing.isLeft = true
-  if (!engine || !bound) return
+  if (!state || !bound) return
+  if (state.isForeign) return void state.stopListening()
   const { path, host, port } = bound
   const { ipv6Only, backlog, exclusive } = Object(standing.listenArgs?.[0])
   const mode = path && fs.statSync(path, { throwIfNoEntry: false })?.mode
@@ -105,6 +106,7 @@ function moveListener(server, standing) {
   server[kHandle]?.close()
   server[kHandle] = null
 
+  // Other workers may have bound the port with `reusePort`.
   if (!exclusive && clusterWorker()) {
     return void NetServer.prototype.listen.call(server, { ipv6Only, backlog, ...(path ? { path } : { host, port }) })
   }
@@ -146,7 +148,7 @@ function unlessLeft(members, base) {
       descriptor.value = function (/** @type {any[]} */ ...args) {
         const standing = standings.get(this)
         if (name === 'listen' && standing?.reason) standing.isLeft = true
-        if (name === 'closeAllConnections' && standing?.isLeft) standing.engine()?.destroyConnections()
+        if (name === 'closeAllConnections' && standing?.isLeft) standing.state()?.engine.destroyConnections()
         if (standing?.isLeft) return base[name].apply(this, args)
         const result = value.apply(this, args)
         if (standing && (name === 'listen' || name === 'close')) standing.listenArgs = name === 'listen' ? args : null

@@ -55,6 +55,15 @@ export function findCookie(header: string, name: string): string | null
 
 export function formatCookie(name: string, value: string, attributes: CookieAttributes): string
 
+/** Asks for the socket of a tunnel without TLS. `SocketDetached` follows. */
+export function detachSocket(attachment: number, connection: number): void
+
+/** Follows `SocketDetached`. The caller must close the descriptor. */
+export function takeSocket(attachment: number, connection: number): number | null
+
+/** Serves a connected socket, under a descriptor of the engine's own. False if it cannot. */
+export function adoptSocket(attachment: number, descriptor: number): boolean
+
 /** Gives the size of the piece. */
 export function write(attachment: number, exchange: number, piece: Source): number
 
@@ -156,6 +165,17 @@ export function endRaw(attachment: number, connection: number, closes: boolean):
 
 export function grantRaw(attachment: number, connection: number, bytes: number): void
 
+/** Says whether Node or the engine parses the connection's next request. */
+export function claimConnection(attachment: number, connection: number, forNode: boolean): void
+
+export function readPipelined(attachment: number, connection: number): void
+
+export function reportOutput(attachment: number, connection: number): void
+
+export function resetConnection(attachment: number, connection: number): void
+
+export function setKeepAlive(attachment: number, connection: number, isOn: boolean, seconds: number): void
+
 export class RouteTable {
   constructor()
   /** False if the method already has a route of this shape. No method means every method. */
@@ -190,6 +210,8 @@ export interface EndpointOptions {
   reusePort: boolean
   ipv6Only: boolean
   backlog: number
+  /** Give a second descriptor for the listener. */
+  wantsTwin: boolean
 }
 
 export interface ServerOptions {
@@ -212,10 +234,13 @@ export interface LimitOptions {
   handlerTimeout?: number
   maxConnections?: number
   maxPendingRequests?: number
+  holdsConnections?: boolean
 }
 
 export interface Bound {
   id: number
+  /** The caller must close it. */
+  twin?: number
   host?: string
   port?: number
 }
@@ -231,8 +256,15 @@ export interface Stats {
   ioTurns: number
 }
 
-/** Binds, and starts the I/O threads. The caller must `join` the server as its owner. */
-export function bind(endpoint: EndpointOptions, options: ServerOptions, routes?: RouteTable | undefined | null): Bound
+/**
+ * Binds, and starts the I/O threads. The caller must `join` the server as its owner. Without an
+ * endpoint, it serves only the sockets that it is given.
+ */
+export function bind(
+  endpoint: EndpointOptions | undefined | null,
+  options: ServerOptions,
+  routes?: RouteTable | undefined | null,
+): Bound
 
 export function setLimits(attachment: number, options: LimitOptions): void
 

@@ -15,7 +15,7 @@ const Kind = Object.freeze({
   FINISHED: 5,
   /** `value` is an `AbortCause`. */
   ABORTED: 6,
-  /** The payload holds the connection's facts. */
+  /** The payload holds the connection's facts. `value` has the bits of `opened`. */
   CONNECTION_OPENED: 7,
   /** `value` is a `CloseCause`. */
   CONNECTION_CLOSED: 8,
@@ -29,19 +29,34 @@ const Kind = Object.freeze({
   WEBSOCKET_DRAIN: 22,
   /** `value` is the close code, and the payload its reason. */
   WEBSOCKET_CLOSED: 23,
-  /** HTTP has ended on a connection; the payload is what had been read past the request. */
+  /**
+   * The engine's HTTP has ended on a connection, and the payload is what it had read and not parsed.
+   * `value` is 1 if that is the start of a request, and 0 after an upgrade.
+   */
   TUNNEL_OPENED: 30,
   TUNNEL_DATA: 31,
   TUNNEL_INPUT_ENDED: 32,
   /** `value` raw bytes have been written. */
   RAW_WRITTEN: 33,
   RAW_SHUT_DOWN: 34,
-  /** A head was malformed or late. `value` is the cause for closing, and the payload the parser's reason. */
-  HEAD_REFUSED: 35,
+  /** A request body is malformed or cut short, and nothing has been answered. The payload is the parser's reason. */
+  BODY_REFUSED: 35,
   /** `value` is a `Refusal`, and the payload holds facts. It has no handle. */
   CLIENT_REFUSED: 36,
   /** A fault for the server's log. The payload is its message. It has no handle. */
   FAULT: 37,
+  /** More of a head that is not yet whole. */
+  HEAD_PROGRESS: 38,
+  /** A head has not come in time. The connection stays open. */
+  HEAD_OVERDUE: 39,
+  /** Nor has the next request. */
+  KEEP_ALIVE_EXPIRED: 40,
+  /** A request has waited long for the reply before it. */
+  PIPELINE_BLOCKED: 41,
+  /** The engine has let go of a tunnel's socket, and the payload is the last that it read. */
+  SOCKET_DETACHED: 42,
+  /** `value` is the milliseconds since the socket took output, times two, plus one if a reply is due. */
+  OUTPUT_REPORT: 43,
   /** A handshake waits for an answer to the number `value`. The payload holds facts. It has no handle. */
   SERVER_NAME: 50,
   /** A socket can be taken under the number `value`. The payload is what has been read from it. It has no handle. */
@@ -53,6 +68,13 @@ const ATTACHED = 256
 
 /** The route word of a request that matched nothing. */
 const NO_ROUTE = 1073741823
+
+/** Bits of the value of `ConnectionOpened`. */
+const Opened = Object.freeze({
+  SECURE: 1,
+  /** Nothing is read from it until JavaScript has said who is to parse it. */
+  HELD: 2,
+})
 
 /** Bits of the flags word of a request. */
 const Flag = Object.freeze({
@@ -121,6 +143,8 @@ const CloseCause = Object.freeze({
   MALFORMED: 2,
   HEAD_TOO_LARGE: 3,
   HEAD_TIMEOUT: 4,
+  /** The client has ended its input between two requests. */
+  INPUT_ENDED: 5,
 })
 
 /** Why a client never became a connection. */
@@ -140,6 +164,8 @@ const ReplyOptions = Object.freeze({
   WATCHED: 2,
   /** JavaScript is still reading the request body. */
   KEEPS_UPLOAD: 4,
+  /** With `STREAMS`, over HTTP/1: the pieces are the reply as it is sent, with its head and its framing. */
+  VERBATIM: 8,
 })
 
 /** What a piece of a request body or a tunnel counts for beside its bytes, so that credit bounds their number too. */
@@ -259,6 +285,7 @@ module.exports = {
   NO_COMPRESSION,
   NO_ROUTE,
   Opcode,
+  Opened,
   PART_SHIFT,
   PAYLOAD_WORD,
   PIECE_OVERHEAD,

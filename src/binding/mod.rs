@@ -6,6 +6,7 @@ mod allocator;
 mod attachment;
 mod compression;
 mod cookies;
+mod descriptors;
 mod digest;
 mod exchange;
 mod files;

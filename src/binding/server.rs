@@ -3,6 +3,7 @@
 
 use super::attachment::{on_connection, with_attachment};
 use super::compression::CompressionOptions;
+use super::descriptors::into_descriptor;
 use super::routes::RouteTable;
 use super::transports::TransportOptions;
 use crate::engine::exchange::stats::{Counter, Counters};
@@ -38,6 +39,8 @@ pub struct EndpointOptions {
     pub reuse_port: bool,
     pub ipv6_only: bool,
     pub backlog: i32,
+    /// Give a second descriptor for the listener.
+    pub wants_twin: bool,
 }
 
 #[napi(object, object_to_js = false)]
@@ -62,11 +65,14 @@ pub struct LimitOptions {
     pub handler_timeout: Option<f64>,
     pub max_connections: Option<f64>,
     pub max_pending_requests: Option<f64>,
+    pub holds_connections: Option<bool>,
 }
 
 #[napi(object, object_from_js = false)]
 pub struct Bound {
     pub id: u32,
+    /// The caller must close it.
+    pub twin: Option<i32>,
     pub host: Option<String>,
     pub port: Option<u16>,
 }
@@ -83,17 +89,20 @@ pub struct Stats {
     pub io_turns: f64,
 }
 
-/// Binds, and starts the I/O threads. The caller must `join` the server as its owner.
+/// Binds, and starts the I/O threads. The caller must `join` the server as its owner. Without an
+/// endpoint, it serves only the sockets that it is given.
 #[napi(catch_unwind)]
-pub fn bind(endpoint: EndpointOptions, options: ServerOptions, routes: Option<&RouteTable>) -> Result<Bound, String> {
-    let EndpointOptions { host, port, path, reuse_port, ipv6_only, backlog } = endpoint;
-    let host = host.map(|host| host.parse()).transpose().map_err(|_| system_error(ErrorKind::InvalidInput.into()))?;
-    let tcp = Endpoint::Tcp { host, port: port.unwrap_or(0), reuse_port, ipv6_only };
+pub fn bind(
+    endpoint: Option<EndpointOptions>,
+    options: ServerOptions,
+    routes: Option<&RouteTable>,
+) -> Result<Bound, String> {
     let has_http3 = options.transports.http3;
+    let wants_twin = endpoint.as_ref().is_some_and(|endpoint| endpoint.wants_twin);
     let mut transports = options.transports.build()?;
-    let listen = if has_http3 { bind_with_http3 } else { Listener::bind };
-    let listener = listen(&path.map_or(tcp, |path| Endpoint::Unix(path.into())), backlog).map_err(system_error)?;
-    let address = listener.address();
+    let listener = endpoint.map(|endpoint| listen(endpoint, has_http3)).transpose().map_err(system_error)?;
+    let address = listener.as_ref().and_then(Listener::address);
+    let twin = listener.as_ref().filter(|_| wants_twin).and_then(|listener| listener.twin().ok());
     if let Some(address) = address.filter(|_| has_http3) {
         transports.announce_http3(address.port());
     }
@@ -109,10 +118,19 @@ pub fn bind(endpoint: EndpointOptions, options: ServerOptions, routes: Option<&R
         routes: routes.map(|table| table.routes.clone()),
     };
     let threading = super::threading::plan(options.threads as usize, options.io_threads as usize, options.inline_io);
-    let server = Server::new(config, threading, Some(listener)).map_err(system_error)?;
+    let server = Server::new(config, threading, listener).map_err(system_error)?;
     let id = NEXT_ID.fetch_add(1, Relaxed);
     SERVERS.lock().insert(id, server);
-    Ok(Bound { id, host: address.map(|address| address.ip().to_string()), port: address.map(|address| address.port()) })
+    let (host, port) = address.map(|address| (address.ip().to_string(), address.port())).unzip();
+    Ok(Bound { id, twin: twin.and_then(into_descriptor), host, port })
+}
+
+fn listen(endpoint: EndpointOptions, has_http3: bool) -> io::Result<Listener> {
+    let EndpointOptions { host, port, path, reuse_port, ipv6_only, backlog, .. } = endpoint;
+    let host = host.map(|host| host.parse()).transpose().map_err(|_| ErrorKind::InvalidInput)?;
+    let tcp = Endpoint::Tcp { host, port: port.unwrap_or(0), reuse_port, ipv6_only };
+    let bind = if has_http3 { bind_with_http3 } else { Listener::bind };
+    bind(&path.map_or(tcp, |path| Endpoint::Unix(path.into())), backlog)
 }
 
 #[cfg(feature = "http3")]
@@ -158,6 +176,7 @@ pub fn set_limits(attachment: f64, options: LimitOptions) {
                 limit.set(u64::from(value as u32));
             }
         }
+        options.holds_connections.inspect(|holds| limits.holds_connections.store(*holds, Relaxed));
         attachment.wake_connections();
     });
 }
@@ -181,8 +200,10 @@ pub fn settle(attachment: f64) {
 #[napi(catch_unwind)]
 pub fn destroy_connections(attachment: f64, only_idle: bool, spares_tunnels: bool) {
     with_attachment(attachment, |attachment| {
+        // The command is obeyed later, and must spare the clients that have come meanwhile.
+        let admitted = attachment.server.state.admitted();
         attachment.commands.run_everywhere(move |state| {
-            for connection in state.all_connections() {
+            for connection in state.all_connections().into_iter().filter(|connection| connection.serial < admitted) {
                 if only_idle {
                     connection.close_if_idle();
                 } else if !(spares_tunnels && h1::is_tunnel(&connection)) {

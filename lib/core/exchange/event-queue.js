@@ -25,7 +25,7 @@ const resolved = Promise.resolve()
  *
  * @typedef {object} QueueHandlers
  * @property {(exchange: Exchange) => void} onRequest a throw is an uncaught exception
- * @property {(handle: number, facts: string, secure: boolean) => void} [onConnection]
+ * @property {(handle: number, facts: string, bits: number) => void} [onConnection]
  * @property {(refusal: number, facts: string) => void} [onRefusal]
  * @property {(lookup: number, facts: string) => void} onServerName
  * @property {(lookup: number, input: Buffer) => void} onReleased
@@ -34,6 +34,8 @@ const resolved = Promise.resolve()
  */
 
 class EventQueue {
+  /** Tells one batch from the next. */
+  batchNumber = 0
   /** @type {Map<number, Watcher>} */
   #watchers = new Map()
   #batch = new Batch(BATCH_SIZE)
@@ -98,6 +100,7 @@ class EventQueue {
       this.#batch = new Batch(-size)
       size = native.take(this.attachment, this.#batch.bytes)
     }
+    this.batchNumber = (this.batchNumber + 1) & 0xffffff
     this.#position = 0
     this.#size = size >> 2
     this.#continueBatch()
@@ -151,8 +154,7 @@ class EventQueue {
     else if (length > 0) payload = batch.copy(4 * (at + PAYLOAD_WORD), length)
 
     if (kind === Kind.DRAINED) this.#handlers.onDrained()
-    else if (kind === Kind.CONNECTION_OPENED)
-      this.#handlers.onConnection?.(handle, payload.toString('latin1'), value === 1)
+    else if (kind === Kind.CONNECTION_OPENED) this.#handlers.onConnection?.(handle, payload.toString('latin1'), value)
     else if (kind === Kind.CLIENT_REFUSED) this.#handlers.onRefusal?.(value, payload.toString())
     else if (kind === Kind.SERVER_NAME) this.#handlers.onServerName(value, payload.toString())
     else if (kind === Kind.HANDSHAKE_RELEASED) this.#handlers.onReleased(value, payload)

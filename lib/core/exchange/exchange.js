@@ -16,13 +16,14 @@ const HIGH_WATER_MARK = 128 * 1024
 /** A writer that ignores backpressure is aborted once this much is waiting. */
 const DEFAULT_WRITE_LIMIT = 64 * 1024 * 1024
 
-const { KEEPS_UPLOAD, SHIFT, STREAMS, WATCHED } = ReplyOptions
+const { KEEPS_UPLOAD, SHIFT, STREAMS, VERBATIM, WATCHED } = ReplyOptions
 
 /**
  * Called in the request's async context.
  * @typedef {object} Observer
  * @property {() => void} onDrain after `write` gave false
  * @property {(aborted: boolean) => void} onClose once: for an abort, or when a stream or a watched reply is written
+ * @property {() => void} [onInputEnd] the client sends no more, and the reply has not ended. Without this it is aborted
  */
 
 class Exchange extends RequestHead {
@@ -56,6 +57,8 @@ class Exchange extends RequestHead {
   constructor(queue, batch, at) {
     super(batch, at)
     this.queue = queue
+    /** Of the request, or of the last of its body. */
+    this.batchNumber = queue.batchNumber
     this.handle = batch.numbers[(at >> 1) + HANDLE_NUMBER]
     const flags = batch.words[at + Word.FLAGS]
     /** The whole body if it came with the head: a string when it is ASCII. */
@@ -151,10 +154,13 @@ class Exchange extends RequestHead {
    * Sends the head of a streamed reply at once. The arguments are those of `reply`.
    * @param {number} status
    * @param {string} head
+   * @param {boolean} [isVerbatim] with `nodeCompat`, over HTTP/1: what is written is the reply as it is sent, and
+   *   `head` only says whether the connection then closes
    */
-  begin(status, head) {
+  begin(status, head, isVerbatim = false) {
     if (this.started || this.ended) return
-    native.reply(this.queue.attachment, this.handle, status | (STREAMS << SHIFT), head, '')
+    const options = isVerbatim ? STREAMS | VERBATIM : STREAMS
+    native.reply(this.queue.attachment, this.handle, status | (options << SHIFT), head, '')
     this.#start(status)
   }
 
@@ -222,21 +228,31 @@ class Exchange extends RequestHead {
   #apply(kind, value, payload) {
     switch (kind) {
       case Kind.DATA:
+        this.batchNumber = this.queue.batchNumber
         return this.#upload?.push(payload)
       case Kind.DATA_END:
+        this.batchNumber = this.queue.batchNumber
         if (this.#closed) this.queue.unwatch(this.handle)
         return this.#upload?.settle(payload.toString('latin1'))
       case Kind.WRITTEN:
         return this.#passedOn(value)
       case Kind.INPUT_ENDED:
-        // As in Node: the handler has had its turn, and a client that sends no more has left.
-        return void setImmediate(() => this.ended || this.abort())
+        // As in Node, the end is seen in a later round of the event loop than the bytes before it.
+        if (this.batchNumber === this.queue.batchNumber) return void setImmediate(() => this.#endInput())
+        return this.#endInput()
       case Kind.FINISHED:
         if (!this.#upload?.isBeingRead) this.discardBody()
         return this.#close(false)
       case Kind.ABORTED:
         return this.#fail(abortedError(value))
     }
+  }
+
+  /** The handler has had its turn, and a client that sends no more has left. */
+  #endInput() {
+    if (this.ended) return
+    if (this.observer?.onInputEnd) this.observer.onInputEnd()
+    else this.abort()
   }
 
   /** @param {number} bytes */

@@ -9,11 +9,18 @@ const HIGH_WATER_MARK = 64 * 1024
 
 /**
  * @typedef {object} ConnectionObserver
- * @property {(head: Buffer) => void} onOpen HTTP has ended; `head` is what had been read past the request
+ * @property {(head: Buffer, isHttp: boolean) => void} onOpen the engine's HTTP has ended, and `head` is what it had
+ *   not parsed: the start of a request, or what follows an upgrade. `startReading` or `detach` must follow
+ * @property {(descriptor: number | null, rest: Buffer) => void} onDetached without a descriptor, the tunnel goes on
  * @property {(piece: Buffer) => void} onData
  * @property {() => void} onInputEnd
  * @property {() => void} onDrain after `writeAside` gave false, and when `shutDown` is done
- * @property {(cause: number, reason: string) => void} onRefused a head was malformed or late, and is not answered yet
+ * @property {(reason: string) => void} onBodyRefused the request is not answered yet
+ * @property {(piece: Buffer) => void} onHeadProgress
+ * @property {() => void} onHeadOverdue
+ * @property {() => void} onKeepAliveExpired
+ * @property {() => void} onPipelineBlocked
+ * @property {(silence: number, isBusy: boolean) => void} onOutputReport the milliseconds since a long write last moved
  * @property {(cause: number) => void} onClose with one of `CloseCause`
  */
 
@@ -73,6 +80,47 @@ class RawConnection {
     else native.destroyConnection(this.#queue.attachment, this.#handle)
   }
 
+  /** Closes it so that the client sees an error. */
+  reset() {
+    native.resetConnection(this.#queue.attachment, this.#handle)
+  }
+
+  /**
+   * @param {boolean} isOn
+   * @param {number} seconds zero for the operating system's own
+   */
+  setKeepAlive(isOn, seconds) {
+    native.setKeepAlive(this.#queue.attachment, this.#handle, isOn, seconds)
+  }
+
+  /** `onOutputReport` follows. */
+  askForOutputReport() {
+    native.reportOutput(this.#queue.attachment, this.#handle)
+  }
+
+  /**
+   * Says who parses the next request. For Node, `onOpen` follows once the one in progress is over.
+   * @param {boolean} isForNode
+   */
+  claim(isForNode) {
+    native.claimConnection(this.#queue.attachment, this.#handle, isForNode)
+  }
+
+  /** As `claim(true)`, but `onData` need not wait. */
+  readPipelined() {
+    native.readPipelined(this.#queue.attachment, this.#handle)
+  }
+
+  startReading() {
+    native.grantRaw(this.#queue.attachment, this.#handle, TUNNEL_WINDOW)
+  }
+
+  /** Asks for the socket of a tunnel without TLS. Nothing may be written until `onDetached`, and `close` must follow. */
+  detach() {
+    this.#hasWritten = true
+    native.detachSocket(this.#queue.attachment, this.#handle)
+  }
+
   pause() {
     this.#isPaused = true
   }
@@ -97,7 +145,7 @@ class RawConnection {
     const observer = this.#observer
     switch (kind) {
       case Kind.TUNNEL_OPENED:
-        return observer.onOpen(payload)
+        return observer.onOpen(payload, value === 1)
       case Kind.TUNNEL_DATA:
         this.#unacknowledged += PIECE_OVERHEAD + payload.length
         observer.onData(payload)
@@ -111,8 +159,20 @@ class RawConnection {
         return
       case Kind.RAW_SHUT_DOWN:
         return observer.onDrain()
-      case Kind.HEAD_REFUSED:
-        return observer.onRefused(value, payload.toString())
+      case Kind.SOCKET_DETACHED:
+        return observer.onDetached(native.takeSocket(this.#queue.attachment, this.#handle), payload)
+      case Kind.BODY_REFUSED:
+        return observer.onBodyRefused(payload.toString())
+      case Kind.HEAD_PROGRESS:
+        return observer.onHeadProgress(payload)
+      case Kind.HEAD_OVERDUE:
+        return observer.onHeadOverdue()
+      case Kind.KEEP_ALIVE_EXPIRED:
+        return observer.onKeepAliveExpired()
+      case Kind.PIPELINE_BLOCKED:
+        return observer.onPipelineBlocked()
+      case Kind.OUTPUT_REPORT:
+        return observer.onOutputReport(value >> 1, (value & 1) === 1)
       case Kind.CONNECTION_CLOSED:
         this.#queue.unwatch(this.#handle)
         return observer.onClose(value)

@@ -16,6 +16,8 @@ const DEFAULT_BACKLOG = 4096
  * @property {number} [backlog]
  * @property {boolean} [ipv6Only]
  * @property {boolean} [reusePort]
+ * @property {boolean} [isForeign] somebody else listens there, and passes its clients to `adopt`
+ * @property {(descriptor: number) => void} [onTwin] gets a second descriptor for the listener, and must close it
  *
  * @typedef {object} Address
  * @property {number} port 0 for a Unix socket
@@ -42,11 +44,14 @@ async function lookUp(endpoint) {
  * @param {import('../options').Settings & Omit<import('../../native/binding').ServerOptions, 'transports'>} options
  * @param {import('../../native/binding').RouteTable} [routes]
  */
-function bind({ host, port, path, backlog, ipv6Only = false, reusePort = false }, options, routes) {
+function bind({ host, port, path, backlog, ipv6Only = false, reusePort = false, isForeign, onTwin }, options, routes) {
   const transports = loadTransports(options)
   try {
     const endpoint = { host: host || undefined, port, path, backlog: backlog || DEFAULT_BACKLOG, ipv6Only, reusePort }
-    return native.bind(endpoint, { ...options, transports }, routes)
+    if (isForeign) return { ...native.bind(null, { ...options, transports }, routes), host, port }
+    const bound = native.bind({ ...endpoint, wantsTwin: onTwin !== undefined }, { ...options, transports }, routes)
+    if (bound.twin !== undefined) onTwin?.(bound.twin)
+    return bound
   } catch (failure) {
     const { code, message } = /** @type {Error & { code: keyof typeof constants.errno }} */ (failure)
     if (code.startsWith('UNODE_')) throw failure

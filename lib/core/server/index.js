@@ -6,14 +6,12 @@ const { joinCluster } = require('./cluster')
 const { compressionSettings } = require('../content/compression')
 const { bind, describe, lookUp, needsLookup } = require('./endpoint')
 const { codedError, messageOf } = require('../errors')
+const { HAS_LIBUV } = require('../runtime')
 const { Run } = require('./run')
 const { LONGEST_TIMER, clearTimeout, setTimeout } = require('../timers')
 const { isPrimary, identify } = require('../threads/identity')
 const { WorkerGroup, checkEntry } = require('../threads/worker-group')
 const { checkTransports, renewTls } = require('../tls/options')
-
-/** Bun and Deno only imitate libuv, and Electron turns it from a loop of its own. */
-const HAS_LIBUV = ['bun', 'deno', 'electron'].every((runtime) => process.versions[runtime] === undefined)
 const NO_STATS = {
   connections: 0,
   pending: 0,
@@ -32,8 +30,8 @@ const NO_STATS = {
  *
  * @typedef {object} Front what a front end gives its server
  * @property {(exchange: Exchange) => void} onRequest
- * @property {(queue: import('../exchange/event-queue').EventQueue, handle: number, facts: string, secure: boolean) => void} [onConnection]
- *   `queue.watch(handle, …)` then hears the connection close
+ * @property {(queue: import('../exchange/event-queue').EventQueue, handle: number, facts: string, bits: number) => void} [onConnection]
+ *   `bits` are of `Opened`. `queue.watch(handle, …)` then hears the connection close
  * @property {(refusal: number, facts: string) => void} [onRefusal] with `nodeCompat`: a client was turned away, for one of `Refusal`
  * @property {(lookup: import('../tls/name-lookup').NameLookup) => void} [onServerName] in place of `lookup.run()`
  * @property {(descriptor: number, input: Buffer) => void} [onReleased] with `nodeCompat`: it now owns a client whose
@@ -130,7 +128,7 @@ class Server {
     native.setLimits(run.queue.attachment, settings)
     this.address = describe(bound, endpoint.path, settings.tls ? 'https' : 'http')
     this.shutdown?.install()
-    return this.#startWorkers(run, bound.id, this.address)
+    return this.#startWorkers(run, bound.id, this.address, endpoint.isForeign)
   }
 
   /**
@@ -138,8 +136,9 @@ class Server {
    * @param {Run} run
    * @param {number} id
    * @param {Address} address
+   * @param {boolean} [isForeign]
    */
-  #startWorkers(run, id, address) {
+  #startWorkers(run, id, address, isForeign) {
     if (this.#front.isPrivate) {
       this.#closeWorkers = () => run.drained
       native.accept(run.queue.attachment)
@@ -157,7 +156,7 @@ class Server {
     }
     const accept = () => {
       native.accept(run.queue.attachment)
-      leaveCluster = joinCluster(address, () => this.#closeFront())
+      if (!isForeign) leaveCluster = joinCluster(address, () => this.#closeFront())
       return address
     }
     if (threads === 1) return accept()
@@ -219,6 +218,14 @@ class Server {
 
   #listRoutes() {
     return (isPrimary && this.settings.threads === 1) || !this.#front.listRoutes ? [] : this.#front.listRoutes()
+  }
+
+  /**
+   * Serves a connected socket, whose descriptor the caller may then close. False if it cannot.
+   * @param {number} descriptor
+   */
+  adopt(descriptor) {
+    return this.#current !== null && native.adoptSocket(this.#current.queue.attachment, descriptor)
   }
 
   /** For a front end to call before it adds a route to the engine's table. */

@@ -33,7 +33,7 @@ class Run {
     /** @type {EventQueue} */
     this.queue = new EventQueue(id, isOwner, {
       onRequest: (exchange) => exchange.isOverdue || serve(exchange),
-      onConnection: (handle, facts, secure) => onConnection?.(this.queue, handle, facts, secure),
+      onConnection: (handle, facts, bits) => onConnection?.(this.queue, handle, facts, bits),
       onRefusal,
       onServerName: (lookup, facts) => onServerName(this.queue.attachment, lookup, facts),
       onReleased: (lookup, input) => {

@@ -18,7 +18,7 @@ pub enum Kind {
     Finished = 5,
     /// `value` is an [`AbortCause`].
     Aborted = 6,
-    /// The payload holds the connection's facts.
+    /// The payload holds the connection's facts. `value` has the bits of [`opened`].
     ConnectionOpened = 7,
     /// `value` is a [`CloseCause`].
     ConnectionClosed = 8,
@@ -32,19 +32,32 @@ pub enum Kind {
     WebSocketDrain = 22,
     /// `value` is the close code, and the payload its reason.
     WebSocketClosed = 23,
-    /// HTTP has ended on a connection; the payload is what had been read past the request.
+    /// The engine's HTTP has ended on a connection, and the payload is what it had read and not parsed.
+    /// `value` is 1 if that is the start of a request, and 0 after an upgrade.
     TunnelOpened = 30,
     TunnelData = 31,
     TunnelInputEnded = 32,
     /// `value` raw bytes have been written.
     RawWritten = 33,
     RawShutDown = 34,
-    /// A head was malformed or late. `value` is the cause for closing, and the payload the parser's reason.
-    HeadRefused = 35,
+    /// A request body is malformed or cut short, and nothing has been answered. The payload is the parser's reason.
+    BodyRefused = 35,
     /// `value` is a [`Refusal`], and the payload holds facts. It has no handle.
     ClientRefused = 36,
     /// A fault for the server's log. The payload is its message. It has no handle.
     Fault = 37,
+    /// More of a head that is not yet whole.
+    HeadProgress = 38,
+    /// A head has not come in time. The connection stays open.
+    HeadOverdue = 39,
+    /// Nor has the next request.
+    KeepAliveExpired = 40,
+    /// A request has waited long for the reply before it.
+    PipelineBlocked = 41,
+    /// The engine has let go of a tunnel's socket, and the payload is the last that it read.
+    SocketDetached = 42,
+    /// `value` is the milliseconds since the socket took output, times two, plus one if a reply is due.
+    OutputReport = 43,
     /// A handshake waits for an answer to the number `value`. The payload holds facts. It has no handle.
     ServerName = 50,
     /// A socket can be taken under the number `value`. The payload is what has been read from it. It has no handle.
@@ -55,6 +68,13 @@ pub enum Kind {
 pub const ATTACHED: u32 = 1 << 8;
 /// The route word of a request that matched nothing.
 pub const NO_ROUTE: u32 = 0x3fff_ffff;
+
+/// Bits of the value of `ConnectionOpened`.
+pub mod opened {
+    pub const SECURE: u32 = 1;
+    /// Nothing is read from it until JavaScript has said who is to parse it.
+    pub const HELD: u32 = 1 << 1;
+}
 
 /// Bits of the flags word of a request.
 pub mod flag {
@@ -118,6 +138,8 @@ pub enum CloseCause {
     Malformed = 2,
     HeadTooLarge = 3,
     HeadTimeout = 4,
+    /// The client has ended its input between two requests.
+    InputEnded = 5,
 }
 
 /// Why a client never became a connection.
@@ -142,6 +164,8 @@ impl ReplyOptions {
     pub const WATCHED: u32 = 2;
     /// JavaScript is still reading the request body.
     pub const KEEPS_UPLOAD: u32 = 4;
+    /// With `STREAMS`, over HTTP/1: the pieces are the reply as it is sent, with its head and its framing.
+    pub const VERBATIM: u32 = 8;
 
     pub fn has(self, bit: u32) -> bool {
         self.0 & bit != 0

@@ -23,6 +23,8 @@ pub struct SentHead {
     pub target: Vec<u8>,
     /// The headers' names in order, each followed by a colon.
     pub names: Vec<u8>,
+    /// The lines behind a chunked body.
+    pub trailers: Vec<u8>,
 }
 
 pub enum RequestBody<'a> {

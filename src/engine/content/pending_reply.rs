@@ -80,6 +80,16 @@ impl<B: UploadBody> PendingReply<B> {
         Some((written, response))
     }
 
+    /// For a reply that the protocol has written by itself: a response without a body, which has its
+    /// headers and stands for it until it has left.
+    pub fn take_stand_in(&mut self) -> Result<Response<ReplyBody>, Aborted> {
+        let guard = self.guard.take().ok_or(Aborted)?;
+        let given = guard.exchange.given().take().ok_or(Aborted)?;
+        let response = self.build(given);
+        let status = response.status();
+        Ok(response.map(|_| ReplyBody::new(Content::Unset, None, guard, status)))
+    }
+
     fn build(&mut self, given: Given) -> Response<Content> {
         let (reply, body) = match given {
             Given::Built(response) => return response,

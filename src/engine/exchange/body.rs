@@ -70,7 +70,9 @@ type Polled = Poll<Option<Result<Frame<Bytes>, Aborted>>>;
 /// What JavaScript has written and the protocol has not yet taken.
 #[derive(Default)]
 pub(super) struct StreamQueue {
+    /// An empty one marks a place for bytes that are no part of the body.
     pieces: VecDeque<Bytes>,
+    is_at_aside: bool,
     pub trailers: Option<Box<HeaderMap>>,
     /// Bytes taken, of which JavaScript has yet to hear.
     unreported: usize,
@@ -78,7 +80,8 @@ pub(super) struct StreamQueue {
 
 impl StreamQueue {
     pub fn push(&mut self, piece: Bytes) {
-        let is_crowded = self.pieces.len() >= MAX_LOOSE_PIECES;
+        let is_crowded =
+            self.pieces.len() >= MAX_LOOSE_PIECES && self.pieces.back().is_some_and(|last| !last.is_empty());
         match self.pieces.back_mut() {
             Some(last) if is_crowded && last.len() + piece.len() <= MAX_JOINED_PIECE => {
                 let mut joined = BytesMut::from(std::mem::take(last));
@@ -91,8 +94,30 @@ impl StreamQueue {
 }
 
 impl Exchange {
+    /// Marks the present end of the reply as the place for bytes that the protocol writes beside it.
+    /// False if the reply has not begun, so that they need not wait.
+    pub fn mark_aside(&self) -> bool {
+        if self.state.get() == State::Streaming {
+            self.stream.borrow_mut().pieces.push_back(Bytes::new());
+            self.wake();
+        }
+        matches!(self.state.get(), State::Streaming | State::Watched | State::Replied)
+    }
+
+    pub fn has_queued_pieces(&self) -> bool {
+        !self.stream.borrow().pieces.is_empty()
+    }
+
     fn poll_piece(&self, cx: &Context) -> Polled {
         let mut stream = self.stream.borrow_mut();
+        if stream.is_at_aside && self.protocol.is_writing_aside() {
+            return Poll::Pending;
+        }
+        stream.is_at_aside = stream.pieces.pop_front_if(|piece| piece.is_empty()).is_some();
+        if stream.is_at_aside {
+            self.protocol.begin_aside();
+            return Poll::Pending;
+        }
         if let Some(piece) = stream.pieces.pop_front() {
             stream.unreported += piece.len();
             if stream.unreported >= REPORT_STEP {

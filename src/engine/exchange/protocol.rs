@@ -7,6 +7,7 @@ use crate::engine::runtime::table::Handle;
 use bytes::Bytes;
 use http::HeaderMap;
 use std::cell::{Cell, Ref, RefCell};
+use std::fmt::Debug;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
@@ -63,6 +64,19 @@ pub trait Protocol {
     /// For a reply whose bytes go on the wire as they are, under a declared length.
     fn file_outlet(self: Rc<Self>) -> Option<Rc<dyn FileOutlet>> {
         None
+    }
+
+    /// The stream has come to a place that `Exchange::mark_aside` marked.
+    fn begin_aside(&self) {}
+
+    /// While true, the stream waits. The protocol then wakes the task.
+    fn is_writing_aside(&self) -> bool {
+        false
+    }
+
+    /// The request body cannot be read. True if JavaScript is to decide on the answer.
+    fn refer_bad_body(&self, _error: &dyn Debug) -> bool {
+        false
     }
 
     /// The reply's guard has been finished or dropped.

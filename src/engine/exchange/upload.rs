@@ -14,6 +14,7 @@ use bytes::Bytes;
 use http::StatusCode;
 use hyper::body::{Body, Frame};
 use std::cell::{Cell, OnceCell, RefCell};
+use std::fmt::Debug;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
@@ -25,8 +26,8 @@ const MAX_GATHERED: u64 = 1024 * 1024 * 1024;
 /// How much of an unwanted body is read to keep the connection; past it, the connection closes.
 const MAX_DISCARDED: u64 = 32 * 1024 * 1024;
 
-pub trait UploadBody: Body<Data = Bytes> + Unpin + 'static {}
-impl<B: Body<Data = Bytes> + Unpin + 'static> UploadBody for B {}
+pub trait UploadBody: Body<Data = Bytes, Error: Debug> + Unpin + 'static {}
+impl<B: Body<Data = Bytes, Error: Debug> + Unpin + 'static> UploadBody for B {}
 
 type NextFrame<B> = Option<Result<Frame<Bytes>, <B as Body>::Error>>;
 
@@ -208,8 +209,10 @@ impl<B: UploadBody> Pump<B> {
                     Err(frame) => return self.end(frame.trailers_ref()),
                 },
                 Poll::Ready(None) => return self.end(None),
-                Poll::Ready(Some(Err(_))) => {
-                    exchange.refuse(StatusCode::BAD_REQUEST, AbortCause::MalformedBody);
+                Poll::Ready(Some(Err(error))) => {
+                    if !exchange.protocol.refer_bad_body(&error) || exchange.state.get() == State::Closed {
+                        exchange.refuse(StatusCode::BAD_REQUEST, AbortCause::MalformedBody);
+                    }
                     return Poll::Ready(());
                 }
                 Poll::Pending => {
@@ -250,8 +253,16 @@ impl<B: UploadBody> Pump<B> {
         self.release_gathered();
         if self.exchange.upload.is_delivering() {
             let mut fields = Vec::new();
+            let sent = self.exchange.protocol.sent_head();
+            let lines = sent.iter().flat_map(|sent| sent.trailers.split(|byte| *byte == b'\n'));
+            let mut spellings: Vec<_> =
+                lines.filter_map(|line| str::from_utf8(line.split(|byte| *byte == b':').next()?).ok()).collect();
             for (name, value) in trailers.into_iter().flatten() {
-                push_field(&mut fields, name.as_str(), value.as_bytes());
+                let spelling = spellings
+                    .iter()
+                    .position(|spelling| spelling.eq_ignore_ascii_case(name.as_str()))
+                    .map(|at| spellings.remove(at));
+                push_field(&mut fields, spelling.unwrap_or(name.as_str()), value.as_bytes());
             }
             self.exchange.emit(Kind::DataEnd, 0, fields.into());
         }

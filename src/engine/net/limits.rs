@@ -1,6 +1,6 @@
 //! The limits of a server that may change while it runs.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 #[derive(Default)]
@@ -11,6 +11,8 @@ pub struct Limits {
     pub handler_timeout: Limit,
     pub max_connections: Limit,
     pub max_pending_requests: Limit,
+    /// JavaScript wants to see each plain HTTP/1 connection before anything is read from it.
+    pub holds_connections: AtomicBool,
 }
 
 /// A count or a number of milliseconds. Zero means no limit.

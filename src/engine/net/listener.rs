@@ -62,6 +62,11 @@ impl Listener {
         Ok(listener)
     }
 
+    /// The same socket under another descriptor. The port is free once both have closed.
+    pub fn twin(&self) -> io::Result<Socket> {
+        self.socket.try_clone()
+    }
+
     /// `None` for a Unix socket.
     pub fn address(&self) -> Option<SocketAddr> {
         self.socket.local_addr().ok()?.as_socket()

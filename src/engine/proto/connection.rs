@@ -2,7 +2,7 @@
 
 use super::{ConnectionPermit, LoopState, ServerState};
 use crate::engine::channel::EventSender;
-use crate::engine::channel::protocol::{CloseCause, Kind};
+use crate::engine::channel::protocol::{CloseCause, Kind, opened};
 use crate::engine::channel::record::{push_address, push_field};
 use crate::engine::content::PendingReply;
 use crate::engine::exchange::{Origin, Protocol, ReplyGuard, UploadBody};
@@ -14,6 +14,7 @@ use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::net::SocketAddr;
 use std::rc::{Rc, Weak};
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -35,6 +36,8 @@ pub(super) enum Wait {
 enum Activity {
     /// For this, and since then.
     Waiting(Wait, Instant),
+    /// The same for too long, and JavaScript is to say whether that closes it.
+    Overdue(Wait),
     /// This many exchanges are alive, so no idle timeout runs.
     Busy(u32),
     /// It has left HTTP, and depends on the JavaScript thread that took it.
@@ -51,6 +54,8 @@ pub(super) enum Dismissal {
 }
 
 pub struct Connection {
+    /// See [`ConnectionPermit`].
+    pub serial: usize,
     pub(super) origin: Origin,
     pub(super) loop_state: Rc<LoopState>,
     pub(super) close_cause: Cell<CloseCause>,
@@ -92,6 +97,7 @@ impl Connection {
         peer.into_iter().for_each(|peer| push_address(&mut facts, "peer", peer));
         let make = |handle| {
             Rc::new(Self {
+                serial: permit.serial,
                 origin: Origin { connection: handle, is_secure: Cell::new(false), facts: RefCell::new(facts) },
                 loop_state: loop_state.clone(),
                 close_cause: Cell::new(CloseCause::Ordinary),
@@ -120,7 +126,7 @@ impl Connection {
     }
 
     /// `None` over QUIC, and once the socket has closed.
-    pub(super) fn socket(&self) -> Option<Rc<BufferedSocket>> {
+    pub fn socket(&self) -> Option<Rc<BufferedSocket>> {
         self.socket.get()?.upgrade()
     }
 
@@ -132,10 +138,21 @@ impl Connection {
 
     /// Tells JavaScript of the connection, if it wants to know.
     pub(super) fn announce(&self) {
+        self.announce_as(0);
+    }
+
+    /// The same, but true if it is held for JavaScript.
+    pub(super) fn announce_or_hold(&self) -> bool {
+        let is_held = self.server().limits.holds_connections.load(Relaxed);
+        self.announce_as(u32::from(is_held) * opened::HELD);
+        is_held
+    }
+
+    fn announce_as(&self, bits: u32) {
         if self.server().config.connection_events {
             self.is_announced.set(true);
             let facts = Bytes::copy_from_slice(&self.origin.facts.borrow());
-            self.emit(Kind::ConnectionOpened, self.origin.is_secure.get().into(), facts);
+            self.emit(Kind::ConnectionOpened, bits | (u32::from(self.origin.is_secure.get()) * opened::SECURE), facts);
         }
     }
 
@@ -147,7 +164,7 @@ impl Connection {
     /// Opens an exchange, on a live JavaScript thread if the connection's own has gone. `protocol`
     /// must then call `exchange_ended`.
     pub(super) fn open_exchange(&self, protocol: Rc<dyn Protocol>) -> Option<ReplyGuard> {
-        if !self.events.borrow().queue.is_open()
+        if self.is_orphan()
             && let Some(events) = self.loop_state.choose_sender()
         {
             self.events.replace(events);
@@ -155,7 +172,7 @@ impl Connection {
         }
         let guard = self.loop_state.exchanges.open(protocol, self.events.borrow().clone())?;
         self.activity.update(|activity| match activity {
-            Activity::Waiting(..) => Activity::Busy(1),
+            Activity::Waiting(..) | Activity::Overdue(_) => Activity::Busy(1),
             Activity::Busy(count) => Activity::Busy(count + 1),
             Activity::TakenOver => activity,
         });
@@ -170,15 +187,17 @@ impl Connection {
         self.activity.update(|activity| match activity {
             Activity::Busy(1) => Activity::Waiting(Wait::NextRequest, runtime::now()),
             Activity::Busy(count) => Activity::Busy(count - 1),
-            Activity::Waiting(..) | Activity::TakenOver => activity,
+            Activity::Waiting(..) | Activity::Overdue(_) | Activity::TakenOver => activity,
         });
     }
 
-    /// Part of a head has come. The first head is timed from the connection's start.
+    /// Part of a head has come. The first head is timed from the connection's start, but for node:http.
     pub(super) fn head_began(&self) {
         self.activity.update(|activity| match activity {
-            Activity::Waiting(Wait::FirstRequest, since) => Activity::Waiting(Wait::RestOfHead, since),
-            Activity::Waiting(Wait::NextRequest, _) => Activity::Waiting(Wait::RestOfHead, runtime::now()),
+            Activity::Waiting(Wait::FirstRequest, since) if !self.server().config.node_compat => {
+                Activity::Waiting(Wait::RestOfHead, since)
+            }
+            _ if self.is_idle() => Activity::Waiting(Wait::RestOfHead, runtime::now()),
             _ => activity,
         });
     }
@@ -188,7 +207,37 @@ impl Connection {
     }
 
     pub(super) fn is_idle(&self) -> bool {
-        matches!(self.activity.get(), Activity::Waiting(Wait::FirstRequest | Wait::NextRequest, _))
+        matches!(self.activity.get(), Activity::Waiting(wait, _) | Activity::Overdue(wait) if wait != Wait::RestOfHead)
+    }
+
+    pub(super) fn is_busy(&self) -> bool {
+        matches!(self.activity.get(), Activity::Busy(_))
+    }
+
+    /// Whether its JavaScript thread has gone.
+    pub(super) fn is_orphan(&self) -> bool {
+        !self.events.borrow().queue.is_open()
+    }
+
+    /// Follows `poll_expired`, and tells JavaScript in place of closing. False if nobody can be asked.
+    pub(super) fn refer_expiry(&self, wait: Wait) -> bool {
+        let can_refer = !self.server().is_closing() && !self.is_orphan();
+        if can_refer {
+            self.activity.set(Activity::Overdue(wait));
+            self.emit(
+                if wait == Wait::NextRequest { Kind::KeepAliveExpired } else { Kind::HeadOverdue },
+                0,
+                Bytes::new(),
+            );
+        }
+        can_refer
+    }
+
+    /// Tells JavaScript, which cannot see a long reply leave, whether the connection is silent.
+    pub fn report_output(&self) {
+        let written_at = self.socket().and_then(|socket| socket.written_at());
+        let silence = written_at.map_or(Duration::MAX, |then| runtime::now() - then).as_millis().min(1 << 29) as u32;
+        self.emit(Kind::OutputReport, silence * 2 + u32::from(self.is_busy()), Bytes::new());
     }
 
     pub fn wake(&self) {
@@ -201,8 +250,11 @@ impl Connection {
     }
 
     pub fn end_if_orphan(&self) {
-        if matches!(self.activity.get(), Activity::TakenOver) && !self.events.borrow().queue.is_open() {
-            self.destroy();
+        match self.activity.get() {
+            _ if !self.is_orphan() => {}
+            Activity::TakenOver | Activity::Overdue(_) => self.destroy(),
+            // It may be held for the thread.
+            Activity::Waiting(..) | Activity::Busy(_) => self.wake(),
         }
     }
 
@@ -219,8 +271,12 @@ impl Connection {
 
     /// Times the waits between requests. Call it from the connection's task, after its protocol has been polled.
     pub(super) fn poll_expired(&self, timer: &mut LazyTimer, cx: &mut Context) -> Poll<Wait> {
-        let Activity::Waiting(wait, since) = self.activity.get() else { return Poll::Pending };
         let server = self.server();
+        let (wait, since) = match self.activity.get() {
+            Activity::Waiting(wait, since) => (wait, since),
+            Activity::Overdue(wait) if server.is_closing() => return Poll::Ready(wait),
+            Activity::Overdue(_) | Activity::Busy(_) | Activity::TakenOver => return Poll::Pending,
+        };
         let (timeout, grace) = match wait {
             Wait::FirstRequest => (&server.limits.headers_timeout, IDLE_GRACE),
             Wait::RestOfHead => (&server.limits.headers_timeout, HEAD_GRACE),

@@ -12,7 +12,7 @@ pub fn serve(loop_state: &Rc<LoopState>, transport: Box<dyn Transport>, version:
         connection.announce();
         match version {
             Version::HTTP_2 => h2::serve(transport, connection).await,
-            _ => h1::serve(transport, connection).await,
+            _ => h1::serve(transport, connection, false).await,
         }
     });
 }

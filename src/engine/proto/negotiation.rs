@@ -31,8 +31,8 @@ pub fn serve(loop_state: &Rc<LoopState>, (stream, peer): Accepted, permit: Conne
     let (weak_socket, transport) = (Rc::downgrade(&socket), SocketTransport::new(socket));
     let connection = if config.transports.tls.is_none() && !config.transports.cleartext_http2 {
         Connection::spawn(loop_state, peer, permit, move |connection| {
-            connection.announce();
-            h1::serve(transport, connection)
+            let is_held = connection.announce_or_hold();
+            h1::serve(transport, connection, is_held)
         })
     } else {
         Connection::spawn(loop_state, peer, permit, move |connection| negotiate(transport, connection))
@@ -52,7 +52,7 @@ async fn negotiate(socket: SocketTransport, connection: Rc<Connection>) {
     };
     match opened {
         Some(Opened { transport, is_http2: true }) => Box::pin(h2::serve(transport, connection)).await,
-        Some(Opened { transport, is_http2: false }) => Box::pin(h1::serve(transport, connection)).await,
+        Some(Opened { transport, is_http2: false }) => Box::pin(h1::serve(transport, connection, false)).await,
         None => {}
     }
 }

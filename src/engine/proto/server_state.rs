@@ -7,6 +7,9 @@ use crate::engine::channel::EventQueues;
 use crate::engine::channel::protocol::{Kind, Refusal};
 use crate::engine::channel::record::push_field;
 use crate::engine::net::Limits;
+use crate::engine::runtime::table::Handle;
+use parking_lot::Mutex;
+use socket2::Socket;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -16,19 +19,26 @@ pub struct ServerState {
     pub limits: Arc<Limits>,
     pub queues: EventQueues,
     pub topics: TopicCounts,
+    /// Sockets that tunnels have let go of, until JavaScript takes them.
+    pub detached: Mutex<Vec<(Handle, Socket)>>,
     connections: AtomicUsize,
+    admitted: AtomicUsize,
     is_closing: AtomicBool,
     /// Its listener has closed, so no connection can follow the last.
     has_stopped_accepting: AtomicBool,
 }
 
 /// Counts a connection from its acceptance, on whichever loop it ends up.
-pub struct ConnectionPermit(Arc<ServerState>);
+pub struct ConnectionPermit {
+    server: Arc<ServerState>,
+    /// How many were admitted before it.
+    pub serial: usize,
+}
 
 impl Drop for ConnectionPermit {
     fn drop(&mut self) {
-        self.0.connections.fetch_sub(1, SeqCst);
-        self.0.announce_if_drained();
+        self.server.connections.fetch_sub(1, SeqCst);
+        self.server.announce_if_drained();
     }
 }
 
@@ -39,7 +49,9 @@ impl ServerState {
             limits: Arc::default(),
             queues: EventQueues::default(),
             topics: TopicCounts::default(),
+            detached: Mutex::default(),
             connections: AtomicUsize::new(0),
+            admitted: AtomicUsize::new(0),
             is_closing: AtomicBool::new(false),
             has_stopped_accepting: AtomicBool::new(false),
         }
@@ -51,7 +63,18 @@ impl ServerState {
             return None;
         }
         self.connections.fetch_add(1, SeqCst);
-        Some(ConnectionPermit(self.clone()))
+        Some(ConnectionPermit { server: self.clone(), serial: self.admitted.fetch_add(1, Relaxed) })
+    }
+
+    /// The serial number of the next connection.
+    pub fn admitted(&self) -> usize {
+        self.admitted.load(Relaxed)
+    }
+
+    pub fn take_detached(&self, connection: Handle) -> Option<Socket> {
+        let mut detached = self.detached.lock();
+        let at = detached.iter().position(|(handle, _)| *handle == connection)?;
+        Some(detached.swap_remove(at).1)
     }
 
     pub fn connections(&self) -> usize {

@@ -4,12 +4,12 @@ use super::Commands;
 use crate::engine::channel::protocol::Refusal;
 use crate::engine::channel::record::push_address;
 use crate::engine::net::listener::{Accepted, Acceptor, Listener};
-use crate::engine::proto::{self, ConnectionPermit, LoopState};
+use crate::engine::proto::{self, ConnectionPermit, LoopState, ServerState};
 use crate::engine::runtime::{sleep, yield_now};
-use std::cell::Cell;
 use std::future::poll_fn;
 use std::io;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tokio::sync::oneshot;
 
@@ -24,7 +24,7 @@ pub(super) async fn until_stopped(
     loops: Vec<Commands>,
     stop: oneshot::Receiver<()>,
 ) {
-    let dealer = Dealer { home, loops, next: Cell::new(0) };
+    let dealer = Dealer { home, loops };
     let datagrams = listener.datagrams.take();
     let acceptor = match Acceptor::new(listener) {
         Ok(acceptor) => acceptor,
@@ -44,10 +44,30 @@ pub(super) async fn until_stopped(
     }
 }
 
+/// Serves a client that another listener has accepted.
+pub(super) fn adopt(server: &Arc<ServerState>, loops: &[Commands], accepted: Accepted) {
+    if let Some(permit) = admit(server, &accepted) {
+        loops[permit.serial % loops.len()].run(move |loop_state| proto::serve(loop_state, accepted, permit));
+    }
+}
+
+/// `None`, and a report of it, if the server is full.
+fn admit(server: &Arc<ServerState>, (stream, peer): &Accepted) -> Option<ConnectionPermit> {
+    let permit = server.admit();
+    if permit.is_none() {
+        let mut facts = Vec::new();
+        if let (Some(peer), Some(own)) = (peer, stream.local_address()) {
+            push_address(&mut facts, "peer", *peer);
+            push_address(&mut facts, "local", own);
+        }
+        server.report_refusal(Refusal::TooManyConnections, facts, "");
+    }
+    permit
+}
+
 struct Dealer {
     home: Rc<LoopState>,
     loops: Vec<Commands>,
-    next: Cell<usize>,
 }
 
 impl Dealer {
@@ -97,20 +117,13 @@ impl Dealer {
     async fn accept_quic(&self, _socket: Option<std::net::UdpSocket>) {}
 
     fn deal_stream(&self, accepted: Accepted) {
-        let server = &self.home.server;
-        if let Some(permit) = server.admit() {
-            return self.deal(permit, move |loop_state, permit| proto::serve(loop_state, accepted, permit));
+        if let Some(permit) = admit(&self.home.server, &accepted) {
+            self.deal(permit, move |loop_state, permit| proto::serve(loop_state, accepted, permit));
         }
-        let mut facts = Vec::new();
-        if let (Some(peer), Some(own)) = (accepted.1, accepted.0.local_address()) {
-            push_address(&mut facts, "peer", peer);
-            push_address(&mut facts, "local", own);
-        }
-        server.report_refusal(Refusal::TooManyConnections, facts, "");
     }
 
     fn deal(&self, permit: ConnectionPermit, serve: impl FnOnce(&Rc<LoopState>, ConnectionPermit) + Send + 'static) {
-        match self.next.replace((self.next.get() + 1) % self.loops.len()) {
+        match permit.serial % self.loops.len() {
             index if index == self.home.index => serve(&self.home, permit),
             index => self.loops[index].run(move |loop_state| serve(loop_state, permit)),
         }

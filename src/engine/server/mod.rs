@@ -13,8 +13,8 @@ pub use attachment::Attachment;
 use crate::engine::channel::protocol::MAX_IO_THREADS;
 use crate::engine::channel::{CommandQueue, WakePolicy};
 use crate::engine::exchange::stats::Counters;
-use crate::engine::net::Batcher;
 use crate::engine::net::listener::Listener;
+use crate::engine::net::{Batcher, Stream};
 use crate::engine::proto::{Config, LoopState, ServerState};
 use crate::engine::runtime::table::MAX_LOOPS;
 use crate::engine::runtime::{self, SharedLoop, Sharing};
@@ -101,6 +101,12 @@ impl Server {
             }
             other => other,
         };
+    }
+
+    /// Serves a connection that another listener has accepted.
+    pub fn adopt(&self, stream: Stream) {
+        let peer = stream.peer_address();
+        accept::adopt(&self.state, &self.loops, (stream, peer));
     }
 
     /// The result disconnects once the port is free.

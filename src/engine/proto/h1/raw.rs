@@ -24,15 +24,33 @@ const MAX_PARTS: usize = 64;
 pub enum End {
     #[default]
     Open,
+    /// No more will be written or read here: JavaScript wants the tunnel's socket.
+    Detach,
     /// No more will be written.
     ShutDown,
     /// Nor read.
     Close,
 }
 
+/// Who parses a connection's next request.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Claim {
+    #[default]
+    Engine,
+    /// JavaScript has yet to say, and nothing is read until it has.
+    Undecided,
+    /// Node's own code, from when the request in progress is over.
+    Node,
+}
+
 #[derive(Default)]
 pub(super) struct RawOutput {
     pieces: RefCell<VecDeque<Bytes>>,
+    /// Pieces that must follow some or all of the reply in progress.
+    waiting: RefCell<VecDeque<Bytes>>,
+    pub claim: Cell<Claim>,
+    /// Requests behind the one in progress go to JavaScript as they come.
+    pub passes_pipelined: Cell<bool>,
     unreported: Cell<usize>,
     is_midway: Cell<bool>,
     pub end: Cell<End>,
@@ -60,6 +78,20 @@ impl RawOutput {
     pub fn push_urgent(&self, piece: Bytes) {
         self.push_own(piece);
         self.is_midway.set(true);
+    }
+
+    pub fn release_next(&self) {
+        self.pieces.borrow_mut().extend(self.waiting.borrow_mut().pop_front());
+    }
+
+    /// True if any were waiting.
+    pub fn release_all(&self) -> bool {
+        let waiting = &mut *self.waiting.borrow_mut();
+        let has_any = !waiting.is_empty();
+        if has_any {
+            self.pieces.borrow_mut().append(waiting);
+        }
+        has_any
     }
 
     /// Ready once the transport has taken the whole queue.
@@ -100,12 +132,29 @@ pub fn is_tunnel(connection: &Connection) -> bool {
     with_raw(connection, |raw| raw.is_tunnel.get()) == Some(true)
 }
 
-/// Only HTTP/1 has room for raw bytes. On any other protocol they are dropped.
+/// Once it is Node's, it stays so.
+pub fn claim(connection: &Connection, claim: Claim) {
+    with_raw(connection, |raw| raw.claim.update(|before| if before == Claim::Node { before } else { claim }));
+    connection.wake();
+}
+
+/// Gives the connection to Node's parser, which need not wait for the reply in progress.
+pub fn read_pipelined(connection: &Connection) {
+    with_raw(connection, |raw| raw.passes_pipelined.set(true));
+    claim(connection, Claim::Node);
+}
+
+/// The piece follows all that JavaScript has given of a reply. Only HTTP/1 has room for raw bytes; on any
+/// other protocol they are dropped.
 pub fn write_raw(connection: &Connection, piece: Bytes) {
     let size = piece.len();
+    let exchange = H1State::of(connection).and_then(|state| state.exchange());
     let queued = with_raw(connection, |raw| {
         raw.unreported.update(|bytes| bytes + size);
-        raw.push_own(piece);
+        match exchange.is_some_and(|exchange| size > 0 && exchange.mark_aside()) {
+            true => raw.waiting.borrow_mut().push_back(piece),
+            false => raw.push_own(piece),
+        }
     });
     match queued {
         Some(()) => connection.wake(),
@@ -128,7 +177,7 @@ pub fn end_raw(connection: &Rc<Connection>, end: End) {
     }
 }
 
-/// JavaScript has consumed `bytes` of a tunnel's input.
+/// JavaScript has consumed `bytes` of a tunnel's input. A new tunnel counts as having sent a whole window.
 pub fn grant_raw(connection: &Connection, bytes: usize) {
     with_raw(connection, |raw| raw.unconsumed.update(|unconsumed| unconsumed.saturating_sub(bytes)));
     connection.wake();

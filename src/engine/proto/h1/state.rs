@@ -2,6 +2,7 @@
 
 use super::adapter::{AdapterState, Framing};
 use super::raw::RawOutput;
+use crate::engine::channel::protocol::Kind;
 use crate::engine::channel::record::SentHead;
 use crate::engine::exchange::{Exchange, Origin, Protocol, ReplyGuard, Takeover};
 use crate::engine::proto::Connection;
@@ -9,6 +10,7 @@ use crate::engine::runtime::table::Handle;
 use http::HeaderMap;
 use std::any::Any;
 use std::cell::{Cell, Ref};
+use std::fmt::Debug;
 use std::rc::Rc;
 
 /// Where the current request is. The phases follow each other in this order, and then begin again.
@@ -112,8 +114,27 @@ impl Protocol for H1State {
         (!self.origin().is_secure.get()).then_some(self)
     }
 
+    fn begin_aside(&self) {
+        self.raw().inspect(|raw| raw.release_next());
+    }
+
+    fn is_writing_aside(&self) -> bool {
+        self.raw().is_some_and(|raw| !raw.is_empty())
+    }
+
+    fn refer_bad_body(&self, error: &dyn Debug) -> bool {
+        let refers = self.raw().is_some() && !self.connection.is_orphan();
+        if refers {
+            self.connection.emit(Kind::BodyRefused, 0, format!("{error:?}").into());
+        }
+        refers
+    }
+
     fn reply_ended(&self, is_whole: bool) {
         debug_assert!(self.is_reply_due());
+        if self.raw().is_some_and(RawOutput::release_all) {
+            self.connection.wake();
+        }
         if matches!(self.phase.replace(Phase::Idle), Phase::Writing(_)) && !is_whole && self.is_http10.get() {
             self.close.set(Close::Reset);
         }

@@ -17,31 +17,64 @@ use tokio::io::ReadBuf;
 
 const READ_SIZE: usize = 64 * 1024;
 
+/// A socket, and the last bytes that were read from it.
+type Detached = (socket2::Socket, Vec<u8>);
+
 // Shared, so that an idle tunnel holds no buffer.
 thread_local!(static INPUT: RefCell<Vec<u8>> = RefCell::new(vec![0; READ_SIZE]));
 
 /// Gives both directions of an exchange's connection to JavaScript, or closes it if that is too late.
 pub fn open_tunnel(loop_state: &LoopState, exchange: &Exchange) {
     let Some(connection) = loop_state.connection(exchange.protocol.origin().connection) else { return };
-    let takeover = |state| -> Takeover { Box::new(move |transport, head| Box::pin(carry(transport, head, state))) };
+    let takeover =
+        |state| -> Takeover { Box::new(move |transport, head| Box::pin(carry(transport, head, state, false))) };
     if !H1State::of(&connection).is_some_and(|state| exchange.take_over(takeover(state))) {
         connection.destroy();
     }
 }
 
-async fn carry(transport: Box<dyn Transport>, head: Bytes, state: Rc<H1State>) {
+/// Gives a connection between two requests to JavaScript, for Node's own parser.
+pub(super) fn parsed_by_node(state: Rc<H1State>) -> Takeover {
+    state.connection.mark_taken_over();
+    state.connection.end_if_orphan();
+    Box::new(move |transport, head| Box::pin(carry(transport, head, state, true)))
+}
+
+async fn carry(transport: Box<dyn Transport>, head: Bytes, state: Rc<H1State>, is_http: bool) {
     let (connection, Some(raw)) = (&state.connection, state.raw()) else { return };
     raw.is_tunnel.set(true);
-    connection.emit(Kind::TunnelOpened, 0, head);
+    // So nothing is read before JavaScript has chosen between this and the socket itself.
+    raw.unconsumed.set(TUNNEL_WINDOW);
+    connection.emit(Kind::TunnelOpened, is_http.into(), head);
     let mut tunnel = Tunnel::new(transport, connection, raw);
-    let outcome = poll_fn(|cx| {
-        let is_shut = tunnel.poll_output(cx)?.is_ready();
-        let is_read = raw.end.get() == End::Close || tunnel.poll_input(cx)?.is_ready();
-        if is_shut && is_read { Poll::Ready(io::Result::Ok(())) } else { Poll::Pending }
-    });
-    if outcome.await.is_err() {
-        connection.close_cause.set(CloseCause::Failed);
+    match poll_fn(|cx| tunnel.poll_both(cx)).await {
+        // Node's parser has refused a head, and closing on the rest of it would cost the client the answer.
+        Ok(None) if is_http && !tunnel.is_read => linger(tunnel.transport, b"").await,
+        Ok(None) => {}
+        Ok(Some(socket)) => {
+            drop(tunnel);
+            stand_for(socket, connection, raw).await;
+        }
+        Err(_) => connection.close_cause.set(CloseCause::Failed),
     }
+}
+
+/// Leaves a socket for JavaScript to take. Until that has closed it, the connection still counts against
+/// its server's limit, and holds up its close.
+async fn stand_for((socket, read_ahead): Detached, connection: &Connection, raw: &RawOutput) {
+    /// Closes the socket if JavaScript never takes it.
+    struct Unclaimed<'a>(&'a Connection);
+
+    impl Drop for Unclaimed<'_> {
+        fn drop(&mut self) {
+            self.0.server().take_detached(self.0.origin.connection);
+        }
+    }
+
+    connection.server().detached.lock().push((connection.origin.connection, socket));
+    let _unclaimed = Unclaimed(connection);
+    connection.emit(Kind::SocketDetached, 0, read_ahead.into());
+    poll_fn(|_| if raw.end.get() == End::Close { Poll::Ready(()) } else { Poll::Pending }).await;
 }
 
 /// Lets JavaScript write the last bytes of a connection, and end it.
@@ -72,12 +105,30 @@ impl<'a> Tunnel<'a> {
         Self { transport, connection, raw, is_shut: false, is_read: false }
     }
 
+    /// Ready once both directions have ended, or with the socket if JavaScript has asked for it.
+    fn poll_both(&mut self, cx: &mut Context) -> Poll<io::Result<Option<Detached>>> {
+        let is_shut = self.poll_output(cx)?.is_ready();
+        if self.raw.end.get() == End::Detach && self.raw.is_empty() {
+            let socket = self.connection.socket().ok_or(io::ErrorKind::NotConnected)?;
+            socket.release(false);
+            ready!(socket.poll_uncongested(cx));
+            if let Ok(detached) = socket.detach() {
+                return Poll::Ready(Ok(Some(detached)));
+            }
+            // JavaScript finds nothing to take, and goes on with the tunnel.
+            self.raw.end.set(End::Open);
+            self.connection.emit(Kind::SocketDetached, 0, Bytes::new());
+        }
+        let is_read = self.raw.end.get() == End::Close || self.poll_input(cx)?.is_ready();
+        if is_shut && is_read { Poll::Ready(Ok(None)) } else { Poll::Pending }
+    }
+
     /// Ready once the output has been shut down.
     fn poll_output(&mut self, cx: &mut Context) -> Poll<io::Result<()>> {
         if !self.is_shut {
             ready!(self.raw.poll_write(&mut self.transport, self.connection, cx))?;
             ready!(Pin::new(&mut *self.transport).poll_flush(cx))?;
-            if self.raw.end.get() == End::Open {
+            if self.raw.end.get() < End::ShutDown {
                 return Poll::Pending;
             }
             ready!(Pin::new(&mut *self.transport).poll_shutdown(cx))?;

@@ -2,6 +2,10 @@
 //! refuses all that is malformed in it but a bare line feed among the trailers.
 
 use super::head_scan::BARE_LINE_FEED;
+use crate::engine::channel::record::SentHead;
+
+/// Node's limit for the extensions of one chunk.
+const MAX_EXTENSION: usize = 16 * 1024;
 
 #[derive(Clone, Copy)]
 pub(super) enum ChunkScan {
@@ -9,6 +13,8 @@ pub(super) enum ChunkScan {
     Size(u64),
     /// Past them, and whether the last byte was a carriage return.
     SizeLine(u64, bool),
+    /// This far into a chunk's extensions, which are kept from hyper: its limit is for those of the whole body.
+    Extension(u64, usize),
     /// This much is left of a chunk's data and the line end behind it.
     Data(u64),
     /// In the trailers: the length of the line so far, and whether it ends with a carriage return.
@@ -20,13 +26,21 @@ pub(super) enum ChunkScan {
 impl ChunkScan {
     pub const START: Self = Self::Size(0);
 
-    /// Gives how much of `input` belongs to the body. It stops at its end, and before a fault.
-    pub fn advance(&mut self, input: &[u8]) -> usize {
+    /// Gives how much of `input` belongs to the body. It stops at its end, and before a fault. With `sent`,
+    /// it also stops before extensions, and keeps the trailers.
+    pub fn advance(&mut self, input: &[u8], mut sent: Option<&mut SentHead>) -> usize {
         let mut at = 0;
         while let Some(&byte) = input.get(at) {
             let (mut taken, is_return) = (1, byte == b'\r');
+            if let (Self::Trailer(..), Some(sent)) = (*self, &mut sent) {
+                sent.trailers.push(byte);
+            }
             *self = match (*self, byte) {
-                (Self::Ended | Self::Broken(_), _) => break,
+                (Self::Ended | Self::Broken(_) | Self::Extension(..), _) => break,
+                (Self::Size(size) | Self::SizeLine(size, false), b';') if sent.is_some() => {
+                    taken = 0;
+                    Self::Extension(size, 0)
+                }
                 (Self::Data(left), _) => {
                     taken = left.min((input.len() - at) as u64);
                     if taken == left { Self::START } else { Self::Data(left - taken) }
@@ -49,5 +63,18 @@ impl ChunkScan {
             at += taken as usize;
         }
         at
+    }
+
+    /// Gives how much of `input` is an extension.
+    pub fn skip_extension(&mut self, input: &[u8]) -> usize {
+        let Self::Extension(size, length) = *self else { return 0 };
+        let end = memchr::memchr2(b'\r', b'\n', input);
+        let skipped = end.unwrap_or(input.len());
+        *self = match end {
+            _ if length + skipped > MAX_EXTENSION => Self::Broken("chunk extensions over limit"),
+            Some(_) => Self::SizeLine(size, false),
+            None => Self::Extension(size, length + skipped),
+        };
+        skipped
     }
 }

@@ -50,6 +50,7 @@ impl<T: Transport> Hyper<T> {
             let (io, buffered) = self.take();
             debug_assert!(buffered.is_empty(), "the framer gives hyper only whole heads");
             self.0 = State::Dormant(io);
+            state.adapter.compat.as_ref().inspect(|compat| drop(compat.head.take()));
         }
         outcome
     }

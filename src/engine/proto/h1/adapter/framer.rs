@@ -30,13 +30,14 @@ pub enum Step {
     Wait,
     /// The same, in the middle of a head.
     WaitInHead,
-    /// Drop this many bytes: empty lines before a request mean nothing.
+    /// Drop this many bytes: empty lines before a request mean nothing, nor do chunk extensions.
     Skip(usize),
     /// Pass this many on. They belong to a body.
     Body(usize),
     /// Pass this many on, or else `escaped`. They are a head and what has come of its body.
     Request {
         size: usize,
+        head_size: usize,
         framing: Framing,
         escaped: Option<Vec<u8>>,
     },
@@ -52,19 +53,20 @@ impl Framer {
     }
 
     /// `input` is all that earlier steps have not used. `sent` is filled in for each request.
-    pub fn step(&mut self, input: &[u8], may_begin_request: bool, sent: Option<&mut SentHead>) -> Step {
+    pub fn step(&mut self, input: &[u8], may_begin_request: bool, mut sent: Option<&mut SentHead>) -> Step {
         let scan = match &mut self.place {
             Place::Chunks(ChunkScan::Broken(reason)) => return Step::RefuseBody(reason),
             _ if input.is_empty() => return Step::Wait,
             Place::Head(_) if !may_begin_request => return Step::Wait,
             Place::Head(scan) => scan,
-            Place::Body(_) | Place::Chunks(_) => return Step::Body(self.take_body(input)),
+            Place::Chunks(scan @ ChunkScan::Extension(..)) => return Step::Skip(scan.skip_extension(input)),
+            Place::Body(_) | Place::Chunks(_) => return Step::Body(self.take_body(input, sent)),
         };
         if let b'\r' | b'\n' = input[0] {
             return Step::Skip(input.iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count());
         }
         let is_first_piece = !scan.has_begun();
-        let head = match scan.advance(input, sent) {
+        let head = match scan.advance(input, sent.as_deref_mut()) {
             Ok(Some(head)) => head,
             Ok(None) if input.len() >= self.max_head_size => return Step::Malformed,
             // A client that speaks another protocol waits for an answer, and must not wait long.
@@ -76,12 +78,16 @@ impl Framer {
             Framing::Length(length) => self.place = Place::Body(length),
             Framing::Chunked => self.place = Place::Chunks(ChunkScan::START),
         }
-        let size = head.size + self.take_body(&input[head.size..]);
+        let size = head.size + self.take_body(&input[head.size..], sent);
         let escaped = head.escaped.map(|escaped| [&escaped, &input[head.size..size]].concat());
-        Step::Request { size, framing: head.framing, escaped }
+        Step::Request { size, head_size: head.size, framing: head.framing, escaped }
     }
 
-    fn take_body(&mut self, input: &[u8]) -> usize {
+    pub fn is_between_requests(&self) -> bool {
+        matches!(self.place, Place::Head(_))
+    }
+
+    fn take_body(&mut self, input: &[u8], sent: Option<&mut SentHead>) -> usize {
         let (size, has_ended) = match &mut self.place {
             Place::Head(_) => return 0,
             Place::Body(left) => {
@@ -89,7 +95,7 @@ impl Framer {
                 *left -= size;
                 (size as usize, *left == 0)
             }
-            Place::Chunks(scan) => (scan.advance(input), matches!(scan, ChunkScan::Ended)),
+            Place::Chunks(scan) => (scan.advance(input, sent), matches!(scan, ChunkScan::Ended)),
         };
         if has_ended {
             self.place = Place::Head(HeadScan::default());

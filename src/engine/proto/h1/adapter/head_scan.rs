@@ -9,6 +9,8 @@ use std::ops::Range;
 pub(super) const BARE_LINE_FEED: &str = "a line ends without a carriage return";
 const TWO_FRAMINGS: &str = "invalid content-length beside transfer-encoding";
 const TARGET_WITHOUT_PATH: &str = "invalid URI";
+/// For a server that shows heads as they were sent.
+const READ_OTHERWISE_BY_NODE: &str = "hyper would not read this head as Node does";
 
 #[derive(Default)]
 pub(super) struct HeadScan {
@@ -45,7 +47,7 @@ impl HeadScan {
             } else if line.is_empty() {
                 return std::mem::take(self).finish(&input[..=end], sent.is_some()).map(Some);
             } else {
-                self.note_field(line, sent.as_deref_mut());
+                self.note_field(line, sent.as_deref_mut())?;
             }
         }
         Ok(None)
@@ -62,23 +64,36 @@ impl HeadScan {
         let is_odd = target.iter().fold(false, |found, byte| found | is_escaped(*byte, sent.is_some()));
         self.odd_target = (is_odd && target.starts_with(b"/")).then_some(start..end);
         if let Some(sent) = sent {
+            if !has_usual_method(line) || (!target.starts_with(b"/") && (is_odd || is_normalised(target))) {
+                return Err(READ_OTHERWISE_BY_NODE);
+            }
             sent.names.clear();
+            sent.trailers.clear();
             sent.target = self.odd_target.as_ref().map_or(Vec::new(), |_| target.into());
         }
         Ok(())
     }
 
     /// hyper refuses a length or a coding that it cannot read.
-    fn note_field(&mut self, line: &[u8], sent: Option<&mut SentHead>) {
+    fn note_field(&mut self, line: &[u8], sent: Option<&mut SentHead>) -> Result<(), &'static str> {
         if let Some(value) = value_of(line, b"content-length:") {
+            if self.length.is_some() && sent.is_some() {
+                return Err(READ_OTHERWISE_BY_NODE);
+            }
             self.length = Some(str::from_utf8(value.trim_ascii()).ok().and_then(|text| text.parse().ok()).unwrap_or(0));
         }
-        self.has_coding |= value_of(line, b"transfer-encoding:").is_some();
+        if let Some(value) = value_of(line, b"transfer-encoding:") {
+            if sent.is_some() && (self.has_coding || !value.trim_ascii().eq_ignore_ascii_case(b"chunked")) {
+                return Err(READ_OTHERWISE_BY_NODE);
+            }
+            self.has_coding = true;
+        }
         if let Some(sent) = sent
             && let Some(colon) = line.iter().position(|byte| *byte == b':')
         {
             sent.names.extend_from_slice(&line[..=colon]);
         }
+        Ok(())
     }
 
     fn finish(self, head: &[u8], keeps_fragment: bool) -> Result<Head, &'static str> {
@@ -102,6 +117,22 @@ fn value_of<'a>(line: &'a [u8], name_and_colon: &[u8]) -> Option<&'a [u8]> {
 fn has_scheme(target: &[u8]) -> bool {
     let letters = target.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
     letters > 0 && target[letters..].starts_with(b"://")
+}
+
+/// hyper takes any token for a method, and Node only those of a list that grows with its versions.
+fn has_usual_method(line: &[u8]) -> bool {
+    const METHODS: &str = "POST PUT PATCH DELETE HEAD OPTIONS CONNECT QUERY TRACE PURGE SEARCH REPORT PROPFIND \
+        PROPPATCH MKCOL MKCALENDAR COPY MOVE LOCK UNLOCK ACL LINK UNLINK MERGE NOTIFY SUBSCRIBE UNSUBSCRIBE";
+    let is_method = |method: &str| line.strip_prefix(method.as_bytes()).is_some_and(|rest| rest.starts_with(b" "));
+    is_method("GET") || METHODS.split(' ').any(is_method)
+}
+
+/// Whether hyper changes a target in absolute form: it adds a missing path, and lower-cases the scheme.
+#[cold]
+fn is_normalised(target: &[u8]) -> bool {
+    let Some(at) = memchr::memmem::find(target, b"://") else { return false };
+    target[..at].iter().any(u8::is_ascii_uppercase)
+        || target[at + 3..].iter().find(|byte| b"/?".contains(byte)) != Some(&b'/')
 }
 
 fn is_escaped(byte: u8, keeps_fragment: bool) -> bool {

@@ -7,7 +7,10 @@
 use super::framer::{Framer, Framing, Step};
 use super::rendered::Rendered;
 use crate::engine::channel::Loan;
+use crate::engine::channel::protocol::{CloseCause, Kind, PIECE_OVERHEAD};
+use crate::engine::exchange::Protocol;
 use crate::engine::net::Transport;
+use crate::engine::proto::h1::raw::Claim;
 use crate::engine::proto::h1::state::{H1State, Phase};
 use bytes::{Buf, Bytes, BytesMut};
 use std::io::{self, IoSlice};
@@ -18,6 +21,8 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 /// With this much waiting behind a request, the socket is read no further until its reply has left.
 const MAX_PIPELINED: usize = 32 * 1024;
+
+const CUT_HEAD: &str = "the input ends in a head";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Input {
@@ -47,14 +52,26 @@ impl<T: Transport> H1Io<T> {
         Self { transport, state, framer, input: Input::Open, passed, withheld, unsent }
     }
 
-    /// The transport, and the input that hyper has not been given.
-    pub fn finish(self) -> (T, Bytes) {
-        (self.transport, [self.passed, self.withheld.freeze()].concat().into())
+    /// The transport, and the input that has not been parsed. `buffered` is what hyper has of that.
+    pub fn finish(self, buffered: Bytes) -> (T, Bytes) {
+        let mut unparsed = [buffered, self.passed].concat();
+        if let (Some(compat), Phase::Parsing(_)) = (&self.state.adapter.compat, self.state.phase.get()) {
+            unparsed.splice(..unparsed.len().saturating_sub(compat.body_size.get()), compat.head.take());
+        }
+        unparsed.extend_from_slice(&self.withheld);
+        (self.transport, unparsed.into())
     }
 
     fn step(framer: &mut Framer, state: &H1State, input: &[u8]) -> Step {
-        let mut sent = state.adapter.compat.as_ref().map(|compat| compat.sent_head.borrow_mut());
-        let step = framer.step(input, state.phase.get() == Phase::Idle, sent.as_deref_mut());
+        let is_idle = state.phase.get() == Phase::Idle;
+        let step = match &state.adapter.compat {
+            None => framer.step(input, is_idle, None),
+            Some(compat) if compat.raw.claim.get() == Claim::Node && framer.is_between_requests() => Step::Wait,
+            Some(compat) => {
+                let step = framer.step(input, is_idle, Some(&mut compat.sent_head.borrow_mut()));
+                compat.review(step, input, &state.connection)
+            }
+        };
         match step {
             Step::Request { framing, .. } => state.phase.set(Phase::Parsing(framing)),
             Step::WaitInHead => state.connection.head_began(),
@@ -90,6 +107,17 @@ impl<T: Transport> H1Io<T> {
         Ok(true)
     }
 
+    /// Lets Node's parser begin on the requests behind the one in progress. It gets one bufferful this
+    /// way, and the rest through the tunnel.
+    #[cold]
+    fn pass_pipelined(&mut self) {
+        let Some(raw) = self.state.raw() else { return };
+        if self.framer.is_between_requests() && raw.unconsumed.get() < MAX_PIPELINED {
+            raw.unconsumed.update(|bytes| bytes + PIECE_OVERHEAD + self.withheld.len());
+            self.state.connection.emit(Kind::TunnelData, 0, std::mem::take(&mut self.withheld).freeze());
+        }
+    }
+
     fn pass_malformed(&mut self) {
         // No request has this framing, so the service would refuse one that hyper did find.
         self.state.phase.set(Phase::Parsing(Framing::Length(u64::MAX)));
@@ -103,13 +131,23 @@ impl<T: Transport> H1Io<T> {
             || self.state.connection.socket().is_some_and(|socket| socket.poll_peer_closed(cx).is_ready());
         match self.state.exchange() {
             Some(exchange) if has_left => exchange.input_ended(),
+            None if self.framer.is_between_requests()
+                && self.state.raw().is_some_and(|raw| raw.claim.get() == Claim::Node) => {}
+            // The reply has left, but Node would still complain of the body.
+            None if self.input == Input::Ended && !self.framer.is_between_requests() && self.refer_cut_body() => {}
             None if self.input != Input::Open && self.state.adapter.refusal.get().is_none() => {
+                self.state.connection.close_cause.set(CloseCause::InputEnded);
                 return Poll::Ready(Ok(()));
             }
             _ => {}
         }
         // The flush of the reply wakes the task.
         Poll::Pending
+    }
+
+    fn refer_cut_body(&self) -> bool {
+        let Some(compat) = &self.state.adapter.compat else { return false };
+        compat.is_body_cut.replace(true) || self.state.refer_bad_body(&io::ErrorKind::UnexpectedEof)
     }
 
     /// Never waits, so that hyper cannot put anything behind the stand-in.
@@ -203,8 +241,11 @@ impl<T: Transport> AsyncRead for H1Io<T> {
                     continue;
                 }
                 if is_in_head && this.input == Input::Ended {
-                    this.pass_malformed();
+                    this.follow(if this.state.raw().is_some() { Step::RefuseHead(CUT_HEAD) } else { Step::Malformed })?;
                     continue;
+                }
+                if this.state.raw().is_some_and(|raw| raw.passes_pipelined.get()) {
+                    this.pass_pipelined();
                 }
                 if !is_in_head && this.withheld.len() >= MAX_PIPELINED {
                     return this.poll_end(cx);
@@ -281,9 +322,13 @@ impl<T: Transport> AsyncWrite for H1Io<T> {
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
         ready!(self.poll_unsent(cx))?;
-        if self.state.adapter.compat.as_ref().is_some_and(|compat| compat.has_refused.get()) {
-            return Poll::Ready(Ok(()));
+        let Self { transport, state, .. } = &mut *self;
+        if let Some(compat) = &state.adapter.compat {
+            if compat.has_refused.get() {
+                return Poll::Ready(Ok(()));
+            }
+            ready!(compat.raw.poll_write(transport, &state.connection, cx))?;
         }
-        Pin::new(&mut self.transport).poll_shutdown(cx)
+        Pin::new(transport).poll_shutdown(cx)
     }
 }

@@ -5,7 +5,7 @@
 //! | `framer`, `head_scan`, `chunk_scan` | hyper takes bare line feeds, a length beside a coding, and targets without a slash, and its request no longer shows them. It refuses a few characters that clients leave unescaped. And it stops looking for the client's departure once it holds a pipelined byte. |
 //! | `io` | hyper must take every end of input either for a departure or for a half-close, and does not say when a reply has left. |
 //! | `rendered`, `head_text` | A header map for the usual reply costs more than the rest of writing it. |
-//! | `node_compat`, `spelling` | hyper lower-cases names, sends no interim replies, sends only declared trailers, and answers a malformed head by itself. |
+//! | `node_compat`, `spelling` | hyper lower-cases names, sends no interim replies but its own, sends only declared trailers, mends odd replies, and answers a malformed head by itself. |
 //! | `bypass` | hyper takes a body only from memory, and `sendfile` never brings it there. |
 //! | `dormant` | hyper keeps 16 KiB of buffers for an idle connection. |
 
@@ -26,19 +26,24 @@ pub use head_text::HeadText;
 
 use super::raw::RawOutput;
 use super::state::H1State;
-use crate::engine::channel::protocol::CloseCause;
+use crate::engine::channel::protocol::{CloseCause, Kind};
 use crate::engine::channel::record::SentHead;
 use crate::engine::net::Transport;
+use crate::engine::runtime::LazyTimer;
 use bypass::Bypass;
 use bytes::Bytes;
 use dormant::Hyper;
 use http::HeaderMap;
 use io::H1Io;
-use node_compat::NodeCompat;
+use node_compat::{NodeCompat, Pipeline};
 use rendered::Rendered;
 use std::cell::{Cell, Ref};
 use std::rc::Rc;
 use std::task::{Context, Poll};
+use std::time::Duration;
+
+/// How long a pipelined request waits for the reply before it, until JavaScript is told.
+const PIPELINE_PATIENCE: Duration = Duration::from_millis(100);
 
 /// What hyper's service and its socket tell each other.
 pub(super) struct AdapterState {
@@ -86,7 +91,6 @@ pub(super) enum Stop {
     /// A head is malformed. With `node_compat`, hyper's answer to it has not been sent.
     Refused {
         cause: CloseCause,
-        reason: String,
         is_answered: bool,
     },
 }
@@ -106,8 +110,8 @@ impl<T: Transport> Adapter<T> {
         match self.hyper.poll(state, cx) {
             Poll::Ready(Ok(())) => Poll::Ready(Stop::Closed),
             Poll::Ready(Err(error)) => Poll::Ready(self.stop_for(&error)),
-            Poll::Pending => state.adapter.refusal.get().map_or(Poll::Pending, |reason| {
-                Poll::Ready(Stop::Refused { cause: CloseCause::Malformed, reason: reason.into(), is_answered: false })
+            Poll::Pending => state.adapter.refusal.get().map_or(Poll::Pending, |_| {
+                Poll::Ready(Stop::Refused { cause: CloseCause::Malformed, is_answered: false })
             }),
         }
     }
@@ -116,9 +120,9 @@ impl<T: Transport> Adapter<T> {
     fn stop_for(&self, error: &hyper::Error) -> Stop {
         if error.is_parse() {
             let cause = if error.is_parse_too_large() { CloseCause::HeadTooLarge } else { CloseCause::Malformed };
-            return Stop::Refused { cause, reason: error.to_string(), is_answered: true };
+            return Stop::Refused { cause, is_answered: true };
         }
-        if !error.is_user() {
+        if !error.is_user() && !matches!(self.state.connection.close_cause.get(), CloseCause::InputEnded) {
             self.state.connection.close_cause.set(CloseCause::Failed);
         }
         Stop::Broken
@@ -127,12 +131,24 @@ impl<T: Transport> Adapter<T> {
     /// Only known with `node_compat`.
     pub fn has_written_all(&self) -> bool {
         self.state.adapter.compat.as_ref().is_some_and(|compat| compat.is_flushed.get())
+            && !self.state.exchange().is_some_and(|exchange| exchange.has_queued_pieces())
+    }
+
+    /// Node gives a handler each request as it comes, so one may be waiting for the next.
+    pub fn report_blocked_pipeline(&self, timer: &mut LazyTimer, cx: &mut Context) {
+        if let Some(compat) = &self.state.adapter.compat
+            && let Pipeline::Since(since) = compat.pipeline.get()
+            && self.state.is_reply_due()
+            && timer.poll_until(since + PIPELINE_PATIENCE, cx).is_ready()
+        {
+            compat.pipeline.set(Pipeline::Reported);
+            self.state.connection.emit(Kind::PipelineBlocked, 0, Bytes::new());
+        }
     }
 
     /// The transport, and what has been read from it but not parsed.
     pub fn finish(self) -> (T, Bytes) {
         let (io, buffered) = self.hyper.finish();
-        let (transport, withheld) = io.finish();
-        (transport, [buffered, withheld].concat().into())
+        io.finish(buffered)
     }
 }

@@ -1,9 +1,11 @@
 //! The service that hyper calls with each request, and the future from which it takes the reply.
 
 use super::framer::Framing;
+use super::node_compat::Pipeline;
 use super::rendered::{Rendered, STAND_IN};
+use crate::engine::channel::protocol::ReplyOptions;
 use crate::engine::content::PendingReply;
-use crate::engine::exchange::{Aborted, Given, ReplyBody};
+use crate::engine::exchange::{Aborted, Exchange, Given, Pieces, ReplyBody};
 use crate::engine::proto::h1::state::{H1State, Phase};
 use http::header::{CONNECTION, EXPECT};
 use http::{HeaderValue, Method, Request, Response, Version};
@@ -11,6 +13,9 @@ use hyper::body::{Body, Incoming};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, ready};
+
+/// How much of a verbatim reply is offered to the socket at a time.
+const VERBATIM_STEP: usize = 64 * 1024;
 
 pub(super) struct Service(pub Rc<H1State>);
 
@@ -62,6 +67,13 @@ impl Future for ReplyFuture {
                 *stand_in.status_mut() = STAND_IN;
                 stand_in
             }
+            None if compat.is_some() && is_verbatim(&exchange) => {
+                ready!(poll_verbatim(state, &exchange, cx))?;
+                let mut stand_in = pending.take_stand_in()?;
+                *stand_in.status_mut() = STAND_IN;
+                compat.inspect(|compat| compat.drops_head.set(true));
+                stand_in
+            }
             None => {
                 if let (Some(compat), Some(Given::Packed(reply, _))) = (compat, &*exchange.given().borrow()) {
                     compat.spelling.set(reply.lines().into());
@@ -73,7 +85,11 @@ impl Future for ReplyFuture {
         };
         state.phase.set(Phase::Writing(exchange.handle));
         let server = state.connection.server();
-        if server.is_closing() || exchange.has_uninvited_body() {
+        // As in Node, a closing server still serves the requests that it has been sent.
+        let is_last = || {
+            compat.is_none_or(|compat| compat.pipeline.get() == Pipeline::Empty && !compat.raw.passes_pipelined.get())
+        };
+        if (server.is_closing() && is_last()) || exchange.has_uninvited_body() {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
         // hyper would add `keep-alive` to the `close` of a reply that it takes for HTTP/1.1.
@@ -83,4 +99,27 @@ impl Future for ReplyFuture {
         server.config.transports.add_alt_svc(response.headers_mut());
         Poll::Ready(Ok(response))
     }
+}
+
+fn is_verbatim(exchange: &Exchange) -> bool {
+    matches!(&*exchange.given().borrow(), Some(Given::Packed(reply, _)) if reply.options.has(ReplyOptions::VERBATIM))
+}
+
+/// Sends the pieces of a reply as raw bytes. Ready once the last has been written.
+#[cold]
+fn poll_verbatim(state: &H1State, exchange: &Rc<Exchange>, cx: &mut Context) -> Poll<Result<(), Aborted>> {
+    let (raw, mut pieces, mut size) = (state.raw().ok_or(Aborted)?, Pieces(exchange.clone()), 0);
+    while size < VERBATIM_STEP {
+        match ready!(Pin::new(&mut pieces).poll_frame(cx)) {
+            Some(Ok(frame)) => {
+                let piece = frame.into_data().unwrap_or_default();
+                size += piece.len();
+                raw.push_own(piece);
+            }
+            outcome if raw.is_empty() => return Poll::Ready(outcome.transpose().map(drop)),
+            _ => break,
+        }
+    }
+    // The flush of what is queued wakes the task.
+    Poll::Pending
 }
