@@ -1,4 +1,4 @@
-import type { EngineOptions } from './engine.js'
+import type { EngineOptions, PurgeTarget } from './engine.js'
 import type { OpenApiBase, OpenApiDocument } from './openapi.js'
 import type { Locals } from './request.js'
 import type { Routes } from './router.js'
@@ -52,6 +52,8 @@ export interface Stats {
   aborted: number
   /** The totals of replies, by status class. */
   responses: Record<'1xx' | '2xx' | '3xx' | '4xx' | '5xx', number>
+  /** Only with the `cache` option: the totals of hits and misses, and the replies and bytes that it holds. */
+  cache?: { hits: number; misses: number; entries: number; size: number }
   /** The totals of turns of the I/O loops, by who made them. It is not enumerable. */
   readonly turns: { javascript: number; io: number }
 }
@@ -132,6 +134,8 @@ export class App<L extends object = Locals> extends Routes<L, '', unknown> {
   /** False in the worker threads that `threads` starts. It guards code that must run once. */
   readonly isPrimary: boolean
   stats(): Stats
+  /** Removes replies from the cache, on every thread. Without a target, it removes all. */
+  purge(target?: PurgeTarget): void
   /**
    * Starts serving. Rejects with `EADDRINUSE` if the port is busy. The callback runs once, on the main
    * thread, when all threads are ready.

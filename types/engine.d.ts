@@ -25,6 +25,11 @@ export interface EngineOptions {
   trustProxy?: boolean | number | readonly string[]
   /** Compresses replies for the clients that accept it. Default: false. */
   compression?: boolean | CompressionOptions
+  /**
+   * Stores the replies to GET that have `s-maxage`, or `public` and `max-age`, and serves them without JavaScript.
+   * No middleware runs for a hit, so none guards it. Default: false.
+   */
+  cache?: boolean | CacheOptions
   /** The largest request body that is buffered; a larger one gets 413. Streams are not capped. Default: 1 MiB. */
   bodyLimit?: number
   /** The largest request head; a larger one gets 431. Default: 16 KiB. */
@@ -53,6 +58,16 @@ export interface EngineOptions {
   /** Experimental. Serves HTTP/3 on the same port over UDP, and announces it with `Alt-Svc`. Needs `tls`. Default: false. */
   http3?: boolean
 }
+
+export interface CacheOptions {
+  /** Of all that is stored, with keys, headers and compressed forms. Default: 64 MiB. */
+  maxSize?: number
+  /** The largest body that is stored. Default: 1 MiB. */
+  maxEntrySize?: number
+}
+
+/** A path on every host, with any query unless it has one; or one of the tags in a reply's `Cache-Tag`. */
+export type PurgeTarget = { path: string; tag?: never } | { tag: string; path?: never }
 
 export type Encoding = 'br' | 'zstd' | 'gzip' | 'deflate'
 

@@ -1,7 +1,7 @@
 /// <reference types="node" />
 
 import type { Stats } from './app.js'
-import type { EngineOptions } from './engine.js'
+import type { EngineOptions, PurgeTarget } from './engine.js'
 import type { TlsOptions, TlsSession } from './tls.js'
 import type { Publisher, WebSocketBehavior } from './websocket.js'
 
@@ -108,6 +108,8 @@ export class Server {
   /** False in the worker threads that `threads` starts, where no listen callback runs. */
   readonly isPrimary: boolean
   stats(): Stats
+  /** Removes replies from the cache, on every thread. Without a target, it removes all. */
+  purge(target?: PurgeTarget): void
   /** Null while it is not listening. */
   readonly port: number | null
   /** Null while it is not listening. */

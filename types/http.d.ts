@@ -1,6 +1,6 @@
 import * as http from 'node:http'
 import type { Stats } from './app.js'
-import type { EngineOptions } from './engine'
+import type { EngineOptions, PurgeTarget } from './engine'
 
 export {
   Agent,
@@ -47,6 +47,8 @@ export class Server<
   readonly isPrimary: boolean
   /** The engine's counts, over all threads. */
   stats(): Stats
+  /** Removes replies from the cache, on every thread. Without a target, it removes all. */
+  purge(target?: PurgeTarget): void
 }
 
 /** As Node's `http.createServer`. */

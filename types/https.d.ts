@@ -2,7 +2,7 @@ import type * as http from 'node:http'
 import * as https from 'node:https'
 import type { SecureContextOptions } from 'node:tls'
 import type { Stats } from './app.js'
-import type { EngineOptions } from './engine'
+import type { EngineOptions, PurgeTarget } from './engine'
 import type { TlsOptions } from './tls'
 
 export type { AgentOptions, RequestOptions } from 'node:https'
@@ -28,6 +28,8 @@ export class Server<
   readonly isPrimary: boolean
   /** The engine's counts, over all threads. */
   stats(): Stats
+  /** Removes replies from the cache, on every thread. Without a target, it removes all. */
+  purge(target?: PurgeTarget): void
   /** Changes the options of new handshakes. Without any, `keyFile` and the like are read again. */
   setSecureContext(options?: SecureContextOptions | TlsOptions): void
 }

@@ -91,6 +91,12 @@ class App extends Routable {
     return this.#server.stats()
   }
 
+  /** @param {unknown} [what] */
+  purge(what) {
+    this.#testClient?.purge(what)
+    return this.#server.purge(what)
+  }
+
   /**
    * @param {unknown} target
    * @param {(address: import('../core/server/endpoint').Address) => void} [callback]

@@ -138,6 +138,11 @@ class TestClient {
     return socket.once('close', () => this.#ownPorts.delete(localPort))
   }
 
+  /** @param {unknown} what */
+  purge(what) {
+    this.#server.purge(what)
+  }
+
   /** @param {number} timeout */
   close(timeout) {
     return this.#server.close(timeout)

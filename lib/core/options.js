@@ -25,6 +25,7 @@ const MAX_INT32 = 2 ** 31 - 1
  * @property {boolean} reusePort
  * @property {import('./exchange/proxy-trust').TrustProxy} trustProxy
  * @property {import('../../types/engine').EngineOptions['compression']} [compression]
+ * @property {import('../../types/engine').EngineOptions['cache']} [cache]
  * @property {number} bodyLimit
  * @property {number} maxHeaderSize
  * @property {number} maxHeadersCount
@@ -117,6 +118,7 @@ const ENGINE_RULES = {
   reusePort: boolean,
   trustProxy: trustProxyRule,
   compression: either(boolean, nested(COMPRESSION_RULES, 'compression.')),
+  cache: either(boolean, nested({ maxSize: integer(1, 2 ** 40), maxEntrySize: integer(1, MAX_INT32) }, 'cache.')),
   bodyLimit: integer(0, MAX_INT32),
   maxHeaderSize: integer(1, 16 * 1024 * 1024),
   // The http crate's header map holds no more.

@@ -95,6 +95,11 @@ class Server {
     return this.#core.stats()
   }
 
+  /** @param {unknown} [what] */
+  purge(what) {
+    return this.#core.purge(what)
+  }
+
   /** @param {import('../../types/tls').TlsOptions} [changes] */
   setSecureContext(changes) {
     this.#core.setSecureContext(changes)

@@ -79,6 +79,11 @@ const methodsOver = (base) => ({
     return this[kState]?.engine.stats()
   },
 
+  /** @param {unknown} [what] */
+  purge(what) {
+    return this[kState]?.engine.purge(what)
+  },
+
   get listening() {
     return Boolean(this[kHandle] || this[kState]?.engine.address)
   },

@@ -34,6 +34,31 @@ export function rest(attachment: number): boolean
 /** Ends a batch for which the doorbell rang, and sees to its commands. */
 export function endBatch(attachment: number): void
 
+export interface CacheOptions {
+  maxSize: number
+  maxEntrySize: number
+}
+
+export interface CacheStats {
+  hits: number
+  misses: number
+  entries: number
+  size: number
+}
+
+export interface AddressRange {
+  address: string
+  prefix: number
+}
+
+export function cacheStats(attachment: number): CacheStats | null
+
+/** By a target, or else by a tag, or else everything. */
+export function purge(attachment: number, target?: string | undefined | null, tag?: string | undefined | null): void
+
+/** Says that a reply's `header` holds its request's id, which is the request's own if its peer is `trusted`. */
+export function declareRequestId(attachment: number, header: string, trusted: Array<AddressRange>): void
+
 export interface CompressionOptions {
   encodings: Encoding[]
   threshold: number
@@ -225,6 +250,7 @@ export interface ServerOptions {
   nodeCompat: boolean
   transports: TransportOptions
   compression?: CompressionOptions
+  cache?: CacheOptions
 }
 
 export interface LimitOptions {

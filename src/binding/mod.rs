@@ -4,6 +4,7 @@
 
 mod allocator;
 mod attachment;
+mod cache;
 mod compression;
 mod cookies;
 mod descriptors;

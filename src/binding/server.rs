@@ -2,6 +2,7 @@
 //! that a worker thread can join one by its number.
 
 use super::attachment::{on_connection, with_attachment};
+use super::cache::CacheOptions;
 use super::compression::CompressionOptions;
 use super::descriptors::into_descriptor;
 use super::routes::RouteTable;
@@ -55,6 +56,7 @@ pub struct ServerOptions {
     pub node_compat: bool,
     pub transports: TransportOptions,
     pub compression: Option<CompressionOptions>,
+    pub cache: Option<CacheOptions>,
 }
 
 #[napi(object, object_to_js = false)]
@@ -115,6 +117,7 @@ pub fn bind(
         node_compat: options.node_compat,
         transports,
         compression: compression.map_err(|_| system_error(ErrorKind::InvalidInput.into()))?,
+        cache: options.cache.map(CacheOptions::build),
         routes: routes.map(|table| table.routes.clone()),
     };
     let threading = super::threading::plan(options.threads as usize, options.io_threads as usize, options.inline_io);

@@ -1,7 +1,7 @@
 'use strict'
 // Each entry point behind one shape, and given TLS in the way that its own users give it.
 //
-// `start({ secure, http3, handle, folder, engine })` resolves to `{ port, close }`. It serves `folder` under
+// `start({ secure, http3, handle, folder, engine })` resolves to `{ port, server, close }`. It serves `folder` under
 // /files, and gives any other request to `handle({ method, url, headers, body, signal })`, which
 // resolves to `{ status, headers, cookies, body }`. Either body may be an async iterable.
 
@@ -30,7 +30,7 @@ async function app({ secure, http3, handle, folder, engine }) {
     await (isStream(body) ? res.stream(body) : res.send(body))
   })
   const { port } = await app.listen({ port: 0, host: HOST })
-  return { port, close: () => app.close() }
+  return { port, server: app, close: () => app.close() }
 }
 
 async function fetch({ secure, http3, handle, folder, engine }) {
@@ -49,7 +49,7 @@ async function fetch({ secure, http3, handle, folder, engine }) {
   const tls = secure && { ssl: true, http3, server: uwsNames(secure.files) }
   const server = serve({ fetch: hono.fetch, bind: HOST, port: 0, ...quiet, ...tls, ...engine })
   const { port } = await server.listen()
-  return { port, close: () => server.close() }
+  return { port, server, close: () => server.close() }
 }
 
 const bytesOf = (pieces) => Readable.from(pieces, { objectMode: false })
@@ -72,7 +72,7 @@ async function answerInNodeStyle(handle, protocol, req, res) {
 
 async function listening(server) {
   await once(server, 'listening')
-  return { port: server.address().port, close: () => new Promise((resolve) => server.close(resolve)) }
+  return { port: server.address().port, server, close: () => new Promise((resolve) => server.close(resolve)) }
 }
 
 function http({ secure, http3, handle, folder, engine }) {

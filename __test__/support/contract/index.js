@@ -8,6 +8,7 @@ const { buffer } = require('node:stream/consumers')
 const { describe, test } = require('node:test')
 const { localhost, pemFiles } = require('../certificates')
 const behaviours = require('./behaviours')
+const caching = require('./caching')
 const entries = require('./entries')
 
 /** Serves `handle`, with any `engine` options, until the test ends, and connects to it. */
@@ -30,13 +31,13 @@ async function stage(t, entry, transport, handle, engine) {
     return { ...response, bytes, text: bytes.toString() }
   }
   const origin = `${secure ? 'https' : 'http'}://127.0.0.1:${server.port}`
-  return { call, ask, close, folder, origin, port: server.port }
+  return { call, ask, close, folder, origin, port: server.port, server: server.server }
 }
 
 /** Defines the tests of one entry point. A transport whose client always reads has `isEager`. */
 function contract(entry, transports = require('./transports')) {
   for (const transport of transports) {
-    const chosen = { ...behaviours.core, ...(transport.isEager ? {} : behaviours.backpressure) }
+    const chosen = { ...behaviours.core, ...caching, ...(transport.isEager ? {} : behaviours.backpressure) }
     describe(`${entry} over ${transport.name}`, () => {
       for (const [name, run] of Object.entries(chosen)) {
         test(name, { timeout: 30_000 }, (t) => run((...args) => stage(t, entry, transport, ...args)))

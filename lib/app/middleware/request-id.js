@@ -1,6 +1,7 @@
 'use strict'
 // An id for each request, by which its log lines and its reply can be matched.
 
+const { declareRequestId } = require('../../core/content/cache')
 const { forwardedValue } = require('../../core/exchange/proxy-trust')
 const { callable, checkOptions } = require('../../core/options')
 const { kContext } = require('../symbols')
@@ -21,8 +22,14 @@ const RULES = {
 function requestId(options = {}) {
   checkOptions(options, RULES)
   const { header = 'x-request-id', generate = require('node:crypto').randomUUID } = options
+  /** The servers whose cache knows of the header. @type {WeakSet<object>} */
+  const declared = new WeakSet()
   return (req, res, next) => {
     const { exchange, app } = req[kContext]
+    if (app.settings.cache && !declared.has(exchange.queue)) {
+      declared.add(exchange.queue)
+      declareRequestId(exchange.queue, header, app.settings.trustProxy)
+    }
     const given = forwardedValue(exchange, app.settings.trustProxy, header)
     const id = given !== undefined && PLAUSIBLE_ID.test(given) ? given : generate()
     res.header(header, id)

@@ -31,13 +31,19 @@ function parseRange(range) {
   return isIP(address) && prefix <= bits ? { address, prefix } : null
 }
 
+/**
+ * The peers that are trusted as the nearest proxy.
+ * @param {TrustProxy} trust
+ */
+function trustedRanges(trust) {
+  const texts = typeof trust === 'object' ? trust : trust ? ['0.0.0.0/0', '::/0'] : []
+  return texts.flatMap((text) => NAMED_RANGES.get(text) ?? text).flatMap((text) => parseRange(text) ?? [])
+}
+
 /** @param {readonly string[]} ranges */
 function compile(ranges) {
   const list = new BlockList()
-  for (const text of ranges.flatMap((range) => NAMED_RANGES.get(range) ?? range)) {
-    const range = parseRange(text)
-    if (range) list.addSubnet(range.address, range.prefix, familyOf(range.address))
-  }
+  for (const { address, prefix } of trustedRanges(ranges)) list.addSubnet(address, prefix, familyOf(address))
   compiled.set(ranges, list)
   return list
 }
@@ -125,4 +131,4 @@ const trustProxyRule = {
       value.every((range) => typeof range === 'string' && (NAMED_RANGES.has(range) || parseRange(range) !== null))),
 }
 
-module.exports = { clientAddress, clientProtocol, forwardedValue, trustProxyRule }
+module.exports = { clientAddress, clientProtocol, forwardedValue, trustedRanges, trustProxyRule }

@@ -3,6 +3,7 @@
 
 const native = require('../../native')
 const { joinCluster } = require('./cluster')
+const { cacheSettings, cacheStats, checkPurge } = require('../content/cache')
 const { compressionSettings } = require('../content/compression')
 const { bind, describe, lookUp, needsLookup } = require('./endpoint')
 const { codedError, messageOf } = require('../errors')
@@ -119,6 +120,7 @@ class Server {
       ...settings,
       inlineIo: settings.inlineIo && HAS_LIBUV,
       compression,
+      cache: cacheSettings(settings.cache),
       requireHost,
       nodeCompat,
       connectionEvents: onConnection !== undefined,
@@ -314,12 +316,19 @@ class Server {
     return (this.#current ?? [...this.#runs].at(-1))?.queue
   }
 
+  /** @param {unknown} [what] */
+  purge(what) {
+    const { path, tag } = checkPurge(what)
+    for (const { queue } of this.#runs) native.purge(queue.attachment, path, tag)
+  }
+
   /** The engine's counts, over all threads. */
   stats() {
     const latest = [...this.#runs].at(-1)
     const { byClass, jsTurns, ioTurns, ...counts } = (latest && native.stats(latest.queue.attachment)) ?? NO_STATS
     const responses = Object.fromEntries(byClass.map((count, index) => [`${index + 1}xx`, count]))
-    const stats = { ...counts, responses, turns: { javascript: jsTurns, io: ioTurns } }
+    const cache = this.settings.cache ? { cache: cacheStats(latest?.queue) } : null
+    const stats = { ...counts, responses, ...cache, turns: { javascript: jsTurns, io: ioTurns } }
     // It differs from run to run, and programs compare the rest as a whole.
     return Object.defineProperty(stats, 'turns', { enumerable: false })
   }

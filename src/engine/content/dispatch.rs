@@ -1,12 +1,14 @@
 //! A request's way in: checked, matched to a route, and then answered in the engine or queued for
 //! JavaScript.
 
+use super::cache::{Cache, Transaction};
 use super::compression::{self, Terms};
 use super::routing::{Lookup, Routes};
 use super::{PendingReply, direct};
 use crate::engine::channel::protocol::NO_ROUTE;
 use crate::engine::channel::record::{self, RequestBody};
 use crate::engine::exchange::{Exchange, ReplyGuard, UploadBody, plain_response};
+use crate::engine::runtime::Instant;
 use bytes::Bytes;
 use http::header::{EXPECT, HOST};
 use http::{HeaderMap, Method, Request, StatusCode, Version, request::Parts};
@@ -24,6 +26,7 @@ pub struct Dispatcher {
     /// Without routes, every request goes to JavaScript unmatched.
     routes: Option<Arc<RwLock<Routes>>>,
     pub(super) compression: Option<Arc<compression::Settings>>,
+    cache: Option<Arc<Cache>>,
     /// Refuse an HTTP/1.1 request that names no host.
     requires_host: bool,
     params: RefCell<Vec<(u32, u32)>>,
@@ -37,9 +40,10 @@ impl Dispatcher {
     pub fn new(
         routes: Option<Arc<RwLock<Routes>>>,
         compression: Option<Arc<compression::Settings>>,
+        cache: Option<Arc<Cache>>,
         requires_host: bool,
     ) -> Self {
-        Self { routes, compression, requires_host, params: RefCell::default() }
+        Self { routes, compression, cache, requires_host, params: RefCell::default() }
     }
 
     /// Starts on a request. Without a guard, the loop has no room for it and the reply fails.
@@ -49,7 +53,7 @@ impl Dispatcher {
         let mut pending = PendingReply::new(self.clone(), guard, parts.method == Method::HEAD, terms);
         match &pending.guard {
             Some(guard) if body.is_end_stream() => {
-                pending.spare = self.dispatch(&guard.exchange, parts, RequestBody::None)
+                pending.spare = self.dispatch(&guard.exchange, parts, RequestBody::None, &mut pending.transaction)
             }
             // It waits for the first poll, by which the protocol has decoded what came with the head.
             Some(_) => pending.undispatched = Some(Box::new((parts, body))),
@@ -63,6 +67,7 @@ impl Dispatcher {
         exchange: &Rc<Exchange>,
         parts: Parts,
         mut body: B,
+        transaction: &mut Option<Transaction>,
         cx: &mut Context,
     ) -> HeaderMap {
         let expects_continue = parts.version == Version::HTTP_11 && asks_to_continue(&parts);
@@ -73,21 +78,29 @@ impl Dispatcher {
         {
             let data = frame.as_ref().and_then(|frame| frame.as_ref().ok()?.data_ref());
             if let Some(data) = data.filter(|data: &&Bytes| data.len() as u64 == length) {
-                return self.dispatch(exchange, parts, RequestBody::Inline(data));
+                return self.dispatch(exchange, parts, RequestBody::Inline(data), transaction);
             }
             first = Some(frame);
         }
         exchange.start_upload(body, first, expects_continue);
-        self.dispatch(exchange, parts, RequestBody::Follows { expects_continue })
+        self.dispatch(exchange, parts, RequestBody::Follows { expects_continue }, transaction)
     }
 
     /// Gives back the request's header map, emptied, which saves allocating one for the reply.
-    fn dispatch(self: &Rc<Self>, exchange: &Rc<Exchange>, mut parts: Parts, body: RequestBody) -> HeaderMap {
-        if has_proper_host(&parts, self.requires_host) {
+    fn dispatch(
+        self: &Rc<Self>,
+        exchange: &Rc<Exchange>,
+        mut parts: Parts,
+        body: RequestBody,
+        transaction: &mut Option<Transaction>,
+    ) -> HeaderMap {
+        if !has_proper_host(&parts, self.requires_host) {
+            exchange.respond(plain_response(StatusCode::BAD_REQUEST));
+        } else if let Some(cache) = &self.cache {
+            *transaction = Transaction::begin(cache, self, exchange, &mut parts, body);
+        } else {
             let may_be_direct = matches!(body, RequestBody::None);
             self.route(exchange, &parts, body, may_be_direct);
-        } else {
-            exchange.respond(plain_response(StatusCode::BAD_REQUEST));
         }
         parts.headers.clear();
         parts.headers
@@ -100,6 +113,18 @@ impl Dispatcher {
         parts: &Parts,
         body: RequestBody,
         may_be_direct: bool,
+    ) {
+        self.route_by(exchange, parts, body, may_be_direct, |deadline| deadline);
+    }
+
+    /// The same, for a request that has already waited: `advance` brings its deadline forward.
+    pub(super) fn route_by(
+        self: &Rc<Self>,
+        exchange: &Rc<Exchange>,
+        parts: &Parts,
+        body: RequestBody,
+        may_be_direct: bool,
+        advance: impl FnOnce(Instant) -> Instant,
     ) {
         let params = &mut *self.params.borrow_mut();
         params.clear();
@@ -129,7 +154,7 @@ impl Dispatcher {
             connection_facts: &origin.facts.borrow(),
             sent_head: exchange.protocol.sent_head().as_deref(),
             body,
-            deadline,
+            deadline: deadline.map(advance),
         });
     }
 }

@@ -1,6 +1,7 @@
-//! What the engine knows of requests and replies as content: routes, files, compression, forms and
-//! cookies. A protocol gives each request to its loop's [`Dispatcher`], and awaits a [`PendingReply`].
+//! What the engine knows of requests and replies as content: routes, files, the cache, compression,
+//! forms and cookies. A protocol gives each request to its loop's [`Dispatcher`], and awaits a [`PendingReply`].
 
+pub mod cache;
 pub mod compression;
 pub mod cookies;
 mod direct;

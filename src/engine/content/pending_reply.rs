@@ -1,7 +1,8 @@
 //! The future through which a protocol awaits a reply. It adds what the engine does to one: a file
-//! as its body, compression, and framing that agrees with the body.
+//! as its body, the cache, compression, and framing that agrees with the body.
 
 use super::Dispatcher;
+use super::cache::Transaction;
 use super::compression::{SITE_SETTINGS, Terms};
 use super::files::Excerpt;
 use crate::engine::channel::Reply;
@@ -23,6 +24,8 @@ pub struct PendingReply<B> {
     pub(super) undispatched: Option<Box<(Parts, B)>>,
     /// An empty map for the reply's headers.
     pub(super) spare: HeaderMap,
+    /// Set while the cache has a part in it.
+    pub(super) transaction: Option<Transaction>,
     /// A reply that the engine is still working on.
     later: Option<Pin<Box<dyn Future<Output = Response<Content>>>>>,
     /// Set while the reply may still be compressed.
@@ -32,7 +35,7 @@ pub struct PendingReply<B> {
 
 /// What comes with a reply whose body is a file.
 #[derive(Clone)]
-struct FileTerms(Terms);
+pub(super) struct FileTerms(pub Terms);
 
 /// `reply` is a whole one without a body. `terms` replace the server's.
 pub fn reply_with_file(exchange: &Exchange, reply: Reply, file: Excerpt, terms: Option<Terms>) {
@@ -52,14 +55,26 @@ impl<B: UploadBody> PendingReply<B> {
         is_head: bool,
         terms: Option<Terms>,
     ) -> Self {
-        Self { dispatcher, guard, undispatched: None, spare: HeaderMap::new(), later: None, terms, is_head }
+        Self {
+            dispatcher,
+            guard,
+            undispatched: None,
+            spare: HeaderMap::new(),
+            transaction: None,
+            later: None,
+            terms,
+            is_head,
+        }
     }
 
     /// Ready once the reply has been given, with the exchange unless it has failed.
     pub fn poll_given(&mut self, cx: &mut Context) -> Poll<Result<&Rc<Exchange>, Aborted>> {
         let exchange = &self.guard.as_ref().ok_or(Aborted)?.exchange;
         if let Some(request) = self.undispatched.take() {
-            self.spare = self.dispatcher.dispatch_with_body(exchange, request.0, request.1, cx);
+            self.spare = self.dispatcher.dispatch_with_body(exchange, request.0, request.1, &mut self.transaction, cx);
+        }
+        if self.transaction.is_some() {
+            ready!(Transaction::poll_given(&mut self.transaction, &self.dispatcher, exchange, cx));
         }
         exchange.poll_given(cx).map(|()| Ok(exchange))
     }
@@ -70,7 +85,8 @@ impl<B: UploadBody> PendingReply<B> {
         &mut self,
         write: impl FnOnce(Reply) -> Result<(StatusCode, T), Reply>,
     ) -> Option<(T, Response<ReplyBody>)> {
-        let mut given = self.guard.as_ref().filter(|_| self.terms.is_none())?.exchange.given().borrow_mut();
+        let adds_nothing = self.terms.is_none() && self.transaction.is_none();
+        let mut given = self.guard.as_ref().filter(|_| adds_nothing)?.exchange.given().borrow_mut();
         let is_plain = |given: &mut Given| matches!(given, Given::Packed(reply, None) if !reply.options.has(ReplyOptions::STREAMS));
         let Given::Packed(reply, _) = given.take_if(is_plain)? else { return None };
         let (status, written) = write(reply).map_err(|reply| *given = Some(Given::Packed(reply, None))).ok()?;
@@ -92,7 +108,7 @@ impl<B: UploadBody> PendingReply<B> {
 
     fn build(&mut self, given: Given) -> Response<Content> {
         let (reply, body) = match given {
-            Given::Built(response) => return response,
+            Given::Built(response) => return self.adopt_terms(response),
             Given::Packed(reply, body) => (reply, body),
         };
         let Some(mut response) = parse_reply(reply, std::mem::take(&mut self.spare)) else {
@@ -100,8 +116,13 @@ impl<B: UploadBody> PendingReply<B> {
         };
         if let Some(attach) = body {
             attach(&mut response, self.is_head);
-            self.terms = response.extensions_mut().remove().map(|FileTerms(terms)| terms).or(self.terms);
+            return self.adopt_terms(response);
         }
+        response
+    }
+
+    fn adopt_terms(&mut self, response: Response<Content>) -> Response<Content> {
+        self.terms = response.extensions().get().map(|FileTerms(terms)| *terms).or(self.terms);
         response
     }
 }
@@ -117,6 +138,9 @@ impl<B: UploadBody> Future for PendingReply<B> {
                 Some(response) => response,
                 None => ready!(self.later.as_mut().ok_or(Aborted)?.as_mut().poll(cx)),
             };
+            if let Some(transaction) = self.transaction.take_if(|_| !matches!(response.body(), Content::Later(_))) {
+                transaction.conclude(&exchange, &mut response);
+            }
             match (std::mem::take(response.body_mut()), self.terms) {
                 (Content::Later(later), _) => self.later = Some(later),
                 (content, None) => break response.map(|_| content),

@@ -22,7 +22,7 @@ pub use budget::UploadBudget;
 pub use forms::Forms;
 pub use guard::ReplyGuard;
 pub use head::{parse_fields, parse_reply, plain_response, settle_framing};
-pub use protocol::{FileOutlet, Origin, Protocol, Sending, Takeover};
+pub use protocol::{BackgroundJob, FileOutlet, Origin, Protocol, Sending, Takeover};
 pub use registry::Exchanges;
 pub use upload::UploadBody;
 

@@ -37,6 +37,9 @@ pub trait FileOutlet {
     fn send(self: Rc<Self>, file: Arc<File>, range: Range<u64>) -> Sending;
 }
 
+/// Work on an exchange that no client waits for.
+pub type BackgroundJob = Box<dyn FnOnce(ReplyGuard) -> Pin<Box<dyn Future<Output = ()>>>>;
+
 /// One connection's side of its exchanges.
 pub trait Protocol {
     fn origin(&self) -> &Origin;
@@ -92,6 +95,9 @@ pub trait Protocol {
 
     /// Both halves are over.
     fn exchange_ended(&self);
+
+    /// Gives `job` an exchange on a new connection like this one, or drops it if there is no room for that.
+    fn run_without_client(&self, _job: BackgroundJob) {}
 
     /// False if the connection cannot change its protocol.
     fn take_over(&self, _takeover: Takeover) -> bool {

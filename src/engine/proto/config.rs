@@ -1,5 +1,6 @@
 //! The settings that a server's protocols follow. Defaults and validation belong to the caller.
 
+use crate::engine::content::cache::Cache;
 use crate::engine::content::compression;
 use crate::engine::content::routing::Routes;
 use crate::engine::net::tls::Tls;
@@ -20,6 +21,7 @@ pub struct Config {
     pub node_compat: bool,
     pub transports: Transports,
     pub compression: Option<Arc<compression::Settings>>,
+    pub cache: Option<Arc<Cache>>,
     /// Without routes, every request goes to JavaScript unmatched.
     pub routes: Option<Arc<RwLock<Routes>>>,
 }

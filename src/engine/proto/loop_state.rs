@@ -38,6 +38,7 @@ impl LoopState {
             dispatcher: Rc::new(Dispatcher::new(
                 config.routes.clone(),
                 config.compression.clone(),
+                config.cache.clone(),
                 config.require_host,
             )),
             connections: RefCell::new(Table::new(Kind::Connection, index)),

@@ -1,6 +1,7 @@
 //! The protocols. Each runs in the task of a [`Connection`], turns what it reads into exchanges, and
 //! writes their replies.
 
+mod background;
 mod config;
 mod connection;
 pub mod h1;

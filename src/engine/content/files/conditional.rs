@@ -68,7 +68,7 @@ pub fn list_has(list: &[u8], tag: Option<&[u8]>, weak_counts: bool) -> bool {
         })
 }
 
-fn seconds(date: &HeaderValue) -> Option<u64> {
+pub fn seconds(date: &HeaderValue) -> Option<u64> {
     Some(httpdate::parse_http_date(date.to_str().ok()?).ok()?.duration_since(UNIX_EPOCH).ok()?.as_secs())
 }
 

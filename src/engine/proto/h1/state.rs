@@ -4,8 +4,8 @@ use super::adapter::{AdapterState, Framing};
 use super::raw::RawOutput;
 use crate::engine::channel::protocol::Kind;
 use crate::engine::channel::record::SentHead;
-use crate::engine::exchange::{Exchange, Origin, Protocol, ReplyGuard, Takeover};
-use crate::engine::proto::Connection;
+use crate::engine::exchange::{BackgroundJob, Exchange, Origin, Protocol, ReplyGuard, Takeover};
+use crate::engine::proto::{Connection, background};
 use crate::engine::runtime::table::Handle;
 use http::HeaderMap;
 use std::any::Any;
@@ -155,6 +155,10 @@ impl Protocol for H1State {
 
     fn exchange_ended(&self) {
         self.connection.exchange_ended();
+    }
+
+    fn run_without_client(&self, job: BackgroundJob) {
+        background::spawn(&self.connection, job);
     }
 
     fn take_over(&self, takeover: Takeover) -> bool {

@@ -10,10 +10,10 @@ pub use reply::{bare_head, finish_head, trailers_of};
 pub use request::{Fault, declared_length, normalise};
 
 use crate::engine::content::PendingReply;
-use crate::engine::exchange::{Origin, Protocol, UploadBody, UploadBudget};
+use crate::engine::exchange::{BackgroundJob, Origin, Protocol, UploadBody, UploadBudget};
 use crate::engine::net::Limit;
-use crate::engine::proto::Connection;
 use crate::engine::proto::connection::Dismissal;
+use crate::engine::proto::{Connection, background};
 use crate::engine::runtime;
 use http::Request;
 use std::cell::Cell;
@@ -82,6 +82,10 @@ impl Protocol for Streams {
 
     fn upload_budget(&self) -> Option<&UploadBudget> {
         Some(&self.uploads)
+    }
+
+    fn run_without_client(&self, job: BackgroundJob) {
+        background::spawn(&self.connection, job);
     }
 
     /// A stream ends outside the task that times the connection.
