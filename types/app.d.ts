@@ -1,4 +1,4 @@
-import type { EngineOptions, PurgeTarget } from './engine.js'
+import type { EngineOptions, MetricsCollector, MonitorAddress, PurgeTarget } from './engine.js'
 import type { OpenApiBase, OpenApiDocument } from './openapi.js'
 import type { Locals } from './request.js'
 import type { Routes } from './router.js'
@@ -136,6 +136,10 @@ export class App<L extends object = Locals> extends Routes<L, '', unknown> {
   stats(): Stats
   /** Removes replies from the cache, on every thread. Without a target, it removes all. */
   purge(target?: PurgeTarget): void
+  /** Null without a `monitor`, before `listen`, and once the server has drained. */
+  monitorAddress(): MonitorAddress | null
+  /** Adds this thread's own metrics to the monitor's `/metrics`. */
+  collectMetrics(collector: MetricsCollector): this
   /**
    * Starts serving. Rejects with `EADDRINUSE` if the port is busy. The callback runs once, on the main
    * thread, when all threads are ready.

@@ -57,6 +57,8 @@ export interface EngineOptions {
   http2?: boolean | 'cleartext'
   /** Experimental. Serves HTTP/3 on the same port over UDP, and announces it with `Alt-Svc`. Needs `tls`. Default: false. */
   http3?: boolean
+  /** A listener of its own for `/metrics`, `/ready` and `/live`, which answers while JavaScript is busy. Default: none. */
+  monitor?: MonitorOptions | false
 }
 
 export interface CacheOptions {
@@ -68,6 +70,24 @@ export interface CacheOptions {
 
 /** A path on every host, with any query unless it has one; or one of the tags in a reply's `Cache-Tag`. */
 export type PurgeTarget = { path: string; tag?: never } | { tag: string; path?: never }
+
+/** The servers of a process that name the same address share one monitor. */
+export interface MonitorOptions {
+  port: number
+  /** Default: `'127.0.0.1'`. */
+  host?: string
+  /** A main thread that is stuck this long fails `/live`, and a worker is replaced. 0 lifts the limit. Default: 30 s. */
+  stallTimeout?: number
+}
+
+export interface MonitorAddress {
+  port: number
+  host: string
+  url: string
+}
+
+/** Gives Prometheus text, as prom-client's `register.metrics()` does. */
+export type MetricsCollector = () => string | PromiseLike<string>
 
 export type Encoding = 'br' | 'zstd' | 'gzip' | 'deflate'
 

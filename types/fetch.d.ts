@@ -1,7 +1,7 @@
 /// <reference types="node" />
 
 import type { Stats } from './app.js'
-import type { EngineOptions, PurgeTarget } from './engine.js'
+import type { EngineOptions, MetricsCollector, MonitorAddress, PurgeTarget } from './engine.js'
 import type { TlsOptions, TlsSession } from './tls.js'
 import type { Publisher, WebSocketBehavior } from './websocket.js'
 
@@ -110,6 +110,10 @@ export class Server {
   stats(): Stats
   /** Removes replies from the cache, on every thread. Without a target, it removes all. */
   purge(target?: PurgeTarget): void
+  /** Null without a `monitor`, before `listen`, and once the server has drained. */
+  monitorAddress(): MonitorAddress | null
+  /** Adds this thread's own metrics to the monitor's `/metrics`. */
+  collectMetrics(collector: MetricsCollector): this
   /** Null while it is not listening. */
   readonly port: number | null
   /** Null while it is not listening. */

@@ -1,6 +1,6 @@
 import * as http from 'node:http'
 import type { Stats } from './app.js'
-import type { EngineOptions, PurgeTarget } from './engine'
+import type { EngineOptions, MetricsCollector, MonitorAddress, PurgeTarget } from './engine'
 
 export {
   Agent,
@@ -49,6 +49,10 @@ export class Server<
   stats(): Stats
   /** Removes replies from the cache, on every thread. Without a target, it removes all. */
   purge(target?: PurgeTarget): void
+  /** Null without a `monitor`, before `listen`, and once the server has drained. */
+  monitorAddress(): MonitorAddress | null
+  /** Adds this thread's own metrics to the monitor's `/metrics`. */
+  collectMetrics(collector: MetricsCollector): this
 }
 
 /** As Node's `http.createServer`. */

@@ -2,7 +2,7 @@ import type * as http from 'node:http'
 import * as https from 'node:https'
 import type { SecureContextOptions } from 'node:tls'
 import type { Stats } from './app.js'
-import type { EngineOptions, PurgeTarget } from './engine'
+import type { EngineOptions, MetricsCollector, MonitorAddress, PurgeTarget } from './engine'
 import type { TlsOptions } from './tls'
 
 export type { AgentOptions, RequestOptions } from 'node:https'
@@ -30,6 +30,10 @@ export class Server<
   stats(): Stats
   /** Removes replies from the cache, on every thread. Without a target, it removes all. */
   purge(target?: PurgeTarget): void
+  /** Null without a `monitor`, before `listen`, and once the server has drained. */
+  monitorAddress(): MonitorAddress | null
+  /** Adds this thread's own metrics to the monitor's `/metrics`. */
+  collectMetrics(collector: MetricsCollector): this
   /** Changes the options of new handshakes. Without any, `keyFile` and the like are read again. */
   setSecureContext(options?: SecureContextOptions | TlsOptions): void
 }

@@ -39,10 +39,18 @@ test('flags are written as in NODE_OPTIONS', () => {
     reusePort: false,
   })
   assert.deepEqual(parseFlags(' '), {})
+  for (const [written, host] of [
+    ['', undefined],
+    ['0.0.0.0:', '0.0.0.0'],
+    ['[::1]:', '::1'],
+  ]) {
+    assert.deepEqual(parseFlags(`--monitor=${written}9464`), { monitor: { host, port: 9464 } })
+  }
 })
 
 test('a wrong flag is refused by name', () => {
   const wrong = ['--thread=4', '--threads', '--threads=0', '--threads=4.5', '--no-threads', '--tls', 'threads=4']
+  wrong.push('--monitor', '--monitor=:80', '--monitor=70000', '--monitor=localhost')
   for (const flag of [...wrong, '--express=yes', '--trust-proxy=nobody', '--compression=gzip', '--no-off=true']) {
     const message = new RegExp(`^UNODE_OPTIONS: "?${flag.split('=')[0]}`)
     assert.throws(() => parseFlags(`${flag} --compression`), { code: 'UNODE_INVALID_OPTION', message })

@@ -59,7 +59,7 @@ test("one file spells the private members of Node's objects", () => {
 })
 
 test('each folder of the engine names only itself and those below it', () => {
-  const layers = ['runtime', 'net', 'channel', 'exchange', 'content', 'proto', 'server']
+  const layers = ['metrics', 'runtime', 'net', 'channel', 'exchange', 'content', 'proto', 'server']
   const files = readAll('src/engine', '.rs').filter(({ file }) => file !== 'src/engine/mod.rs')
   const uses = files.flatMap(({ file, text }) => {
     const [, , from, ...inner] = file.replace(/(\/mod)?\.rs$/, '').split('/')

@@ -97,6 +97,16 @@ class App extends Routable {
     return this.#server.purge(what)
   }
 
+  monitorAddress() {
+    return this.#server.monitorAddress()
+  }
+
+  /** @param {import('../core/monitor').Collector} collector */
+  collectMetrics(collector) {
+    this.#server.collectMetrics(collector)
+    return this
+  }
+
   /**
    * @param {unknown} target
    * @param {(address: import('../core/server/endpoint').Address) => void} [callback]

@@ -38,6 +38,7 @@ const MAX_INT32 = 2 ** 31 - 1
  * @property {import('../../types/tls').TlsOptions} [tls]
  * @property {boolean | 'cleartext'} [http2]
  * @property {boolean} [http3]
+ * @property {import('../../types/engine').MonitorOptions | false} [monitor]
  */
 
 /**
@@ -108,6 +109,14 @@ const logger = {
 const duration = integer(0, MAX_INT32)
 const closeTimeout = either(duration, oneOf(Infinity))
 
+const monitorNames = nested({ port: integer(0, 65535), host: text, stallTimeout: duration }, 'monitor.')
+
+/** @type {Rule} */
+const monitor = {
+  expects: `${monitorNames.expects} with a port`,
+  accepts: (value) => monitorNames.accepts(value) && Object(value).port !== undefined,
+}
+
 /** @type {Record<string, Rule>} */
 const ENGINE_RULES = {
   threads: either(integer(1, 256), oneOf('auto')),
@@ -132,6 +141,7 @@ const ENGINE_RULES = {
   tls: { expects: 'an object with a key and a certificate', accepts: (value) => Object(value) === value },
   http2: oneOf(true, false, 'cleartext'),
   http3: boolean,
+  monitor: either(monitor, oneOf(false)),
 }
 
 const DEFAULTS = {

@@ -100,6 +100,16 @@ class Server {
     return this.#core.purge(what)
   }
 
+  monitorAddress() {
+    return this.#core.monitorAddress()
+  }
+
+  /** @param {import('../core/monitor').Collector} collector */
+  collectMetrics(collector) {
+    this.#core.collectMetrics(collector)
+    return this
+  }
+
   /** @param {import('../../types/tls').TlsOptions} [changes] */
   setSecureContext(changes) {
     this.#core.setSecureContext(changes)

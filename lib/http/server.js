@@ -84,6 +84,16 @@ const methodsOver = (base) => ({
     return this[kState]?.engine.purge(what)
   },
 
+  monitorAddress() {
+    return this[kState]?.engine.monitorAddress() ?? null
+  },
+
+  /** @param {import('../core/monitor').Collector} collector */
+  collectMetrics(collector) {
+    this[kState]?.engine.collectMetrics(collector)
+    return this
+  },
+
   get listening() {
     return Boolean(this[kHandle] || this[kState]?.engine.address)
   },

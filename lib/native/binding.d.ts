@@ -89,6 +89,16 @@ export function takeSocket(attachment: number, connection: number): number | nul
 /** Serves a connected socket, under a descriptor of the engine's own. False if it cannot. */
 export function adoptSocket(attachment: number, descriptor: number): boolean
 
+export function streamSubscribe(attachment: number, exchange: number, topic: Source): void
+
+export function streamUnsubscribe(attachment: number, exchange: number, topic: Source): void
+
+/** Must follow the end of a stream that has subscribed. */
+export function streamForget(attachment: number, exchange: number): void
+
+/** Keeps the next publication from overtaking what is done to a stream now. */
+export function endSeries(attachment: number): void
+
 /** Gives the size of the piece. */
 export function write(attachment: number, exchange: number, piece: Source): number
 
@@ -170,6 +180,64 @@ export function replyWithFile(
   compression: number,
 ): void
 
+/** A share in a monitor, for `bind` to take. */
+export class MonitorShare {
+  /** Gives it up, unless a server has taken it. */
+  release(): void
+}
+
+export interface MonitorAddress {
+  host: string
+  port: number
+}
+
+export interface StartedWatch {
+  watch: number
+  /** The thread's name in the metrics. */
+  label: number
+}
+
+export interface Ping {
+  wantsMetrics: boolean
+  /** Node's numbers for them. */
+  stuckWorkers: Array<number>
+}
+
+export interface MetricFamily {
+  name: string
+  head: string
+  samples: string
+}
+
+/** A host name is looked up before this returns. A `stallTimeout` of zero is none. */
+export function openMonitor(host: string, port: number, stallTimeout: number): MonitorShare
+
+export function monitorAddress(attachment: number): MonitorAddress | null
+
+/** Has the server's monitor watch this thread, which must `answerPing` when it is called. That keeps no event loop alive. */
+export function startWatch(
+  attachment: number,
+  threadId: number,
+  workerNumber: number,
+  onPing: () => void,
+): StartedWatch | null
+
+export function endWatch(watch: number): void
+
+export function answerPing(watch: number): Ping | null
+
+/** From now on, a scrape asks this thread for its metrics. */
+export function expectMetrics(watch: number): void
+
+export function giveMetrics(watch: number, families: Array<MetricFamily>): void
+
+export function countWorkerRestart(watch: number): void
+
+/** The number that stands for a pattern in `labelRoute`, on every thread. */
+export function routeLabel(pattern: string): number
+
+export function labelRoute(attachment: number, exchange: number, label: number): void
+
 export class MultipartParser {
   constructor(boundary: string)
   feed(piece: Source): void
@@ -180,6 +248,12 @@ export class MultipartParser {
    */
   next(): string | Buffer | boolean | null
 }
+
+/** Gives 0 if the request is within the limit, and otherwise the milliseconds until its key's window ends. */
+export function countRequest(attachment: number, limiter: string, key: Source, limit: number, window: number): number
+
+/** For the monitor. */
+export function noteRateLimited(attachment: number): void
 
 export function openTunnel(attachment: number, exchange: number): void
 
@@ -249,6 +323,8 @@ export interface ServerOptions {
   connectionEvents: boolean
   nodeCompat: boolean
   transports: TransportOptions
+  /** The peers that send a PROXY header, as ranges with a prefix length. */
+  proxies?: Array<string>
   compression?: CompressionOptions
   cache?: CacheOptions
 }
@@ -290,6 +366,7 @@ export function bind(
   endpoint: EndpointOptions | undefined | null,
   options: ServerOptions,
   routes?: RouteTable | undefined | null,
+  monitor?: MonitorShare | undefined | null,
 ): Bound
 
 export function setLimits(attachment: number, options: LimitOptions): void

@@ -21,6 +21,12 @@ function readPeers(text) {
   return typeof value === 'string' ? value.split(',') : value
 }
 
+/** @param {string} text */
+function readMonitor(text) {
+  const [, ipv6, host = ipv6, port] = /^(?:(?:\[(.+)\]|([^:]+)):)?(\d+)$/.exec(text) ?? []
+  return Number(port) <= 65535 ? { host, port: Number(port) } : readPlain(text)
+}
+
 /**
  * The flags whose text is more than a boolean, a number or a word. `expects` replaces the rule's in a message.
  * @type {Record<string, { read: (text: string) => unknown, expects?: string }>}
@@ -28,6 +34,7 @@ function readPeers(text) {
 const SYNTAX = {
   entry: { read: String },
   trustProxy: { read: readPeers },
+  monitor: { read: readMonitor, expects: '[HOST:]PORT' },
 }
 
 const RULES = Object.entries({ ...ENGINE_RULES, ...SWITCHES }).filter(([name]) => !ONLY_IN_CODE.includes(name))

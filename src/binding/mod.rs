@@ -16,6 +16,7 @@ mod inline;
 #[cfg(target_os = "linux")]
 mod libuv;
 mod loan;
+mod monitor;
 mod multipart;
 mod plain;
 mod raw;

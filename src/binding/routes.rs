@@ -30,9 +30,9 @@ impl RouteTable {
     #[napi(catch_unwind)]
     pub fn add(&self, method: Option<String>, pattern: String, id: u32, handler_timeout: Option<u32>) -> Result<bool> {
         let method = method.map(|name| name.parse()).transpose().map_err(|_| Error::from_reason("invalid method"))?;
-        let pattern = Pattern::parse(&pattern).map_err(Error::from_reason)?;
+        let parsed = Pattern::parse(&pattern).map_err(Error::from_reason)?;
         let mut routes = self.routes.write();
-        let is_added = routes.insert(method, pattern, id).is_ok();
+        let is_added = routes.insert(method, parsed, id).map(|()| routes.set_name(id, pattern)).is_ok();
         if let Some(millis) = handler_timeout.filter(|_| is_added) {
             routes.set_handler_timeout(id, Duration::from_millis(millis.into()));
         }

@@ -5,6 +5,7 @@ use super::attachment::{on_connection, with_attachment};
 use super::cache::CacheOptions;
 use super::compression::CompressionOptions;
 use super::descriptors::into_descriptor;
+use super::monitor::MonitorShare;
 use super::routes::RouteTable;
 use super::transports::TransportOptions;
 use crate::engine::exchange::stats::{Counter, Counters};
@@ -98,6 +99,7 @@ pub fn bind(
     endpoint: Option<EndpointOptions>,
     options: ServerOptions,
     routes: Option<&RouteTable>,
+    monitor: Option<&MonitorShare>,
 ) -> Result<Bound, String> {
     let has_http3 = options.transports.http3;
     let wants_twin = endpoint.as_ref().is_some_and(|endpoint| endpoint.wants_twin);
@@ -109,6 +111,7 @@ pub fn bind(
         transports.announce_http3(address.port());
     }
     let compression = options.compression.map(|options| options.into_settings().map(Arc::new)).transpose();
+    let membership = monitor.and_then(|share| share.0.take());
     let config = Config {
         max_header_size: options.max_header_size as usize,
         max_headers_count: options.max_headers_count as usize,
@@ -116,12 +119,14 @@ pub fn bind(
         connection_events: options.connection_events,
         node_compat: options.node_compat,
         transports,
+        metrics: membership.as_ref().map(|membership| membership.monitor.metrics.clone()),
         compression: compression.map_err(|_| system_error(ErrorKind::InvalidInput.into()))?,
         cache: options.cache.map(CacheOptions::build),
         routes: routes.map(|table| table.routes.clone()),
     };
     let threading = super::threading::plan(options.threads as usize, options.io_threads as usize, options.inline_io);
     let server = Server::new(config, threading, listener).map_err(system_error)?;
+    membership.into_iter().for_each(|membership| server.report_to(membership));
     let id = NEXT_ID.fetch_add(1, Relaxed);
     SERVERS.lock().insert(id, server);
     let (host, port) = address.map(|address| (address.ip().to_string(), address.port())).unzip();

@@ -3,6 +3,7 @@
 // are built on first use, and again after middleware changes.
 
 const { NO_ROUTE } = require('../../core/exchange/records')
+const { labelRoute } = require('../../core/monitor')
 const { refusal } = require('../http-error')
 const { RequestContext } = require('../request-context')
 const { decodeSegment } = require('../request/url')
@@ -58,7 +59,7 @@ class Dispatcher {
 
   /** @param {import('../../core/exchange/exchange').Exchange} exchange */
   dispatch = (exchange) => {
-    this.#scope.sockets.claim(exchange)
+    if (this.#scope.sockets.claim(exchange)) labelRoute(exchange, this.#scope.routes[exchange.route].pattern || '/')
     const id = exchange.route
     if (id === NO_ROUTE) {
       const course = this.unmatched.courseOf(exchange)

@@ -43,23 +43,42 @@ async function lookUp(endpoint) {
  * @param {Endpoint} endpoint with an IP address for a host
  * @param {import('../options').Settings & Omit<import('../../native/binding').ServerOptions, 'transports'>} options
  * @param {import('../../native/binding').RouteTable} [routes]
+ * @param {import('../../native/binding').MonitorShare} [monitor] given up if this fails
  */
-function bind({ host, port, path, backlog, ipv6Only = false, reusePort = false, isForeign, onTwin }, options, routes) {
-  const transports = loadTransports(options)
+function bind(
+  { host, port, path, backlog, ipv6Only = false, reusePort = false, isForeign, onTwin },
+  options,
+  routes,
+  monitor,
+) {
   try {
+    const transports = loadTransports(options)
     const endpoint = { host: host || undefined, port, path, backlog: backlog || DEFAULT_BACKLOG, ipv6Only, reusePort }
-    if (isForeign) return { ...native.bind(null, { ...options, transports }, routes), host, port }
-    const bound = native.bind({ ...endpoint, wantsTwin: onTwin !== undefined }, { ...options, transports }, routes)
-    if (bound.twin !== undefined) onTwin?.(bound.twin)
-    return bound
-  } catch (failure) {
-    const { code, message } = /** @type {Error & { code: keyof typeof constants.errno }} */ (failure)
-    if (code.startsWith('UNODE_')) throw failure
-    const cause = message.replace(/ \(os error \d+\)$/, '').toLowerCase()
-    const address = path ?? (host || '::')
-    const error = new Error(`listen ${code}: ${cause} ${path ?? `${address}:${port ?? 0}`}`)
-    throw Object.assign(error, { code, errno: -constants.errno[code], syscall: 'listen', address, port: port ?? -1 })
+    try {
+      if (isForeign) return { ...native.bind(null, { ...options, transports }, routes, monitor), host, port }
+      const wantsTwin = onTwin !== undefined
+      const bound = native.bind({ ...endpoint, wantsTwin }, { ...options, transports }, routes, monitor)
+      if (bound.twin !== undefined) onTwin?.(bound.twin)
+      return bound
+    } catch (failure) {
+      throw listenError(failure, endpoint)
+    }
+  } finally {
+    monitor?.release()
   }
+}
+
+/**
+ * @param {unknown} failure the engine's
+ * @param {Endpoint} endpoint
+ */
+function listenError(failure, { host, port, path }) {
+  const { code, message } = /** @type {Error & { code: keyof typeof constants.errno }} */ (failure)
+  if (code.startsWith('UNODE_')) return /** @type {Error} */ (failure)
+  const cause = message.replace(/ \(os error \d+\)$/, '').toLowerCase()
+  const address = path ?? (host || '::')
+  const error = new Error(`listen ${code}: ${cause} ${path ?? `${address}:${port ?? 0}`}`)
+  return Object.assign(error, { code, errno: -constants.errno[code], syscall: 'listen', address, port: port ?? -1 })
 }
 
 /**
@@ -75,4 +94,4 @@ function describe({ host = '', port = 0 }, path, scheme) {
   return { port, host, url: `${scheme}://${name}:${port}` }
 }
 
-module.exports = { needsLookup, lookUp, bind, describe }
+module.exports = { needsLookup, lookUp, bind, listenError, describe }

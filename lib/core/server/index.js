@@ -6,7 +6,8 @@ const { joinCluster } = require('./cluster')
 const { cacheSettings, cacheStats, checkPurge } = require('../content/cache')
 const { compressionSettings } = require('../content/compression')
 const { bind, describe, lookUp, needsLookup } = require('./endpoint')
-const { codedError, messageOf } = require('../errors')
+const { codedError, invalidArgument, messageOf } = require('../errors')
+const { openMonitor } = require('../monitor')
 const { HAS_LIBUV } = require('../runtime')
 const { Run } = require('./run')
 const { LONGEST_TIMER, clearTimeout, setTimeout } = require('../timers')
@@ -69,6 +70,8 @@ class Server {
   #closings = new Set()
   /** @type {import('../threads/worker-server').WorkerServer | null} */
   #workerServer = null
+  /** @type {Set<import('../monitor').Collector>} */
+  #collectors = new Set()
   #keepsAlive = true
   #front
   #identity
@@ -125,7 +128,8 @@ class Server {
       nodeCompat,
       connectionEvents: onConnection !== undefined,
     }
-    const bound = bind({ ...endpoint, reusePort: endpoint.reusePort || settings.reusePort }, options, routes)
+    const monitor = settings.monitor ? openMonitor(settings.monitor) : undefined
+    const bound = bind({ ...endpoint, reusePort: endpoint.reusePort || settings.reusePort }, options, routes, monitor)
     const run = this.#join(bound.id)
     native.setLimits(run.queue.attachment, settings)
     this.address = describe(bound, endpoint.path, settings.tls ? 'https' : 'http')
@@ -202,7 +206,7 @@ class Server {
 
   /** @param {number} id */
   #join(id) {
-    const run = new Run(id, this.isPrimary, this.#front, this.#report, this.#onServerName)
+    const run = new Run(id, this.isPrimary, this.#front, this.#report, this.#onServerName, this.#collectors)
     this.#current = run
     this.#runs.add(run)
     run.drained.then(() => this.#runs.delete(run))
@@ -320,6 +324,19 @@ class Server {
   purge(what) {
     const { path, tag } = checkPurge(what)
     for (const { queue } of this.#runs) native.purge(queue.attachment, path, tag)
+  }
+
+  /** Null without a monitor, and once the server has drained. */
+  monitorAddress() {
+    const address = [...this.#runs].at(-1)?.monitor?.address
+    return address ? { ...address } : null
+  }
+
+  /** @param {import('../monitor').Collector} collector */
+  collectMetrics(collector) {
+    if (typeof collector !== 'function') throw invalidArgument('collectMetrics() needs a function that gives text')
+    this.#collectors.add(collector)
+    for (const run of this.#runs) run.monitor?.noteCollectors()
   }
 
   /** The engine's counts, over all threads. */

@@ -5,6 +5,7 @@ const native = require('../../native')
 const { codedError } = require('../errors')
 const { traced } = require('../exchange/diagnostics')
 const { EventQueue } = require('../exchange/event-queue')
+const { joinMonitor } = require('../monitor')
 const { LONGEST_TIMER, clearInterval, setInterval } = require('../timers')
 
 /** @type {Set<EventQueue>} */
@@ -20,10 +21,11 @@ class Run {
    * @param {number} id the engine's number for the server
    * @param {boolean} isOwner
    * @param {import('./index').Front} front
-   * @param {(error: Error) => void} report
+   * @param {(error: unknown) => void} report
    * @param {(attachment: number, lookup: number, facts: string) => void} onServerName
+   * @param {Set<import('../monitor').Collector>} collectors
    */
-  constructor(id, isOwner, { onRequest, onConnection, onRefusal, onReleased, routeOf }, report, onServerName) {
+  constructor(id, isOwner, { onRequest, onConnection, onRefusal, onReleased, routeOf }, report, onServerName, collectors) {
     const serve = traced(onRequest, routeOf)
     let onDrained = () => {}
     /** @type {Promise<void>} */
@@ -43,6 +45,7 @@ class Run {
       onFault: (message) => report(codedError('UNODE_ENGINE_FAULT', message)),
       onDrained,
     })
+    this.monitor = joinMonitor(this.queue.attachment, { collectors, report })
     /** Keeps the thread alive, which the doorbell does not. */
     this.anchor = setInterval(() => {}, LONGEST_TIMER)
     this.drained = emptied.then(() => this.#leave())
@@ -52,6 +55,7 @@ class Run {
 
   #leave() {
     clearInterval(this.anchor)
+    this.monitor?.leave()
     this.queue.leave()
     liveQueues.delete(this.queue)
     if (liveQueues.size === 0) process.off('exit', settleAll)

@@ -5,6 +5,7 @@
 const { clearTimeout, setTimeout } = require('node:timers')
 const { MessageChannel, Worker, receiveMessageOnPort } = require('node:worker_threads')
 const { codedError, messageOf } = require('../errors')
+const { countWorkerRestart } = require('../monitor')
 const { mainScript } = require('./identity')
 
 /** A worker that has lived this long is not one that keeps dying. */
@@ -134,7 +135,7 @@ class Supervisor {
       for (let last = receiveMessageOnPort(port); last; last = receiveMessageOnPort(port)) this.#receive(last.message)
       port.close()
       this.#thread = null
-      if (thread.failure) this.#handleExit('was stopped', thread.failure, false)
+      if (thread.failure) this.#handleExit(`was stopped: ${thread.failure.message}`, thread.failure, false)
       else if (thrown.length > 0) this.#handleExit(`failed: ${messageOf(thrown[0])}`, thrown[0], false)
       else this.#handleExit(`exited with code ${code}`, undefined, code === 0)
     })
@@ -185,7 +186,19 @@ class Supervisor {
   #refuse(membership, failure) {
     clearTimeout(membership.deadline)
     if (membership.onStart) return membership.onStart(failure)
-    if (!this.#thread) return
+    this.stop(failure)
+  }
+
+  get threadId() {
+    return this.#thread?.worker.threadId
+  }
+
+  /**
+   * Ends the worker, which is then logged and replaced like one that has died.
+   * @param {Error} failure
+   */
+  stop(failure) {
+    if (!this.#thread || this.#thread.failure) return
     this.#thread.failure = failure
     this.#thread.worker.terminate()
   }
@@ -205,6 +218,7 @@ class Supervisor {
     }
     const serving = memberships.find((membership) => !membership.onStart && !membership.onClosed)
     if (serving) {
+      countWorkerRestart()
       const delay = this.#nextDelay()
       this.#restart = setTimeout(() => this.#spawn(), delay).unref()
       const plan = delay === 0 ? 'It is being restarted' : `It keeps dying, and will be restarted in ${delay} ms`

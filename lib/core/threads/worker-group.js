@@ -41,6 +41,14 @@ function supervisorFor(entry, number) {
 }
 
 /**
+ * @param {number} threadId Node's number for it
+ * @param {Error} reason
+ */
+function replaceWorker(threadId, reason) {
+  for (const supervisor of supervisors) if (supervisor.threadId === threadId) supervisor.stop(reason)
+}
+
+/**
  * Each worker repeats what the main thread did before `listen`, and perhaps all on one core.
  * @param {number} threads
  */
@@ -118,4 +126,4 @@ class WorkerGroup {
   }
 }
 
-module.exports = { WorkerGroup, checkEntry }
+module.exports = { WorkerGroup, checkEntry, replaceWorker }

@@ -2,6 +2,7 @@
 // `express.Router` with indexed dispatch: Express's own routers, with one more prototype.
 
 const diagnostics = require('node:diagnostics_channel')
+const { rememberMounts } = require('./patterns')
 const { prefixOf } = require('./prefix')
 const { guardLayer, guardParamCallbacks, rejections } = require('./rejections')
 const { StackIndex } = require('./stack-index')
@@ -105,6 +106,17 @@ function createRouting(installation) {
     return stockMethods.handle.call(this, req, res, exit)
   }
   methods.handle = handle
+
+  /**
+   * @this {Router}
+   * @param {...unknown} args
+   */
+  methods.use = function use(...args) {
+    const known = this.stack.length
+    const result = stockMethods.use.apply(this, args)
+    rememberMounts(this.stack.slice(known), args[0])
+    return result
+  }
 
   return { Router, adopt, adoptNew }
 }

@@ -4,7 +4,9 @@
 // own methods, which is where monitoring agents hook in.
 
 const { setImmediate } = require('node:timers')
+const { metering } = require('../../core/monitor')
 const { runParamCallbacks, withParentParams } = require('./params')
+const { noteMount, notePattern } = require('./patterns')
 const { guardLayer, rejections } = require('./rejections')
 const { noteError, noteRoute } = require('./tracing')
 const { watchOf } = require('./watched-stack')
@@ -89,6 +91,7 @@ class RouterWalk {
         if (!handles && method !== 'HEAD') continue
         req.route = route
         noteRoute(req)
+        if (metering.isOn) notePattern(req)
       }
 
       const match = found === true ? layer : found
@@ -155,7 +158,10 @@ class RouterWalk {
    */
   enter(layer, matched, path, error) {
     const { req, res, next } = this
-    if (matched !== '' && !layer.route && !this.mount(matched, path)) return this.advance(error)
+    if (matched !== '' && !layer.route) {
+      if (!this.mount(matched, path)) return this.advance(error)
+      if (metering.isOn) noteMount(req, this.outerBaseUrl, layer, matched)
+    }
     if (this.adapter.isExpress4) {
       if (rejections.areWanted) guardLayer(layer)
       if (error) layer.handle_error(error, req, res, next)

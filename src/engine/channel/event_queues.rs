@@ -2,6 +2,7 @@
 
 use super::events::{Doorbell, EventQueue};
 use super::protocol::Kind;
+use crate::engine::metrics::Metrics;
 use crate::engine::runtime::table::Handle;
 use bytes::Bytes;
 use parking_lot::{Mutex, RwLock};
@@ -25,10 +26,10 @@ pub struct EventQueues {
 
 impl EventQueues {
     /// The new queue's home is the first of the loops below `homes` that is no other's.
-    pub fn open(&self, doorbell: Doorbell, homes: usize) -> Arc<EventQueue> {
+    pub fn open(&self, doorbell: Doorbell, homes: usize, metrics: Option<Arc<Metrics>>) -> Arc<EventQueue> {
         let mut open = self.open.write();
         let home = (0..homes).find(|index| open.iter().all(|queue| queue.home != Some(*index)));
-        let queue = Arc::new(EventQueue::new(doorbell, self.pending.clone(), home));
+        let queue = Arc::new(EventQueue::new(doorbell, self.pending.clone(), home, metrics));
         open.push(queue.clone());
         queue
     }

@@ -6,7 +6,9 @@
 
 use super::protocol::{ATTACHED, Kind};
 use super::record;
+use crate::engine::metrics::Metrics;
 use crate::engine::runtime::table::Handle;
+use crate::engine::runtime::{self, Instant};
 use bytes::Bytes;
 use parking_lot::Mutex;
 use std::collections::VecDeque;
@@ -31,6 +33,7 @@ pub struct EventQueue {
     pending: Arc<AtomicUsize>,
     /// The loop that the reader may lead.
     pub home: Option<usize>,
+    metrics: Option<Arc<Metrics>>,
 }
 
 #[derive(Default)]
@@ -38,6 +41,8 @@ struct Inbox {
     records: Vec<u8>,
     attachments: VecDeque<Vec<Bytes>>,
     requests: usize,
+    /// When each request came, if there is a monitor.
+    arrivals: Vec<Instant>,
     /// Events that belong to no request or open connection, and so have no other bound.
     notices: usize,
     /// From a ring until the reader rests, it comes back by itself.
@@ -45,9 +50,14 @@ struct Inbox {
 }
 
 impl EventQueue {
-    pub(super) fn new(doorbell: Doorbell, pending: Arc<AtomicUsize>, home: Option<usize>) -> Self {
+    pub(super) fn new(
+        doorbell: Doorbell,
+        pending: Arc<AtomicUsize>,
+        home: Option<usize>,
+        metrics: Option<Arc<Metrics>>,
+    ) -> Self {
         let doorbell = Mutex::new(Some(doorbell));
-        Self { inbox: Mutex::default(), doorbell, open: AtomicBool::new(true), pending, home }
+        Self { inbox: Mutex::default(), doorbell, open: AtomicBool::new(true), pending, home, metrics }
     }
 
     pub fn is_open(&self) -> bool {
@@ -69,6 +79,9 @@ impl EventQueue {
         if self.is_open() {
             request.pack(&mut inbox.records);
             inbox.requests += 1;
+            if self.metrics.is_some() {
+                inbox.arrivals.push(runtime::now());
+            }
             self.pending.fetch_add(1, Relaxed);
         }
         self.is_open()
@@ -155,6 +168,10 @@ impl Reader {
         inbox.notices = 0;
         self.requests = std::mem::take(&mut inbox.requests);
         queue.pending.fetch_sub(self.requests, Relaxed);
+        if let Some(metrics) = queue.metrics.as_ref().filter(|_| self.requests > 0) {
+            let (now, mut waits) = (Instant::now(), metrics.queue_time.lock());
+            inbox.arrivals.drain(..).for_each(|arrived| waits.observe(now - arrived));
+        }
     }
 
     /// How many requests have been taken from the queue since the last call.
@@ -187,7 +204,7 @@ mod tests {
         let rings = Arc::new(AtomicUsize::new(0));
         let counter = rings.clone();
         let doorbell = Box::new(move || _ = counter.fetch_add(1, Relaxed));
-        (EventQueue::new(doorbell, Arc::default(), None), rings)
+        (EventQueue::new(doorbell, Arc::default(), None, None), rings)
     }
 
     fn push(queue: &EventQueue, payload: &[u8]) {

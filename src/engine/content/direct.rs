@@ -5,6 +5,7 @@ use crate::engine::channel::record::RequestBody;
 use crate::engine::content::files::{BlockingMode, Failure, FileRequest, FileResponse, Site, Target};
 use crate::engine::content::routing::{Direct, DirectReply};
 use crate::engine::exchange::{Content, Exchange, plain_response};
+use crate::engine::metrics::Cause;
 use crate::engine::runtime::{self, offload};
 use http::header::UPGRADE;
 use http::{Method, Response, StatusCode, request::Parts};
@@ -49,6 +50,7 @@ fn ask(site: &Site, parts: &Parts, mode: BlockingMode) -> Result<Option<FileResp
 
 async fn ask_disk(dispatcher: Rc<Dispatcher>, exchange: Rc<Exchange>, site: Arc<Site>, parts: Parts) {
     let Ok(_place) = SEARCHES.try_acquire() else {
+        exchange.count_refusal(Cause::DiskBusy);
         return exchange.respond(plain_response(StatusCode::SERVICE_UNAVAILABLE));
     };
     let is_head = parts.method == Method::HEAD;

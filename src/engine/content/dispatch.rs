@@ -8,6 +8,7 @@ use super::{PendingReply, direct};
 use crate::engine::channel::protocol::NO_ROUTE;
 use crate::engine::channel::record::{self, RequestBody};
 use crate::engine::exchange::{Exchange, ReplyGuard, UploadBody, plain_response};
+use crate::engine::metrics::{Cause, RouteLabel};
 use crate::engine::runtime::Instant;
 use bytes::Bytes;
 use http::header::{EXPECT, HOST};
@@ -49,6 +50,7 @@ impl Dispatcher {
     /// Starts on a request. Without a guard, the loop has no room for it and the reply fails.
     pub fn begin<B: UploadBody>(self: &Rc<Self>, request: Request<B>, guard: Option<ReplyGuard>) -> PendingReply<B> {
         let (parts, body) = request.into_parts();
+        guard.as_ref().inspect(|guard| guard.exchange.begin_sample(&parts.method));
         let terms = self.compression.as_ref().map(|settings| Terms::of(&parts.headers, &settings.codings));
         let mut pending = PendingReply::new(self.clone(), guard, parts.method == Method::HEAD, terms);
         match &pending.guard {
@@ -95,8 +97,11 @@ impl Dispatcher {
         transaction: &mut Option<Transaction>,
     ) -> HeaderMap {
         if !has_proper_host(&parts, self.requires_host) {
+            exchange.count_refusal(Cause::MalformedHead);
             exchange.respond(plain_response(StatusCode::BAD_REQUEST));
         } else if let Some(cache) = &self.cache {
+            // A hit is never routed.
+            exchange.label_route(|| self.label_of(&parts));
             *transaction = Transaction::begin(cache, self, exchange, &mut parts, body);
         } else {
             let may_be_direct = matches!(body, RequestBody::None);
@@ -104,6 +109,14 @@ impl Dispatcher {
         }
         parts.headers.clear();
         parts.headers
+    }
+
+    fn label_of(&self, parts: &Parts) -> RouteLabel {
+        let Some(routes) = self.routes.as_ref().map(|routes| routes.read()) else { return RouteLabel::default() };
+        match routes.find(&parts.method, parts.uri.path(), &mut Vec::new()) {
+            Lookup::Found(route) => routes.label(route),
+            Lookup::OtherMethods(_) | Lookup::Missing => RouteLabel::default(),
+        }
     }
 
     /// Gives a request to whoever answers its route.
@@ -135,6 +148,7 @@ impl Dispatcher {
             Some(Lookup::OtherMethods(allow)) => (NO_ROUTE, allow.as_str()),
             Some(Lookup::Missing) | None => (NO_ROUTE, ""),
         };
+        exchange.label_route(|| routes.as_ref().map(|routes| routes.label(route)).unwrap_or_default());
         if let Some(Some(route)) = routes.as_ref().and_then(|routes| routes.direct.get(route as usize))
             && may_be_direct
             && direct::answer(self, exchange, route, parts)

@@ -173,6 +173,7 @@ impl ReplyBody {
     /// From here on, the reply counts as begun with `status`.
     pub fn new(content: Content, declared_length: Option<u64>, guard: ReplyGuard, status: StatusCode) -> Self {
         guard.exchange.registry.counters.count_status(status);
+        guard.exchange.label_status(status);
         let content = if let Content::Kept(forms) = content { Content::Whole(forms.plain.clone()) } else { content };
         let owed = content.length().or(declared_length);
         Self { content, guard: Some(guard), progress: Progress::Open, owed }

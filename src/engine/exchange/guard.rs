@@ -50,6 +50,7 @@ impl Drop for ReplyGuard {
                 counters.aborted.increment();
             }
         }
+        exchange.end_sample();
         counters.in_flight.decrement();
         exchange.protocol.reply_ended(self.is_finished);
         exchange.release_if_over();

@@ -11,6 +11,7 @@ mod forms;
 mod gathering;
 mod guard;
 mod head;
+mod metering;
 mod protocol;
 mod registry;
 mod state;
@@ -28,6 +29,7 @@ pub use upload::UploadBody;
 
 use crate::engine::channel::protocol::{AbortCause, Kind, ReplyOptions};
 use crate::engine::channel::{EventSender, Reply, record};
+use crate::engine::metrics::Cause;
 use crate::engine::runtime::table::Handle;
 use crate::engine::runtime::{self, Instant};
 use bytes::Bytes;
@@ -58,6 +60,7 @@ pub struct Exchange {
     state: Cell<State>,
     /// When JavaScript must have begun its reply.
     deadline: Cell<Option<Instant>>,
+    sample: Cell<Option<metering::Sample>>,
     upload: upload::Upload,
     given: RefCell<Option<Given>>,
     stream: RefCell<body::StreamQueue>,
@@ -74,6 +77,7 @@ impl Exchange {
             events,
             state: Cell::new(State::Received),
             deadline: Cell::new(None),
+            sample: Cell::new(None),
             upload: upload::Upload::default(),
             given: RefCell::new(None),
             stream: RefCell::default(),
@@ -111,6 +115,7 @@ impl Exchange {
     pub fn dispatch(&self, request: &record::Request) {
         let is_full = self.registry.limits.max_pending_requests.is_reached_by(self.events.queue.pending());
         if is_full || !self.events.send_request(request) {
+            self.count_refusal(if is_full { Cause::MaxPendingRequests } else { Cause::ThreadGone });
             return self.respond(plain_response(StatusCode::SERVICE_UNAVAILABLE));
         }
         self.apply(Event::Dispatch);
@@ -181,6 +186,7 @@ impl Exchange {
     /// Takes the exchange away from JavaScript: answers `status` if nothing is sent yet, and
     /// breaks off a reply that is under way.
     pub fn refuse(&self, status: StatusCode, cause: AbortCause) {
+        self.count_abort(cause);
         let state = self.state.get();
         if state.is_attended() || self.upload.is_delivering() {
             self.emit(Kind::Aborted, cause as u32, Bytes::new());
@@ -200,6 +206,7 @@ impl Exchange {
         if self.state.get() != State::Dispatched {
             return;
         }
+        self.count_abort(AbortCause::HandlerTimeout);
         self.emit(Kind::Aborted, AbortCause::HandlerTimeout as u32, Bytes::new());
         let mut response = plain_response(StatusCode::SERVICE_UNAVAILABLE);
         if self.protocol.ends_with_abort() {

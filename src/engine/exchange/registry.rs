@@ -4,6 +4,7 @@ use super::deadlines::Deadlines;
 use super::stats::Counters;
 use super::{Exchange, Protocol, ReplyGuard};
 use crate::engine::channel::EventSender;
+use crate::engine::metrics::LoopMetrics;
 use crate::engine::net::Limits;
 use crate::engine::runtime::table::{Handle, Kind, Table};
 use std::cell::RefCell;
@@ -15,15 +16,17 @@ pub struct Exchanges {
     pub counters: Arc<Counters>,
     pub(super) limits: Arc<Limits>,
     pub(super) deadlines: Deadlines,
+    pub(super) metrics: Option<LoopMetrics>,
 }
 
 impl Exchanges {
-    pub fn new(loop_index: usize, counters: Arc<Counters>, limits: Arc<Limits>) -> Self {
+    pub fn new(loop_index: usize, counters: Arc<Counters>, limits: Arc<Limits>, metrics: Option<LoopMetrics>) -> Self {
         Self {
             table: RefCell::new(Table::new(Kind::Exchange, loop_index)),
             counters,
             limits,
             deadlines: Deadlines::default(),
+            metrics,
         }
     }
 

@@ -5,8 +5,10 @@
 use super::batcher::{Batcher, Call, MAX_BATCH};
 use super::limits::Limits;
 use super::socket::{BufferedSocket, READ_SIZE};
+use crate::engine::metrics::LoopMetrics;
 use crate::engine::runtime::{self, Instant, contain};
 use std::cell::{Cell, RefCell};
+use std::io;
 use std::io::ErrorKind;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
@@ -22,6 +24,7 @@ const MAX_KEPT: Duration = Duration::from_millis(2);
 pub struct IoBatch {
     batcher: Option<&'static dyn Batcher>,
     pub(super) limits: Arc<Limits>,
+    metrics: Option<LoopMetrics>,
     scratch: RefCell<Box<[u8]>>,
     to_read: RefCell<Vec<Rc<BufferedSocket>>>,
     to_send: RefCell<Vec<Weak<BufferedSocket>>>,
@@ -31,16 +34,27 @@ pub struct IoBatch {
 }
 
 impl IoBatch {
-    pub fn new(batcher: Option<&'static dyn Batcher>, limits: Arc<Limits>) -> Self {
+    pub fn new(batcher: Option<&'static dyn Batcher>, limits: Arc<Limits>, metrics: Option<LoopMetrics>) -> Self {
         let buffers = if batcher.is_some() { MAX_BATCH } else { 1 };
         Self {
             batcher,
             limits,
+            metrics,
             scratch: RefCell::new(vec![0; buffers * BUFFER_STRIDE].into()),
             to_read: RefCell::default(),
             to_send: RefCell::default(),
             kept: RefCell::default(),
             kept_since: Cell::new(None),
+        }
+    }
+
+    pub(super) fn count_received(&self, size: usize) {
+        self.metrics.as_ref().inspect(|metrics| metrics.count_received(size));
+    }
+
+    pub(super) fn count_sent(&self, outcome: &io::Result<usize>) {
+        if let (Some(metrics), Ok(size)) = (&self.metrics, outcome) {
+            metrics.count_sent(*size);
         }
     }
 

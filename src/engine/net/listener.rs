@@ -67,6 +67,10 @@ impl Listener {
         self.socket.try_clone()
     }
 
+    pub fn into_tcp(self) -> std::net::TcpListener {
+        self.socket.into()
+    }
+
     /// `None` for a Unix socket.
     pub fn address(&self) -> Option<SocketAddr> {
         self.socket.local_addr().ok()?.as_socket()

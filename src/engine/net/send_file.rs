@@ -36,6 +36,7 @@ impl BufferedSocket {
             self.writable.clear();
             let step = offload::wait_for_disk(move || send_until_full(&socket, &file, range)).await;
             let (sent, stop) = step.unwrap_or((0, Some(Errno::IO)));
+            self.batch.count_sent(&Ok(sent as usize));
             if stop != Some(Errno::AGAIN) {
                 self.writable.set();
             }

@@ -43,7 +43,7 @@ enum Output {
 
 pub struct BufferedSocket {
     pub(super) stream: Stream,
-    batch: Rc<IoBatch>,
+    pub(super) batch: Rc<IoBatch>,
     registration: Registration,
     readable: Readiness,
     pub(super) writable: Readiness,
@@ -152,6 +152,7 @@ impl BufferedSocket {
     /// A short read has emptied the socket, which saves the call that would say so. Windows arms
     /// its next event only after that call.
     fn note_read(&self, size: usize, room: usize) {
+        self.batch.count_received(size);
         if cfg!(unix) && (1..room).contains(&size) && !self.has_peer_closed.get() {
             self.readable.clear();
             self.reads_in_a_row.set(0);
@@ -236,6 +237,7 @@ impl BufferedSocket {
 
     /// Takes the outcome of sending what was held. An error is left for the next read or write to meet.
     pub(super) fn sent(self: &Rc<Self>, held: &[u8], outcome: io::Result<usize>) {
+        self.batch.count_sent(&outcome);
         let rest = match outcome {
             Ok(sent) if sent == held.len() => return,
             Ok(sent) => &held[sent..],
@@ -267,6 +269,7 @@ impl BufferedSocket {
         stall: &mut StallTimer,
     ) -> Poll<io::Result<usize>> {
         if let Poll::Ready(outcome) = self.writable.poll_io(cx, || self.stream.write(parts)) {
+            self.batch.count_sent(&outcome);
             *stall = None;
             self.written_at.set(Some(runtime::now()));
             return Poll::Ready(outcome);
@@ -277,7 +280,9 @@ impl BufferedSocket {
         // The kernel reports room only when a third of its buffer is free. A slow reader has
         // made less than that, and is not stalled.
         let first = parts.iter().find(|part| !part.is_empty()).map_or(&[][..], |part| part);
-        Poll::Ready(self.stream.send(first, false).map_err(|error| match error.kind() {
+        let outcome = self.stream.send(first, false);
+        self.batch.count_sent(&outcome);
+        Poll::Ready(outcome.map_err(|error| match error.kind() {
             io::ErrorKind::WouldBlock => io::ErrorKind::TimedOut.into(),
             _ => error,
         }))

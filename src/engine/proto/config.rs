@@ -3,6 +3,7 @@
 use crate::engine::content::cache::Cache;
 use crate::engine::content::compression;
 use crate::engine::content::routing::Routes;
+use crate::engine::metrics::Metrics;
 use crate::engine::net::tls::Tls;
 use http::header::ALT_SVC;
 use http::{HeaderMap, HeaderValue};
@@ -20,6 +21,8 @@ pub struct Config {
     /// Do over HTTP/1 what node:http does and hyper does not, and report clients that are turned away.
     pub node_compat: bool,
     pub transports: Transports,
+    /// Those of its monitor.
+    pub metrics: Option<Arc<Metrics>>,
     pub compression: Option<Arc<compression::Settings>>,
     pub cache: Option<Arc<Cache>>,
     /// Without routes, every request goes to JavaScript unmatched.

@@ -6,6 +6,7 @@ use crate::engine::channel::protocol::{CloseCause, Kind, opened};
 use crate::engine::channel::record::{push_address, push_field};
 use crate::engine::content::PendingReply;
 use crate::engine::exchange::{Origin, Protocol, ReplyGuard, UploadBody};
+use crate::engine::metrics::Cause;
 use crate::engine::net::BufferedSocket;
 use crate::engine::runtime::{self, Instant, LazyTimer, Task};
 use bytes::Bytes;
@@ -77,6 +78,12 @@ impl Drop for Registration {
     fn drop(&mut self) {
         let connection = &self.0;
         connection.loop_state.connections.borrow_mut().remove(connection.origin.connection);
+        match connection.close_cause.get() {
+            CloseCause::Malformed => connection.server().count_refusal(Cause::MalformedHead),
+            CloseCause::HeadTooLarge => connection.server().count_refusal(Cause::HeadTooLarge),
+            CloseCause::HeadTimeout => connection.server().count_refusal(Cause::HeadersTimeout),
+            _ => {}
+        }
         if connection.is_announced.get() {
             connection.emit(Kind::ConnectionClosed, connection.close_cause.get() as u32, Bytes::new());
         }

@@ -30,11 +30,12 @@ impl LoopState {
         batcher: Option<&'static dyn Batcher>,
     ) -> Self {
         let config = &server.config;
+        let metrics = config.metrics.as_ref().map(|metrics| metrics.of_loop(index));
         Self {
             index,
-            exchanges: Rc::new(Exchanges::new(index, counters, server.limits.clone())),
+            exchanges: Rc::new(Exchanges::new(index, counters, server.limits.clone(), metrics.clone())),
             senders: EventSenders::default(),
-            io_batch: Rc::new(IoBatch::new(batcher, server.limits.clone())),
+            io_batch: Rc::new(IoBatch::new(batcher, server.limits.clone(), metrics)),
             dispatcher: Rc::new(Dispatcher::new(
                 config.routes.clone(),
                 config.compression.clone(),

@@ -6,6 +6,7 @@ use super::ws::TopicCounts;
 use crate::engine::channel::EventQueues;
 use crate::engine::channel::protocol::{Kind, Refusal};
 use crate::engine::channel::record::push_field;
+use crate::engine::metrics::Cause;
 use crate::engine::net::Limits;
 use crate::engine::runtime::table::Handle;
 use parking_lot::Mutex;
@@ -101,9 +102,19 @@ impl ServerState {
         }
     }
 
+    #[cold]
+    pub fn count_refusal(&self, cause: Cause) {
+        self.config.metrics.as_ref().inspect(|metrics| metrics.count_refusal(cause));
+    }
+
     /// For a client that never became a connection.
     #[cold]
     pub fn report_refusal(&self, refusal: Refusal, mut facts: Vec<u8>, reason: &str) {
+        match refusal {
+            Refusal::TooManyConnections => self.count_refusal(Cause::MaxConnections),
+            Refusal::HandshakeAbandoned => {}
+            _ => self.count_refusal(Cause::TlsHandshake),
+        }
         if self.config.node_compat {
             push_field(&mut facts, "reason", reason.replace('\n', " ").as_bytes());
             self.queues.send_notice(Kind::ClientRefused, refusal as u32, facts.into());

@@ -30,7 +30,7 @@ pub struct Attachment {
 impl Attachment {
     /// Adds a JavaScript thread, which gets its share of new connections.
     pub fn new(server: Arc<Server>, doorbell: Doorbell) -> Self {
-        let queue = server.state.queues.open(doorbell, server.shared_loops);
+        let queue = server.state.queues.open(doorbell, server.shared_loops, server.state.config.metrics.clone());
         let commands = Rc::new(CommandSender::new(server.loops.clone(), queue.home));
         let websockets = RefCell::new(WebSocketHandles::new(server.state.clone(), commands.clone(), queue.clone()));
         Self { server, commands, websockets, queue, reader: RefCell::default() }

@@ -5,6 +5,7 @@
 mod accept;
 mod attachment;
 mod driver;
+pub mod monitor;
 #[cfg(test)]
 mod tests;
 
@@ -19,9 +20,11 @@ use crate::engine::proto::{Config, LoopState, ServerState};
 use crate::engine::runtime::table::MAX_LOOPS;
 use crate::engine::runtime::{self, SharedLoop, Sharing};
 use driver::ServerDriver;
+use monitor::{Membership, Monitor};
 use parking_lot::Mutex;
 use std::io;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use tokio::sync::oneshot;
 
@@ -44,6 +47,9 @@ pub struct Server {
     counters: Vec<Arc<Counters>>,
     shared_loops: usize,
     listening: Mutex<Listening>,
+    has_begun: AtomicBool,
+    /// Given up when the server stops.
+    membership: Mutex<Option<Membership>>,
 }
 
 enum Listening {
@@ -68,6 +74,8 @@ impl Server {
             counters: Vec::new(),
             shared_loops: shared_loops.min(io_threads),
             listening: Mutex::new(listener.map_or(Listening::Closed, Listening::Bound)),
+            has_begun: AtomicBool::new(false),
+            membership: Mutex::default(),
         };
         let policy = WakePolicy::new(has_spare_core);
         for index in 0..io_threads {
@@ -83,7 +91,22 @@ impl Server {
         Ok(Arc::new(server))
     }
 
+    /// Its `Config` must have the monitor's metrics.
+    pub fn report_to(self: &Arc<Self>, membership: Membership) {
+        membership.represent(self);
+        *self.membership.lock() = Some(membership);
+    }
+
+    pub fn monitor(&self) -> Option<Arc<Monitor>> {
+        self.membership.lock().as_ref().map(|membership| membership.monitor.clone())
+    }
+
+    fn is_accepting(&self) -> bool {
+        self.has_begun.load(Relaxed) && !self.state.is_closing()
+    }
+
     pub fn accept(&self) {
+        self.has_begun.store(true, Relaxed);
         let mut listening = self.listening.lock();
         *listening = match std::mem::replace(&mut *listening, Listening::Closed) {
             Listening::Bound(listener) => {
@@ -132,6 +155,8 @@ impl Server {
     /// Ends the loops, and with them every connection.
     fn stop(&self) {
         self.event_loops().for_each(SharedLoop::stop);
+        let membership = self.membership.lock().take();
+        drop(membership);
     }
 }
 

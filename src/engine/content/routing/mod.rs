@@ -9,9 +9,10 @@ mod tests;
 pub use direct::{Direct, DirectReply, GuardedPaths};
 pub use pattern::Pattern;
 
+use crate::engine::metrics::RouteLabel;
 use http::Method;
 use pattern::canonical_path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 #[derive(Default)]
@@ -22,6 +23,8 @@ pub struct Routes {
     pub direct: Vec<Option<Arc<Direct>>>,
     /// By route number, for those that have one of their own.
     handler_timeouts: Vec<Option<Duration>>,
+    /// By route number: its pattern as it was written, which gets a label once a monitor has seen it.
+    names: Vec<(String, OnceLock<RouteLabel>)>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -65,6 +68,16 @@ impl Routes {
             }
         };
         trees.insert(Route { id, pattern })
+    }
+
+    pub fn set_name(&mut self, id: u32, pattern: String) {
+        self.names.resize_with(self.names.len().max(id as usize + 1), Default::default);
+        self.names[id as usize] = (pattern, OnceLock::new());
+    }
+
+    pub fn label(&self, id: u32) -> RouteLabel {
+        let named = self.names.get(id as usize);
+        named.map(|(pattern, label)| *label.get_or_init(|| RouteLabel::of(pattern))).unwrap_or_default()
     }
 
     pub fn set_handler_timeout(&mut self, id: u32, timeout: Duration) {

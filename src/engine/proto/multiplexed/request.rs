@@ -1,5 +1,6 @@
 //! A request's head, checked and put as HTTP/1 would have it.
 
+use crate::engine::metrics::Cause;
 use crate::engine::proto::Config;
 use http::header::{CONTENT_LENGTH, COOKIE, HOST, TRANSFER_ENCODING};
 use http::{HeaderMap, HeaderValue, Method, StatusCode, request::Parts};
@@ -14,6 +15,13 @@ pub enum Fault {
 /// Takes Host from the authority and joins split cookies. A body of unknown length is marked as
 /// chunked, which is how body parsers tell that there is one.
 pub fn normalise(parts: &mut Parts, has_body: bool, config: &Config) -> Result<(), Fault> {
+    check_and_join(parts, has_body, config).inspect_err(|fault| {
+        let cause = if *fault == Fault::Malformed { Cause::MalformedHead } else { Cause::HeadTooLarge };
+        config.metrics.as_ref().inspect(|metrics| metrics.count_refusal(cause));
+    })
+}
+
+fn check_and_join(parts: &mut Parts, has_body: bool, config: &Config) -> Result<(), Fault> {
     if parts.headers.len() > config.max_headers_count {
         return Err(Fault::Refused(StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE));
     }

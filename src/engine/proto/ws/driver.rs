@@ -10,6 +10,7 @@ use crate::engine::runtime::{Instant, LazyTimer};
 use bytes::Bytes;
 use std::future::poll_fn;
 use std::rc::Rc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll};
 use std::time::Duration;
 use tokio::io::AsyncWriteExt;
@@ -30,12 +31,21 @@ impl SessionGuard {
     pub fn new(session: Session) -> Self {
         let session = Rc::new(session);
         session.connection.loop_state.websockets.insert(session.clone());
-        Self(session)
+        let guard = Self(session);
+        guard.count(1);
+        guard
+    }
+
+    fn count(&self, change: i64) {
+        if let Some(metrics) = &self.0.connection.server().config.metrics {
+            metrics.websockets.fetch_add(change, Relaxed);
+        }
     }
 }
 
 impl Drop for SessionGuard {
     fn drop(&mut self) {
+        self.count(-1);
         let session = &self.0;
         session.connection.loop_state.websockets.remove(session.handle);
         if std::thread::panicking() || session.wire.borrow().transport.is_none() {

@@ -123,7 +123,11 @@ impl WebSocketHandles {
                     Session::new(socket, state.connection(connection)?, events.clone(), send_backlog, settings)?;
                 let guard = SessionGuard::new(session);
                 let takeover = move |transport, unread| Box::pin(driver::run(guard, transport, unread, handshake)) as _;
-                Some(exchange.take_over(Box::new(takeover)))
+                let is_taken = exchange.take_over(Box::new(takeover));
+                if is_taken {
+                    exchange.label_status(StatusCode::SWITCHING_PROTOCOLS);
+                }
+                Some(is_taken)
             });
             match opened {
                 Some(true) => state.exchanges.counters.count_status(StatusCode::SWITCHING_PROTOCOLS),
