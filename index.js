@@ -4,6 +4,7 @@ const { accessLog } = require('./lib/app/middleware/access-log')
 const { App } = require('./lib/app/app')
 const { cors } = require('./lib/app/middleware/cors')
 const { middleware } = require('./lib/app/middleware/middleware')
+const { rateLimit } = require('./lib/app/middleware/rate-limit')
 const { requestId } = require('./lib/app/middleware/request-id')
 const { secureHeaders } = require('./lib/app/middleware/secure-headers')
 const { apiDocs } = require('./lib/app/openapi/api-docs')
@@ -25,6 +26,7 @@ exports.accessLog = accessLog
 exports.cors = cors
 exports.apiDocs = apiDocs
 exports.middleware = middleware
+exports.rateLimit = rateLimit
 exports.requestId = requestId
 exports.secureHeaders = secureHeaders
 

@@ -83,6 +83,18 @@ export interface CorsOptions {
 /** Middleware that sets CORS headers and answers preflights, on an App, a group or one route. */
 export function cors(options?: CorsOptions): Handler<unknown, object>
 
+export interface RateLimitOptions<L extends object = Locals> {
+  /** The requests that one key may make in a window. */
+  limit: number
+  /** In milliseconds. A key's window starts with its first request. */
+  window: number
+  /** What is counted. Default: `req.ip`. */
+  key?: (req: Request<unknown, L>) => string | number
+}
+
+/** Middleware that answers 429 with `Retry-After` past a limit. All threads share one count. */
+export function rateLimit<L extends object = object>(options: RateLimitOptions<L>): Handler<unknown, L>
+
 export interface AccessLogEntry {
   /** When the request reached the middleware. */
   time: Date

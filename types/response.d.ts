@@ -100,6 +100,9 @@ export interface EventStream {
   /** Sends a string as it is, and anything else as JSON. After `false`, await `drained()`. */
   send(data: unknown, fields?: { event?: string; id?: string | number }): boolean
   comment(text: string): boolean
+  /** What is published to the topic becomes an event of this stream, until it ends. */
+  subscribe(topic: string | ArrayBuffer | ArrayBufferView): this
+  unsubscribe(topic: string | ArrayBuffer | ArrayBufferView): this
   /** Resolves when there is room to send again, or the client has left. */
   drained(): Promise<void>
   /** Called once when the stream is over, whichever side ended it. */

@@ -43,6 +43,7 @@ class App extends Routable {
     /** @type {Dispatcher} */
     const dispatcher = new Dispatcher(scope, {
       settings,
+      scope,
       keepsRequest: options.requestLifetime === 'response',
       log,
       missingReplies: new MissingReplies(log),

@@ -28,6 +28,7 @@ const BEFORE_AWAIT =
  *
  * @typedef {object} AppState what a context needs of its App
  * @property {import('../core/options').Settings} settings
+ * @property {import('./routing/scope').Scope} scope
  * @property {boolean} keepsRequest `req` is valid until the reply ends
  * @property {import('./log').Log} log
  * @property {import('./missing-replies').MissingReplies} missingReplies

@@ -9,6 +9,7 @@ mod compression;
 mod cookies;
 mod descriptors;
 mod digest;
+mod event_streams;
 mod exchange;
 mod files;
 #[cfg_attr(not(target_os = "linux"), path = "no_inline.rs")]
@@ -19,6 +20,7 @@ mod loan;
 mod monitor;
 mod multipart;
 mod plain;
+mod rate_limits;
 mod raw;
 mod routes;
 mod server;

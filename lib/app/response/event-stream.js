@@ -5,6 +5,7 @@ const { clearInterval, setInterval } = require('node:timers')
 const { invalidArgument } = require('../../core/errors')
 const { fromLatin1 } = require('../../core/exchange/text')
 const { checkOptions, duration } = require('../../core/options')
+const { changeStreamSubscription, forgetStream, keepOrder } = require('../../core/websocket/topics')
 
 const RULES = { heartbeat: duration, retry: duration }
 const DEFAULT_HEARTBEAT = 15_000
@@ -29,6 +30,8 @@ const manyLines = (name, text) => `${name}: ${text.replace(LINE_BREAK, `\n${name
 
 class EventStream {
   #res
+  #exchange
+  #hasSubscribed = false
 
   /**
    * Sends the head at once.
@@ -40,6 +43,7 @@ class EventStream {
     const { heartbeat = DEFAULT_HEARTBEAT, retry } = options
     const { res, exchange, app } = context
     this.#res = res
+    this.#exchange = exchange
     const lastId = exchange.header('last-event-id')
     /** What a reconnecting client saw last. EventSource sends it as UTF-8. */
     this.lastEventId = lastId && fromLatin1(lastId)
@@ -56,6 +60,7 @@ class EventStream {
     res.onFinish(() => {
       clearInterval(timer)
       forget()
+      if (this.#hasSubscribed) forgetStream(exchange)
     })
   }
 
@@ -69,12 +74,26 @@ class EventStream {
    */
   send(data, { event, id } = {}) {
     const text = typeof data === 'string' ? data : (JSON.stringify(data) ?? '')
+    if (this.#hasSubscribed) keepOrder(this.#exchange)
     return this.#res.write(`${singleLine('event', event)}${singleLine('id', id)}${manyLines('data', text)}\n`)
   }
 
   /** @param {string} text */
   comment(text) {
     return this.#res.write(`${manyLines('', String(text))}\n`)
+  }
+
+  /** @param {unknown} topic */
+  subscribe(topic) {
+    changeStreamSubscription(this.#exchange, topic, true)
+    this.#hasSubscribed = true
+    return this
+  }
+
+  /** @param {unknown} topic */
+  unsubscribe(topic) {
+    changeStreamSubscription(this.#exchange, topic, false)
+    return this
   }
 
   drained() {

@@ -32,4 +32,22 @@ function countSubscribers(queue, topic) {
   return queue ? native.websocketSubscribers(queue.attachment, name) : 0
 }
 
-module.exports = { publish, countSubscribers }
+/**
+ * Has the engine write a topic's publications to a streamed reply, as server-sent events, or stop that.
+ * @param {import('../exchange/exchange').Exchange} exchange
+ * @param {unknown} topic
+ * @param {boolean} subscribes
+ */
+function changeStreamSubscription({ queue, handle, ended }, topic, subscribes) {
+  const name = toData(topic, 'A topic')
+  if (!subscribes) native.streamUnsubscribe(queue.attachment, handle, name)
+  else if (!ended) native.streamSubscribe(queue.attachment, handle, name)
+}
+
+/** @param {import('../exchange/exchange').Exchange} exchange is about to be written to, ahead of later publications */
+const keepOrder = ({ queue }) => native.endSeries(queue.attachment)
+
+/** @param {import('../exchange/exchange').Exchange} exchange whose reply is over */
+const forgetStream = ({ queue, handle }) => native.streamForget(queue.attachment, handle)
+
+module.exports = { publish, countSubscribers, changeStreamSubscription, keepOrder, forgetStream }

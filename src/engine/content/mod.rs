@@ -9,6 +9,7 @@ mod dispatch;
 pub mod files;
 pub mod multipart;
 mod pending_reply;
+pub mod rate_limits;
 pub mod routing;
 
 pub use dispatch::{Dispatcher, asks_to_continue};

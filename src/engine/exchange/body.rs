@@ -2,7 +2,7 @@
 
 use super::state::State;
 use super::{Exchange, FileOutlet, Forms, ReplyGuard};
-use crate::engine::channel::protocol::Kind;
+use crate::engine::channel::protocol::{AbortCause, Kind};
 use bytes::{Bytes, BytesMut};
 use http::{HeaderMap, Response, StatusCode};
 use hyper::body::{Body, Frame, SizeHint};
@@ -18,6 +18,8 @@ const REPORT_STEP: usize = 16 * 1024;
 /// Once this many pieces wait, small ones are joined, so that their bytes bound their memory.
 const MAX_LOOSE_PIECES: usize = 64;
 const MAX_JOINED_PIECE: usize = 4096;
+/// A subscribed stream that is this far behind with publications is broken off.
+const MAX_PUBLISHED: usize = 8 * 1024 * 1024;
 
 /// The error that makes a protocol give a reply up.
 #[derive(Debug)]
@@ -76,6 +78,8 @@ pub(super) struct StreamQueue {
     pub trailers: Option<Box<HeaderMap>>,
     /// Bytes taken, of which JavaScript has yet to hear.
     unreported: usize,
+    /// Bytes of publications among the pieces, of which JavaScript never hears.
+    published: usize,
 }
 
 impl StreamQueue {
@@ -108,6 +112,26 @@ impl Exchange {
         !self.stream.borrow().pieces.is_empty()
     }
 
+    /// Adds a piece that JavaScript did not write to its stream.
+    pub fn write_publication(&self, piece: Bytes) {
+        if self.state.get() != State::Streaming {
+            return;
+        }
+        if self.stream.borrow().published > MAX_PUBLISHED {
+            return self.evict();
+        }
+        self.stream.borrow_mut().published += piece.len();
+        self.write(piece);
+    }
+
+    /// Breaks off a stream that has missed a publication, and frees what waits for its client.
+    pub fn evict(&self) {
+        if self.state.get() == State::Streaming {
+            self.stream.take();
+            self.refuse(StatusCode::SERVICE_UNAVAILABLE, AbortCause::ClientLeft);
+        }
+    }
+
     fn poll_piece(&self, cx: &Context) -> Polled {
         let mut stream = self.stream.borrow_mut();
         if stream.is_at_aside && self.protocol.is_writing_aside() {
@@ -119,7 +143,9 @@ impl Exchange {
             return Poll::Pending;
         }
         if let Some(piece) = stream.pieces.pop_front() {
-            stream.unreported += piece.len();
+            let published = stream.published.min(piece.len());
+            stream.published -= published;
+            stream.unreported += piece.len() - published;
             if stream.unreported >= REPORT_STEP {
                 self.emit(Kind::Written, std::mem::take(&mut stream.unreported) as u32, Bytes::new());
             }

@@ -6,6 +6,7 @@ use super::ws::TopicCounts;
 use crate::engine::channel::EventQueues;
 use crate::engine::channel::protocol::{Kind, Refusal};
 use crate::engine::channel::record::push_field;
+use crate::engine::content::rate_limits::RateLimits;
 use crate::engine::metrics::Cause;
 use crate::engine::net::Limits;
 use crate::engine::runtime::table::Handle;
@@ -22,6 +23,7 @@ pub struct ServerState {
     pub topics: TopicCounts,
     /// Sockets that tunnels have let go of, until JavaScript takes them.
     pub detached: Mutex<Vec<(Handle, Socket)>>,
+    pub rate_limits: RateLimits,
     connections: AtomicUsize,
     admitted: AtomicUsize,
     is_closing: AtomicBool,
@@ -51,6 +53,7 @@ impl ServerState {
             queues: EventQueues::default(),
             topics: TopicCounts::default(),
             detached: Mutex::default(),
+            rate_limits: RateLimits::default(),
             connections: AtomicUsize::new(0),
             admitted: AtomicUsize::new(0),
             is_closing: AtomicBool::new(false),

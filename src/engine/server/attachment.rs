@@ -5,7 +5,7 @@ use super::Server;
 use crate::engine::channel::protocol::AbortCause;
 use crate::engine::channel::{CommandSender, Doorbell, EventQueue, Reader};
 use crate::engine::proto::LoopState;
-use crate::engine::proto::ws::WebSocketHandles;
+use crate::engine::proto::ws::{EventStreams, WebSocketHandles};
 use crate::engine::runtime::{self, offload};
 use bytes::Bytes;
 use http::StatusCode;
@@ -23,6 +23,7 @@ pub struct Attachment {
     pub server: Arc<Server>,
     pub commands: Rc<CommandSender<LoopState>>,
     pub websockets: RefCell<WebSocketHandles>,
+    pub event_streams: RefCell<EventStreams>,
     queue: Arc<EventQueue>,
     reader: RefCell<Reader>,
 }
@@ -33,7 +34,8 @@ impl Attachment {
         let queue = server.state.queues.open(doorbell, server.shared_loops, server.state.config.metrics.clone());
         let commands = Rc::new(CommandSender::new(server.loops.clone(), queue.home));
         let websockets = RefCell::new(WebSocketHandles::new(server.state.clone(), commands.clone(), queue.clone()));
-        Self { server, commands, websockets, queue, reader: RefCell::default() }
+        let event_streams = RefCell::new(EventStreams::new(server.state.clone(), commands.clone()));
+        Self { server, commands, websockets, event_streams, queue, reader: RefCell::default() }
     }
 
     /// From now on the thread may lead its loop, and so must watch that loop's poller.

@@ -252,6 +252,11 @@ impl WebSocketHandles {
         true
     }
 
+    /// Keeps the next publication behind a command that was posted by other means.
+    pub fn end_series(&mut self) {
+        self.last = Last::Other;
+    }
+
     /// Closes the subscribers that miss a publication. Once is enough, unless one may have joined.
     fn evict(&mut self, topic: Bytes) {
         self.last = Last::Other;

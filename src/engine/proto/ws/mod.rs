@@ -10,6 +10,7 @@ mod codec;
 mod deflate_queue;
 mod deflater;
 mod driver;
+mod event_streams;
 mod frame_heads;
 mod frames;
 mod handles;
@@ -21,6 +22,7 @@ mod throttle;
 mod topics;
 mod wire;
 
+pub use event_streams::EventStreams;
 pub use handles::WebSocketHandles;
 pub use topics::{Registry, TopicCounts};
 

@@ -1,6 +1,7 @@
 //! Who subscribes to what. Each I/O thread knows its own subscribers, and the server their number.
 
 use super::deflate_queue::InlineBudget;
+use super::event_streams::StreamSubscribers;
 use super::series::Series;
 use super::session::Session;
 use crate::engine::runtime::table::Handle;
@@ -52,6 +53,7 @@ impl TopicCounts {
 pub struct Registry {
     sessions: RefCell<HashMap<Handle, Registration>>,
     subscribers: RefCell<HashMap<Bytes, HashMap<Handle, Rc<Session>>>>,
+    pub(super) streams: StreamSubscribers,
     pub(super) inline_budget: InlineBudget,
 }
 
@@ -97,11 +99,13 @@ impl Registry {
     }
 
     pub(super) fn evict(&self, topic: &[u8]) {
+        self.streams.evict(topic);
         self.subscribers.borrow().get(topic).into_iter().flat_map(HashMap::values).for_each(|session| session.evict());
     }
 
     pub(super) fn publish(&self, series: &Series) {
         let closed = series.close();
+        self.streams.publish(&series.topic, &closed.publications);
         let subscribers = self.subscribers.borrow();
         let Some(sockets) = subscribers.get(&series.topic) else { return };
         for (_, session) in sockets.iter().filter(|(socket, _)| **socket != series.sender) {
