@@ -59,6 +59,14 @@ export interface EngineOptions {
   http3?: boolean
   /** A listener of its own for `/metrics`, `/ready` and `/live`, which answers while JavaScript is busy. Default: none. */
   monitor?: MonitorOptions | false
+  /** Takes publications and rate limits to the other instances: `redisBroker()` of `unode-rs/redis`. Default: none. */
+  broker?: Broker
+}
+
+declare const brand: unique symbol
+
+export interface Broker {
+  readonly [brand]: true
 }
 
 export interface CacheOptions {
@@ -99,3 +107,6 @@ export interface CompressionOptions {
   /** The media types to compress, in which `*` stands for any start or end, as in `'*+json'`. Default: text, JSON, XML and the like. */
   types?: readonly string[]
 }
+
+// Without this, a declaration file exports all that it declares.
+export {}

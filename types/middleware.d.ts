@@ -92,7 +92,7 @@ export interface RateLimitOptions<L extends object = Locals> {
   key?: (req: Request<unknown, L>) => string | number
 }
 
-/** Middleware that answers 429 with `Retry-After` past a limit. All threads share one count. */
+/** Middleware that answers 429 with `Retry-After` past a limit. All threads share one count, and with a `broker` all instances. */
 export function rateLimit<L extends object = object>(options: RateLimitOptions<L>): Handler<unknown, L>
 
 export interface AccessLogEntry {

@@ -15,6 +15,7 @@ const MAY_IMPORT = {
   https: ['core', 'http'],
   register: ['core', 'http', 'https', 'express'],
   express: ['core', 'http', 'https'],
+  redis: ['core'],
   core: ['native'],
   native: [],
 }

@@ -5,6 +5,7 @@
 const { availableParallelism } = require('node:os')
 const { inspect } = require('node:util')
 const { sharesPortsByDefault } = require('./server/cluster')
+const { brokerRule } = require('./broker/broker')
 const { COMPRESSION_RULES } = require('./content/compression')
 const { codedError } = require('./errors')
 const { MAX_IO_THREADS } = require('./exchange/records')
@@ -38,6 +39,7 @@ const MAX_INT32 = 2 ** 31 - 1
  * @property {import('../../types/tls').TlsOptions} [tls]
  * @property {boolean | 'cleartext'} [http2]
  * @property {boolean} [http3]
+ * @property {import('./broker/broker').Broker} [broker]
  * @property {import('../../types/engine').MonitorOptions | false} [monitor]
  */
 
@@ -141,6 +143,7 @@ const ENGINE_RULES = {
   tls: { expects: 'an object with a key and a certificate', accepts: (value) => Object(value) === value },
   http2: oneOf(true, false, 'cleartext'),
   http3: boolean,
+  broker: brokerRule,
   monitor: either(monitor, oneOf(false)),
 }
 

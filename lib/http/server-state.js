@@ -192,7 +192,7 @@ class ServerState {
     }
     // In a tick, so that a listener's throw is an uncaught exception and no rejection.
     const announceSoon = (/** @type {Error | undefined} */ error) => nextTick(announce, error)
-    if (engine.address && engine.settings.threads === 1) announceSoon(undefined)
+    if (engine.address && engine.settings.threads === 1 && !engine.settings.broker) announceSoon(undefined)
     else listening.then(() => announceSoon(undefined), announceSoon)
     if (signal?.aborted) nextTick(() => server.close())
     else signal?.addEventListener('abort', () => server.close(), { once: true })

@@ -7,7 +7,7 @@ const { flagOf } = require('../core/preset')
 /** The preload's own. */
 const SWITCHES = { express: boolean, off: boolean }
 /** Their values are objects that text cannot stand for. */
-const ONLY_IN_CODE = ['tls']
+const ONLY_IN_CODE = ['tls', 'broker']
 
 /** @param {string} text */
 function readPlain(text) {

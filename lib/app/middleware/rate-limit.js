@@ -76,8 +76,9 @@ function rateLimit(options) {
       limiter = { name: nameOf(own, app.scope), limit, window }
       byApp.set(app, limiter)
     }
+    const proceed = (/** @type {number} */ wait) => next(wait > 0 && tooManyRequests(context, wait))
     const wait = countRequest(exchange, limiter, String(key))
-    return next(wait > 0 && tooManyRequests(context, wait))
+    return typeof wait === 'number' ? proceed(wait) : wait.then(proceed)
   }
   limiters.set(handler, own)
   return handler

@@ -2,6 +2,7 @@
 // One server, from `listen` to the end of `close`, under every front end and on every thread.
 
 const native = require('../../native')
+const { brokerLinks } = require('../broker/links')
 const { joinCluster } = require('./cluster')
 const { cacheSettings, cacheStats, checkPurge } = require('../content/cache')
 const { compressionSettings } = require('../content/compression')
@@ -29,6 +30,7 @@ const NO_STATS = {
  * @typedef {import('./endpoint').Endpoint} Endpoint
  * @typedef {import('./endpoint').Address} Address
  * @typedef {import('../exchange/exchange').Exchange} Exchange
+ * @typedef {import('../broker/link').Instance} Instance
  *
  * @typedef {object} Front what a front end gives its server
  * @property {(exchange: Exchange) => void} onRequest
@@ -130,28 +132,31 @@ class Server {
     }
     const monitor = settings.monitor ? openMonitor(settings.monitor) : undefined
     const bound = bind({ ...endpoint, reusePort: endpoint.reusePort || settings.reusePort }, options, routes, monitor)
-    const run = this.#join(bound.id)
+    const instance = settings.broker && require('../broker/link').createInstance()
+    const run = this.#join(bound.id, instance)
     native.setLimits(run.queue.attachment, settings)
     this.address = describe(bound, endpoint.path, settings.tls ? 'https' : 'http')
     this.shutdown?.install()
-    return this.#startWorkers(run, bound.id, this.address, endpoint.isForeign)
+    return this.#startWorkers(run, bound.id, this.address, endpoint.isForeign, instance)
   }
 
   /**
-   * Accepts connections once the workers, if any, have joined. Until then clients wait in the backlog.
+   * Accepts connections once the workers, if any, have joined, and the broker has been tried. Until then clients
+   * wait in the backlog.
    * @param {Run} run
    * @param {number} id
    * @param {Address} address
    * @param {boolean} [isForeign]
+   * @param {Instance} [instance]
    */
-  #startWorkers(run, id, address, isForeign) {
+  #startWorkers(run, id, address, isForeign, instance) {
     if (this.#front.isPrivate) {
       this.#closeWorkers = () => run.drained
       native.accept(run.queue.attachment)
       return address
     }
     const { threads, startupTimeout } = this.settings
-    const workers = new WorkerGroup(this.#identity, { id, address, threads, isOpen: true, routes: this.#listRoutes() })
+    const workers = new WorkerGroup(this.#identity, { id, instance, address, threads, isOpen: true, routes: this.#listRoutes() })
     let leaveCluster = () => {}
     this.#closeWorkers = async (timeout) => {
       leaveCluster()
@@ -165,9 +170,10 @@ class Server {
       if (!isForeign) leaveCluster = joinCluster(address, () => this.#closeFront())
       return address
     }
-    if (threads === 1) return accept()
+    if (threads === 1 && !instance) return accept()
     return workers
       .start({ report: this.#report, close: this.#closeFront }, startupTimeout)
+      .then(() => brokerLinks.get(run.queue)?.ready)
       .then(accept, async (error) => {
         await this.#end(0)
         throw error
@@ -181,9 +187,9 @@ class Server {
       setAddress: (address) => {
         this.address = address
       },
-      join: (id) => {
+      join: (id, instance) => {
         try {
-          this.#join(id)
+          this.#join(id, instance)
           this.#front.onJoin?.()
           return true
         } catch (error) {
@@ -204,9 +210,16 @@ class Server {
     return this.#workerServer.address
   }
 
-  /** @param {number} id */
-  #join(id) {
+  /**
+   * @param {number} id
+   * @param {Instance} [instance]
+   */
+  #join(id, instance) {
     const run = new Run(id, this.isPrimary, this.#front, this.#report, this.#onServerName, this.#collectors)
+    if (this.settings.broker && instance) {
+      const server = { attachment: run.queue.attachment, instance, isPrimary: this.isPrimary, report: this.#report }
+      brokerLinks.set(run.queue, new (require('../broker/link').BrokerLink)(this.settings.broker, server))
+    }
     this.#current = run
     this.#runs.add(run)
     run.drained.then(() => this.#runs.delete(run))
@@ -223,7 +236,9 @@ class Server {
   }
 
   #listRoutes() {
-    return (isPrimary && this.settings.threads === 1) || !this.#front.listRoutes ? [] : this.#front.listRoutes()
+    if (isPrimary && this.settings.threads === 1) return []
+    // A worker connects by its own option, so the threads must agree on that too.
+    return [...(this.#front.listRoutes?.() ?? []), ...(this.settings.broker ? ['the option "broker"'] : [])]
   }
 
   /**

@@ -1,7 +1,8 @@
 'use strict'
-// Counts requests against a limit, over all threads of a server.
+// Counts requests against a limit, over all threads of a server, and over all instances if it has a broker.
 
 const native = require('../../native')
+const { brokerLinks } = require('../broker/links')
 
 /**
  * @typedef {object} Limiter
@@ -15,9 +16,12 @@ const native = require('../../native')
  * @param {import('../exchange/exchange').Exchange} exchange
  * @param {Limiter} limiter
  * @param {string} key
+ * @returns {number | Promise<number>}
  */
-function countRequest({ queue }, { name, limit, window }, key) {
-  return native.countRequest(queue.attachment, name, key, limit, window)
+function countRequest({ queue }, limiter, key) {
+  // Always, so that the local count is true when the broker goes away.
+  const wait = native.countRequest(queue.attachment, limiter.name, key, limiter.limit, limiter.window)
+  return brokerLinks.get(queue)?.count(limiter, key, wait) ?? wait
 }
 
 /** @param {import('../exchange/exchange').Exchange} exchange is being refused */

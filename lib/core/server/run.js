@@ -2,6 +2,7 @@
 // One spell of listening, on one thread: from joining the engine's server until that has drained.
 
 const native = require('../../native')
+const { brokerLinks } = require('../broker/links')
 const { codedError } = require('../errors')
 const { traced } = require('../exchange/diagnostics')
 const { EventQueue } = require('../exchange/event-queue')
@@ -59,6 +60,7 @@ class Run {
     this.queue.leave()
     liveQueues.delete(this.queue)
     if (liveQueues.size === 0) process.off('exit', settleAll)
+    return brokerLinks.get(this.queue)?.close()
   }
 }
 

@@ -18,6 +18,7 @@ const { workerData } = require('node:worker_threads')
  * @property {import('../server/endpoint').Address} address
  * @property {boolean} isOpen
  * @property {number} id the engine's number for it
+ * @property {import('../broker/link').Instance} [instance] if it has a broker
  * @property {number} threads
  * @property {string[]} routes
  *

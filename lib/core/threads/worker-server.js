@@ -10,7 +10,7 @@ const { port, serverInfos, number, entry, isMainScript } = /** @type {import('./
 /**
  * @typedef {object} LocalServer the server on this thread
  * @property {string[]} routes
- * @property {(id: number) => boolean} join false if the server has closed meanwhile
+ * @property {(id: number, instance?: import('../broker/link').Instance) => boolean} join false if the server has closed meanwhile
  * @property {(address: import('../server/endpoint').Address) => void} setAddress
  * @property {(timeout: number, isShutdown: boolean, asked: boolean) => Promise<boolean>} close
  */
@@ -104,7 +104,7 @@ class WorkerServer {
     if (info && (info.isOpen || this.#onAddress)) {
       const isWanted = info.isOpen && number < info.threads && key.startsWith(`${entry}#`)
       const difference = isWanted ? describeDifference(this.#local.routes, info.routes) : undefined
-      this.#serves = isWanted && difference === undefined && this.#local.join(info.id)
+      this.#serves = isWanted && difference === undefined && this.#local.join(info.id, info.instance)
       this.#local.setAddress(info.address)
       if (difference !== undefined) post({ type: 'differs', key, difference })
       // Later, so that a file which throws right after `listen` does not count as ready.

@@ -2,12 +2,13 @@
 // Publishing, from any thread to the subscribers of all. A server that is not listening has no queue.
 
 const native = require('../../native')
+const { brokerLinks } = require('../broker/links')
 const { flagsOf, toData } = require('./data')
 
 /** @typedef {import('../exchange/event-queue').EventQueue | undefined} EventQueue */
 
 /**
- * False if there is nobody to send to.
+ * False if there is nobody to send to. A broker may always know of somebody.
  * @param {EventQueue} queue
  * @param {unknown} topic
  * @param {unknown} message
@@ -18,9 +19,9 @@ const { flagsOf, toData } = require('./data')
 function publish(queue, topic, message, isBinary, compress, sender = 0) {
   const name = toData(topic, 'A topic')
   const data = toData(message, 'A message')
-  if (!queue || !native.websocketPublish(queue.attachment, sender, name, data, flagsOf(isBinary, compress)))
-    return false
-  return true
+  if (!queue) return false
+  const isPassedOn = brokerLinks.get(queue)?.publish(name, data, isBinary, compress) === true
+  return native.websocketPublish(queue.attachment, sender, name, data, flagsOf(isBinary, compress)) || isPassedOn
 }
 
 /**
