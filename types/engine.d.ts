@@ -23,6 +23,8 @@ export interface EngineOptions {
    * Default: false.
    */
   trustProxy?: boolean | number | readonly string[]
+  /** The peers whose connections must begin with a PROXY header, version 1 or 2, written as for `trustProxy`. Default: false. */
+  proxyProtocol?: boolean | number | readonly string[]
   /** Compresses replies for the clients that accept it. Default: false. */
   compression?: boolean | CompressionOptions
   /**
@@ -107,6 +109,3 @@ export interface CompressionOptions {
   /** The media types to compress, in which `*` stands for any start or end, as in `'*+json'`. Default: text, JSON, XML and the like. */
   types?: readonly string[]
 }
-
-// Without this, a declaration file exports all that it declares.
-export {}

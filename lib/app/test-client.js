@@ -88,7 +88,7 @@ class TestClient {
   constructor(settings, { onRequest, routes, routeOf }) {
     const plain = { threads: 1, ioThreads: 1, reusePort: false, tls: undefined, http2: false, http3: false }
     this.#server = new Server(
-      { ...settings, ...plain, monitor: undefined, broker: undefined },
+      { ...settings, ...plain, monitor: undefined, broker: undefined, proxyProtocol: false },
       {
         isPrivate: true,
         routes,

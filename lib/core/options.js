@@ -25,6 +25,7 @@ const MAX_INT32 = 2 ** 31 - 1
  * @property {number} [startupTimeout]
  * @property {boolean} reusePort
  * @property {import('./exchange/proxy-trust').TrustProxy} trustProxy
+ * @property {import('./exchange/proxy-trust').TrustProxy} [proxyProtocol]
  * @property {import('../../types/engine').EngineOptions['compression']} [compression]
  * @property {import('../../types/engine').EngineOptions['cache']} [cache]
  * @property {number} bodyLimit
@@ -128,6 +129,7 @@ const ENGINE_RULES = {
   startupTimeout: integer(1, MAX_INT32),
   reusePort: boolean,
   trustProxy: trustProxyRule,
+  proxyProtocol: trustProxyRule,
   compression: either(boolean, nested(COMPRESSION_RULES, 'compression.')),
   cache: either(boolean, nested({ maxSize: integer(1, 2 ** 40), maxEntrySize: integer(1, MAX_INT32) }, 'cache.')),
   bodyLimit: integer(0, MAX_INT32),

@@ -213,7 +213,9 @@ class HttpConnection extends RawConnection {
       }
     }
     const isQuiet = socket.writable && socket.readable && socket.writableLength === 0 && !this.#isOnNode
-    if (!this.#wantsDescriptor || !isQuiet || !PASSES_DESCRIPTORS || 'encrypted' in socket) {
+    // A real socket would name the balancer as its peer.
+    const mayPass = PASSES_DESCRIPTORS && !('encrypted' in socket) && !this.state.engine.settings.proxyProtocol
+    if (!this.#wantsDescriptor || !isQuiet || !mayPass) {
       return this.onDetached(null, head)
     }
     const onOpen = this.#onOpen

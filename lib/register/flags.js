@@ -34,6 +34,7 @@ function readMonitor(text) {
 const SYNTAX = {
   entry: { read: String },
   trustProxy: { read: readPeers },
+  proxyProtocol: { read: readPeers },
   monitor: { read: readMonitor, expects: '[HOST:]PORT' },
 }
 

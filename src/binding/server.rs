@@ -9,6 +9,7 @@ use super::monitor::MonitorShare;
 use super::routes::RouteTable;
 use super::transports::TransportOptions;
 use crate::engine::exchange::stats::{Counter, Counters};
+use crate::engine::net::Peers;
 use crate::engine::net::listener::{Endpoint, Listener};
 use crate::engine::proto::{Config, h1};
 use crate::engine::runtime::Leader;
@@ -56,6 +57,8 @@ pub struct ServerOptions {
     pub connection_events: bool,
     pub node_compat: bool,
     pub transports: TransportOptions,
+    /// The peers that send a PROXY header, as ranges with a prefix length.
+    pub proxies: Option<Vec<String>>,
     pub compression: Option<CompressionOptions>,
     pub cache: Option<CacheOptions>,
 }
@@ -104,6 +107,8 @@ pub fn bind(
     let has_http3 = options.transports.http3;
     let wants_twin = endpoint.as_ref().is_some_and(|endpoint| endpoint.wants_twin);
     let mut transports = options.transports.build()?;
+    let proxies = options.proxies.as_deref().map(Peers::parse).transpose();
+    transports.proxies = proxies.map_err(|_| system_error(ErrorKind::InvalidInput.into()))?;
     let listener = endpoint.map(|endpoint| listen(endpoint, has_http3)).transpose().map_err(system_error)?;
     let address = listener.as_ref().and_then(Listener::address);
     let twin = listener.as_ref().filter(|_| wants_twin).and_then(|listener| listener.twin().ok());

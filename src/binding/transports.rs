@@ -94,7 +94,7 @@ impl TransportOptions {
     pub(super) fn build(self) -> Result<Transports, String> {
         let offer = Offer { http2: self.http2, http3: self.http3 };
         let tls = self.tls.map(|material| Tls::new(material.into(), offer)).transpose().map_err(invalid_tls)?;
-        Ok(Transports { cleartext_http2: self.http2 && tls.is_none(), tls, alt_svc: None })
+        Ok(Transports { cleartext_http2: self.http2 && tls.is_none(), tls, ..Transports::default() })
     }
 }
 

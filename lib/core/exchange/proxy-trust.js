@@ -60,6 +60,12 @@ function trusts(trust, address, hop) {
 }
 
 /**
+ * As `trustedRanges`, in the engine's notation.
+ * @param {TrustProxy} trust
+ */
+const trustedPeers = (trust) => trustedRanges(trust).map(({ address, prefix }) => `${address}/${prefix}`)
+
+/**
  * Some proxies add a port, or give an IPv4 address in its IPv6 form.
  * @param {string} entry
  */
@@ -131,4 +137,4 @@ const trustProxyRule = {
       value.every((range) => typeof range === 'string' && (NAMED_RANGES.has(range) || parseRange(range) !== null))),
 }
 
-module.exports = { clientAddress, clientProtocol, forwardedValue, trustedRanges, trustProxyRule }
+module.exports = { clientAddress, clientProtocol, forwardedValue, trustedPeers, trustedRanges, trustProxyRule }

@@ -8,6 +8,7 @@ const { cacheSettings, cacheStats, checkPurge } = require('../content/cache')
 const { compressionSettings } = require('../content/compression')
 const { bind, describe, lookUp, needsLookup } = require('./endpoint')
 const { codedError, invalidArgument, messageOf } = require('../errors')
+const { trustedPeers } = require('../exchange/proxy-trust')
 const { openMonitor } = require('../monitor')
 const { HAS_LIBUV } = require('../runtime')
 const { Run } = require('./run')
@@ -126,6 +127,7 @@ class Server {
       inlineIo: settings.inlineIo && HAS_LIBUV,
       compression,
       cache: cacheSettings(settings.cache),
+      proxies: settings.proxyProtocol ? trustedPeers(settings.proxyProtocol) : undefined,
       requireHost,
       nodeCompat,
       connectionEvents: onConnection !== undefined,
@@ -156,7 +158,14 @@ class Server {
       return address
     }
     const { threads, startupTimeout } = this.settings
-    const workers = new WorkerGroup(this.#identity, { id, instance, address, threads, isOpen: true, routes: this.#listRoutes() })
+    const workers = new WorkerGroup(this.#identity, {
+      id,
+      instance,
+      address,
+      threads,
+      isOpen: true,
+      routes: this.#listRoutes(),
+    })
     let leaveCluster = () => {}
     this.#closeWorkers = async (timeout) => {
       leaveCluster()

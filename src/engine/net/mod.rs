@@ -4,6 +4,7 @@ mod batcher;
 mod io_batch;
 mod limits;
 pub mod listener;
+mod peers;
 mod replayed;
 #[cfg(target_os = "linux")]
 mod send_file;
@@ -15,6 +16,7 @@ mod transport;
 pub use batcher::{Batcher, Call, MAX_BATCH};
 pub use io_batch::IoBatch;
 pub use limits::{Limit, Limits};
+pub use peers::Peers;
 pub use replayed::Replayed;
 pub use socket::BufferedSocket;
 pub use stream::Stream;

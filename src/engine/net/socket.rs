@@ -149,6 +149,18 @@ impl BufferedSocket {
         }
     }
 
+    /// Puts bytes that were read back before the rest of the input.
+    pub(super) fn unread(&self, mut data: Vec<u8>) {
+        if data.is_empty() {
+            return;
+        }
+        let input = &mut *self.input.borrow_mut();
+        if let Input::ReadAhead(rest) = input {
+            data.append(rest);
+        }
+        *input = Input::ReadAhead(data);
+    }
+
     /// A short read has emptied the socket, which saves the call that would say so. Windows arms
     /// its next event only after that call.
     fn note_read(&self, size: usize, room: usize) {

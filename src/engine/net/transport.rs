@@ -49,6 +49,11 @@ impl SocketTransport {
     pub fn new(socket: Rc<BufferedSocket>) -> Self {
         Self { socket, stall: None }
     }
+
+    /// Must follow a read at once. The next read gives `data` first.
+    pub fn unread(&self, data: Vec<u8>) {
+        self.socket.unread(data);
+    }
 }
 
 impl Drop for SocketTransport {

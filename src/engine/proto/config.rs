@@ -4,6 +4,7 @@ use crate::engine::content::cache::Cache;
 use crate::engine::content::compression;
 use crate::engine::content::routing::Routes;
 use crate::engine::metrics::Metrics;
+use crate::engine::net::Peers;
 use crate::engine::net::tls::Tls;
 use http::header::ALT_SVC;
 use http::{HeaderMap, HeaderValue};
@@ -35,11 +36,18 @@ pub struct Transports {
     pub tls: Option<Tls>,
     /// Without TLS, accept HTTP/2 from clients that begin with it.
     pub cleartext_http2: bool,
+    /// Their connections begin with a PROXY header.
+    pub proxies: Option<Peers>,
     /// Announces HTTP/3.
     pub alt_svc: Option<HeaderValue>,
 }
 
 impl Transports {
+    /// It speaks only HTTP/1, without TLS.
+    pub(super) fn is_plain(&self) -> bool {
+        self.tls.is_none() && !self.cleartext_http2
+    }
+
     pub fn announce_http3(&mut self, port: u16) {
         self.alt_svc = format!("h3=\":{port}\"; ma=86400").try_into().ok();
     }

@@ -13,6 +13,7 @@ pub mod in_memory;
 mod loop_state;
 mod multiplexed;
 mod negotiation;
+mod proxy_protocol;
 mod server_name;
 mod server_state;
 pub mod ws;

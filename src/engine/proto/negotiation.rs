@@ -1,6 +1,6 @@
-//! An accepted socket's way to its protocol: the TLS handshake, or a look at its first bytes.
+//! An accepted socket's way to its protocol: a PROXY header, and then the TLS handshake or a look at its first bytes.
 
-use super::{Connection, ConnectionPermit, LoopState, h1, h2, server_name};
+use super::{Connection, ConnectionPermit, LoopState, h1, h2, proxy_protocol, server_name};
 use crate::engine::channel::protocol::Refusal;
 use crate::engine::channel::record::{push_address, push_field};
 use crate::engine::net::listener::Accepted;
@@ -29,11 +29,10 @@ pub fn serve(loop_state: &Rc<LoopState>, (stream, peer): Accepted, permit: Conne
         Err(error) => return loop_state.server.queues.log("A new connection could not be polled", error),
     };
     let (weak_socket, transport) = (Rc::downgrade(&socket), SocketTransport::new(socket));
-    let connection = if config.transports.tls.is_none() && !config.transports.cleartext_http2 {
-        Connection::spawn(loop_state, peer, permit, move |connection| {
-            let is_held = connection.announce_or_hold();
-            h1::serve(transport, connection, is_held)
-        })
+    let connection = if config.transports.proxies.as_ref().is_some_and(|proxies| proxies.contains(peer)) {
+        Connection::spawn(loop_state, peer, permit, move |connection| serve_proxied(transport, connection))
+    } else if config.transports.is_plain() {
+        Connection::spawn(loop_state, peer, permit, move |connection| serve_plain(transport, connection))
     } else {
         Connection::spawn(loop_state, peer, permit, move |connection| negotiate(transport, connection))
     };
@@ -42,6 +41,22 @@ pub fn serve(loop_state: &Rc<LoopState>, (stream, peer): Accepted, permit: Conne
     own_address
         .into_iter()
         .for_each(|address| push_address(&mut connection.origin.facts.borrow_mut(), "local", address));
+}
+
+fn serve_plain(socket: SocketTransport, connection: Rc<Connection>) -> impl Future<Output = ()> {
+    let is_held = connection.announce_or_hold();
+    h1::serve(socket, connection, is_held)
+}
+
+async fn serve_proxied(mut socket: SocketTransport, connection: Rc<Connection>) {
+    if !Box::pin(proxy_protocol::read_header(&mut socket, &connection)).await {
+        return;
+    }
+    if connection.server().config.transports.is_plain() {
+        Box::pin(serve_plain(socket, connection)).await;
+    } else {
+        negotiate(socket, connection).await;
+    }
 }
 
 /// Each stage is boxed, so that the task holds only the one that it is in.
