@@ -43,9 +43,9 @@ class Exchange extends RequestHead {
   /** Bytes written that the engine has not reported as passed on. */
   backlog = 0
   needsDrain = false
+  /** By the engine's clock, if it has a `handlerTimeout`. @type {{ arrival: number, expiry: number } | null} */
+  deadline = null
   #closed = false
-  /** By the engine's clock. @type {number | null} */
-  #deadline = null
   /** @type {Upload | null} */
   #upload = null
 
@@ -63,7 +63,7 @@ class Exchange extends RequestHead {
     const flags = batch.words[at + Word.FLAGS]
     /** The whole body if it came with the head: a string when it is ASCII. */
     this.inlineBody = flags & Flag.BODY_INLINE ? cutBody(batch, at, flags) : null
-    if (flags & Flag.HAS_DEADLINE) this.#deadline = deadlineOf(batch, at)
+    if (flags & Flag.HAS_DEADLINE) this.deadline = deadlineOf(batch, at)
     if (flags & Flag.BODY_FOLLOWS) this.#upload = new Upload(queue, this.handle, this.version[0] !== '1')
   }
 
@@ -73,7 +73,7 @@ class Exchange extends RequestHead {
 
   /** Its `handlerTimeout` has passed. A thread that was blocked learns this here, before the engine's event reaches it. */
   get isOverdue() {
-    return this.#deadline !== null && native.now() >= this.#deadline
+    return this.deadline !== null && native.now() >= this.deadline.expiry
   }
 
   /** Part of the request body has yet to cross. */
@@ -324,7 +324,10 @@ class Exchange extends RequestHead {
  * @param {import('./batch').Batch} batch
  * @param {number} at
  */
-const deadlineOf = ({ words, numbers }, at) => numbers[(at >> 1) + (words[at + Word.SIZE] >> 3) - 1]
+function deadlineOf({ words, numbers }, at) {
+  const end = (at >> 1) + (words[at + Word.SIZE] >> 3)
+  return { arrival: numbers[end - 2], expiry: numbers[end - 1] }
+}
 
 /**
  * @param {import('./batch').Batch} batch

@@ -4,6 +4,7 @@
 const native = require('../../native')
 const { brokerLinks } = require('../broker/links')
 const { codedError } = require('../errors')
+const { admitting } = require('../exchange/admission')
 const { traced } = require('../exchange/diagnostics')
 const { EventQueue } = require('../exchange/event-queue')
 const { joinMonitor } = require('../monitor')
@@ -26,8 +27,14 @@ class Run {
    * @param {(attachment: number, lookup: number, facts: string) => void} onServerName
    * @param {Set<import('../monitor').Collector>} collectors
    */
-  constructor(id, isOwner, { onRequest, onConnection, onRefusal, onReleased, routeOf }, report, onServerName, collectors) {
-    const serve = traced(onRequest, routeOf)
+  constructor(
+    id,
+    isOwner,
+    { onRequest, onConnection, onRefusal, onReleased, routeOf },
+    report,
+    onServerName,
+    collectors,
+  ) {
     let onDrained = () => {}
     /** @type {Promise<void>} */
     const emptied = new Promise((resolve) => {
@@ -35,7 +42,7 @@ class Run {
     })
     /** @type {EventQueue} */
     this.queue = new EventQueue(id, isOwner, {
-      onRequest: (exchange) => exchange.isOverdue || serve(exchange),
+      onRequest: admitting(traced(onRequest, routeOf)),
       onConnection: (handle, facts, bits) => onConnection?.(this.queue, handle, facts, bits),
       onRefusal,
       onServerName: (lookup, facts) => onServerName(this.queue.attachment, lookup, facts),

@@ -2,15 +2,15 @@
 //!
 //! A record starts on an 8-byte boundary with `[kind: u32, size: u32, handle: f64]`, in the
 //! machine's byte order. A request goes on with `connection: f64`, the words of [`Word`], two
-//! offsets per parameter, its text and its body, and may end with `deadline: f64`. Any other record
+//! offsets per parameter, its text and its body, and may end with `arrival: f64, deadline: f64`. Any other record
 //! goes on with `[value: u32, payload length: u32]` and its payload.
 
 use super::protocol::flag::{
     BODY_ASCII, BODY_FOLLOWS, BODY_INLINE, EXPECTS_CONTINUE, HAS_DEADLINE, REPEATED_HEADERS, SECURE,
 };
 use super::protocol::{Kind, METHOD_SHIFT, METHODS, VERSION_SHIFT, VERSIONS, Word};
-use crate::engine::runtime::Instant;
 use crate::engine::runtime::table::Handle;
+use crate::engine::runtime::{self, Instant};
 use http::{Method, Version, request::Parts};
 use std::io::Write;
 use std::net::SocketAddr;
@@ -121,6 +121,7 @@ impl Request<'_> {
         if let Some(deadline) = self.deadline {
             flags |= HAS_DEADLINE;
             out.resize(out.len().next_multiple_of(8), 0);
+            out.extend_from_slice(&timestamp(runtime::now()).to_ne_bytes());
             out.extend_from_slice(&timestamp(deadline).to_ne_bytes());
         }
 
