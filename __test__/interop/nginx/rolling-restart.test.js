@@ -6,11 +6,11 @@ const { spawn } = require('node:child_process')
 const { once } = require('node:events')
 const fs = require('node:fs')
 const http = require('node:http')
-const net = require('node:net')
 const os = require('node:os')
 const path = require('node:path')
 const { test } = require('node:test')
 const { ask, until } = require('../../support/client')
+const { freePort } = require('../../support/ports')
 const { serveProgram } = require('../../support/program')
 const { SERVICE } = require('../../support/threads')
 
@@ -19,14 +19,6 @@ const page = fs.readFileSync(path.join(__dirname, '../../../docs/deployment.md')
 const [, SITE] = /```nginx\n(.*?)```/s.exec(page)
 
 const startInstance = (t, port) => serveProgram(t, SERVICE, { given: { port, threads: 2, shutdown: true } })
-
-async function freePort() {
-  const probe = net.createServer().listen(0, '127.0.0.1')
-  await once(probe, 'listening')
-  const { port } = probe.address()
-  await once(probe.close(), 'close')
-  return port
-}
 
 async function startNginx(t, ports) {
   const port = await freePort()
