@@ -38,7 +38,7 @@ export interface ShutdownOptions {
   hooks?: (() => unknown) | readonly (() => unknown)[]
 }
 
-/** Counts over all threads. The totals are since `listen`. */
+/** Counts over all threads. The totals are since `listen`, and every field is 0 once the server has closed. */
 export interface Stats {
   /** Open connections. */
   connections: number
@@ -50,7 +50,7 @@ export interface Stats {
   handles: number
   /** The total of requests that ended without a whole reply. */
   aborted: number
-  /** The totals of replies, by status class. */
+  /** The totals of replies, by status class. A head that cannot be parsed is no request, and is not counted. */
   responses: Record<'1xx' | '2xx' | '3xx' | '4xx' | '5xx', number>
   /** Only with the `cache` option: the totals of hits and misses, and the replies and bytes that it holds. */
   cache?: { hits: number; misses: number; entries: number; size: number }
@@ -63,8 +63,9 @@ export interface RequestTrace {
   readonly method: string
   /** Without the query. */
   readonly path: string
+  /** That of the connection. */
   readonly protocol: 'http' | 'https'
-  /** The pattern that matched, such as `/users/:id`. */
+  /** The pattern that matched, such as `/users/:id`. In Express, `req.baseUrl` and the route's path. */
   readonly route: string | undefined
   /** Set once a reply has begun. */
   readonly status: number | undefined
