@@ -2,7 +2,7 @@
 // An App on two threads, each with prom-client's metrics.
 
 const { Counter, Histogram, collectDefaultMetrics, register } = require('prom-client')
-const { App } = require('unode-rs')
+const { App } = require('../../..')
 const { given, tell } = require('../../support/program')
 
 if (given().hasDefaults) collectDefaultMetrics()
