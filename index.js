@@ -1,5 +1,6 @@
 'use strict'
 
+require('./lib/core/refuse-bundle')
 const { accessLog } = require('./lib/app/middleware/access-log')
 const { App } = require('./lib/app/app')
 const { cors } = require('./lib/app/middleware/cors')

@@ -90,8 +90,10 @@ test('a missing platform package is named', (t) => {
 })
 
 test('node_modules from another platform is recognised', (t) => {
-  const other = PLATFORMS.find((name) => name !== platform)
-  assert.ok(load(t, platformPackage(other, 'foreign')).message.includes(`installed for ${other}`))
+  const others = PLATFORMS.filter((name) => name !== platform)
+  for (const other of others) {
+    assert.ok(load(t, platformPackage(other, 'foreign')).message.includes(`installed for ${other},`), other)
+  }
 })
 
 test('a checkout that was never built says so', (t) => {

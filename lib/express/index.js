@@ -1,12 +1,12 @@
 'use strict'
 // The entry `unode-rs/express`.
 
+require('../core/refuse-bundle')
 const { accelerate } = require('./accelerate')
 const { findExpress } = require('./installation')
 
-// The importer comes first: where this package is linked or hoisted, its own neighbour may be another Express.
 const importer = require.cache[__filename]?.parent?.filename
-const express = accelerate(findExpress([importer, __filename, process.argv[1]]))
+const express = accelerate(findExpress(importer))
 
 module.exports = express
 // Spelled out, so that Node finds the names for `import`.

@@ -60,15 +60,16 @@ class Installation {
 }
 
 /**
- * The first Express that one of these files can load.
- * @param {(string | undefined)[]} files
+ * The importer's comes first: where this package is linked or hoisted, its own neighbour may be another Express.
+ * @param {string | undefined} importer
  */
-function findExpress(files) {
-  for (const file of files) {
+function findExpress(importer) {
+  for (const file of [importer, __filename, process.argv[1]]) {
     if (!file) continue
     let entry
     try {
-      entry = createRequire(file).resolve('express')
+      // Tracers such as `@vercel/nft` follow only the first form.
+      entry = file === __filename ? require.resolve('express') : createRequire(file).resolve('express')
     } catch {
       continue
     }

@@ -1,6 +1,7 @@
 'use strict'
 // The entry `unode-rs/fetch`. It replaces no global until `serve` is called.
 
+require('../core/refuse-bundle')
 const { conninfo, tlsinfo } = require('./context')
 const { Server } = require('./server')
 const { ServeStatic, serveStatic } = require('./static')

@@ -1,6 +1,7 @@
 'use strict'
 // The entry `unode-rs/http`: node:http with its server side on the engine. The client side is Node's.
 
+require('../core/refuse-bundle')
 const http = require('node:http')
 // A missing addon is an error here, where the engine was asked for by name.
 require('../core/server')

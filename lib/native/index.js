@@ -46,9 +46,19 @@ function open(file, remedy) {
   throw failure('UNODE_ADDON_VERSION', `unode-rs is version ${version}, but ${file} is ${found}.\n${remedy}`)
 }
 
-/** @param {string} platform */
+/**
+ * The names are literals, because tracers such as `@vercel/nft` follow no others.
+ * @param {string} platform
+ */
 function packagedAddon(platform) {
   try {
+    if (platform === 'linux-x64-gnu') return require.resolve('unode-rs-linux-x64-gnu')
+    if (platform === 'linux-x64-musl') return require.resolve('unode-rs-linux-x64-musl')
+    if (platform === 'linux-arm64-gnu') return require.resolve('unode-rs-linux-arm64-gnu')
+    if (platform === 'linux-arm64-musl') return require.resolve('unode-rs-linux-arm64-musl')
+    if (platform === 'darwin-x64') return require.resolve('unode-rs-darwin-x64')
+    if (platform === 'darwin-arm64') return require.resolve('unode-rs-darwin-arm64')
+    if (platform === 'win32-x64-msvc') return require.resolve('unode-rs-win32-x64-msvc')
     return require.resolve(`unode-rs-${platform}`)
   } catch (error) {
     if (/** @type {NodeJS.ErrnoException} */ (error).code !== 'MODULE_NOT_FOUND') throw error

@@ -2,6 +2,7 @@
 // The preload `unode-rs/register`: from here on, node:http and node:https make their servers on the engine.
 // It loads no addon, since most processes that inherit it make no server. Loading it again replaces it.
 
+require('../core/refuse-bundle')
 const http = require('node:http')
 const https = require('node:https')
 const { syncBuiltinESMExports } = require('node:module')

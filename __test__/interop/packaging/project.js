@@ -6,6 +6,7 @@ const { spawnSync } = require('node:child_process')
 const fs = require('node:fs')
 const os = require('node:os')
 const path = require('node:path')
+const { packMain, packPlatform } = require('../../../scripts/dist/tarballs')
 const { temporaryFolder } = require('../../support/folder')
 const { root } = require('../../support/project')
 
@@ -16,8 +17,16 @@ const QUICK_BUILD = {
   CARGO_PROFILE_RELEASE_CODEGEN_UNITS: '16',
 }
 
+const TOOLS = path.join(process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache'), 'unode-rs')
+
+/** A reason to skip a test whose tools come from conda-forge, or false. */
+const noConda =
+  !fs.existsSync(path.join(TOOLS, 'rust')) &&
+  spawnSync('micromamba', ['--version']).status !== 0 &&
+  'its tools need micromamba'
+
 function tool(name) {
-  const file = path.join(process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache'), 'unode-rs', name)
+  const file = path.join(TOOLS, name)
   assert.ok(fs.existsSync(file), `${file} is missing. Run: bash .ci/install/packaging.sh`)
   return file
 }
@@ -41,4 +50,12 @@ function projectWith(t, args, env) {
   return cwd
 }
 
-module.exports = { QUICK_BUILD, tool, pathWith, shell, projectWith }
+/** A new project that has installed the tarballs as they are published, with `library` as the platform's binary. */
+function projectWithAddon(t, platform, library, ...more) {
+  const out = temporaryFolder(t)
+  const tarballs = [packMain(out), packPlatform(platform, library, out)]
+  // Only by force does npm take a tarball that is meant for another machine.
+  return projectWith(t, ['--ignore-scripts', '--omit=optional', '--force', ...tarballs, ...more])
+}
+
+module.exports = { QUICK_BUILD, noConda, tool, pathWith, shell, projectWith, projectWithAddon }

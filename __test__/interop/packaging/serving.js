@@ -48,15 +48,23 @@ const FORMATS = {
 
 const READY = "const ready = ({ port }) => console.log(JSON.stringify({ event: 'listening', port }))"
 
-/** `launcher` stands in for Node. */
-async function servesFromEveryEntry(t, cwd, { formats = Object.keys(FORMATS), launcher, env } = {}) {
+/** Writes the program for an entry into a project, and gives its path. */
+function writeProgram(cwd, entry, format) {
+  const { takes, does } = PROGRAMS[entry]
+  const file = path.join(cwd, `server.${FORMATS[format].ending}`)
+  fs.writeFileSync(file, [...Object.entries(takes).map(FORMATS[format].take), READY, does].join('\n'))
+  return file
+}
+
+/** `launcher` stands in for Node. `deploy` is given the test and the program's path, and gives the path to run. */
+async function servesFromEveryEntry(t, cwd, { formats = Object.keys(FORMATS), launcher, env, deploy } = {}) {
   assert.deepEqual(Object.keys(PROGRAMS).sort(), entries.toSorted())
-  for (const [entry, { takes, does, client }] of Object.entries(PROGRAMS)) {
+  for (const [entry, { client }] of Object.entries(PROGRAMS)) {
     for (const format of formats) {
       await t.test(`${entry} serves through ${format}`, async (t) => {
-        const file = path.join(cwd, `server.${FORMATS[format].ending}`)
-        fs.writeFileSync(file, [...Object.entries(takes).map(FORMATS[format].take), READY, does].join('\n'))
-        const program = await serveProgram(t, file, { cwd, launcher, env })
+        const written = writeProgram(cwd, entry, format)
+        const file = deploy ? await deploy(t, written) : written
+        const program = await serveProgram(t, file, { cwd: path.dirname(file), launcher, env })
         const { status, text } = await program.ask('GET /installed', client)
         assert.deepEqual({ status, text }, { status: 200, text: '/installed' })
       })
@@ -64,4 +72,4 @@ async function servesFromEveryEntry(t, cwd, { formats = Object.keys(FORMATS), la
   }
 }
 
-module.exports = { servesFromEveryEntry }
+module.exports = { servesFromEveryEntry, writeProgram }

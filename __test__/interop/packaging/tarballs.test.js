@@ -10,7 +10,7 @@ const { PLATFORMS } = require('../../../lib/native/platform')
 const { version, devDependencies } = require('../../../package.json')
 const { entries } = require('../../support/entries')
 const { root } = require('../../support/project')
-const { QUICK_BUILD, pathWith, projectWith, shell, tool } = require('./project')
+const { QUICK_BUILD, noConda, pathWith, projectWith, shell, tool } = require('./project')
 const { servesFromEveryEntry } = require('./serving')
 
 const OUT = path.join(root, 'target/test-tarballs')
@@ -66,7 +66,7 @@ function assertPortable(binary, platform) {
 test('dist makes the main tarball and that of this platform', () => dist('main', HOST))
 
 test('the main tarball holds only what users need, and runs no script', () => {
-  const wanted = /^(package\.json|README\.md|LICENSE|index\.(js|d\.ts)|lib\/.*\.js|types\/.*\.d\.m?ts)$/
+  const wanted = /^(package\.json|README\.md|LICENSE|index\.(js|d\.ts)|register\.js|lib\/.*\.js|types\/.*\.d\.m?ts)$/
   assert.deepEqual(
     filesOf('main').filter((file) => !wanted.test(file)),
     [],
@@ -113,7 +113,7 @@ test('the tarballs install without scripts or Rust', async (t) => {
 })
 
 for (const [platform, launcher] of Object.entries(FOREIGN)) {
-  test(`the tarball for ${platform} serves on a Node for it`, async (t) => {
+  test(`the tarball for ${platform} serves on a Node for it`, { skip: noConda }, async (t) => {
     dist(platform)
     const { cwd, binary } = install(t, platform)
     assertPortable(binary, platform)

@@ -5,13 +5,17 @@ const { dirname } = require('node:path')
 const { codedError, invalidArgument } = require('../../core/errors')
 const { kContext } = require('../symbols')
 
-const ASSETS = [
-  'swagger-ui.css',
-  'swagger-ui-bundle.js',
-  'favicon-32x32.png',
-  'oauth2-redirect.html',
-  'oauth2-redirect.js',
-]
+/**
+ * Only the keys are used. The functions are for tracers such as `@vercel/nft`, which copy what a literal names.
+ * Their second argument keeps bundlers from taking the files in.
+ */
+const ASSETS = {
+  'swagger-ui.css': () => require.resolve('swagger-ui-dist/swagger-ui.css', {}),
+  'swagger-ui-bundle.js': () => require.resolve('swagger-ui-dist/swagger-ui-bundle.js', {}),
+  'favicon-32x32.png': () => require.resolve('swagger-ui-dist/favicon-32x32.png', {}),
+  'oauth2-redirect.html': () => require.resolve('swagger-ui-dist/oauth2-redirect.html', {}),
+  'oauth2-redirect.js': () => require.resolve('swagger-ui-dist/oauth2-redirect.js', {}),
+}
 /** The page's own, since the App's may forbid what it needs. `servers` may send requests anywhere. */
 const POLICY =
   "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; connect-src *; frame-ancestors 'self'"
@@ -88,7 +92,7 @@ function apiDocs(base = {}) {
     if (name === '') return res.header('content-type', 'text/html; charset=utf-8').send(page)
     if (name === 'start.js') return res.header('content-type', 'text/javascript; charset=utf-8').send(START)
     if (name === 'openapi.json') return documentOf(app)
-    return ASSETS.includes(name) ? res.sendFile(name, { root }) : next()
+    return Object.hasOwn(ASSETS, name) ? res.sendFile(name, { root }) : next()
   }
   handlers.add(handler)
   return handler

@@ -20,7 +20,8 @@ async function ensureTsx(flag) {
   const named = flag.replace(/^--[\w-]+=/, '')
   const file = named.startsWith('file:') ? fileURLToPath(named) : named
   const load = Module.createRequire(path.isAbsolute(file) ? file : path.resolve('package.json'))
-  if (!('.tsx' in require.extensions)) load('tsx/cjs/api').register()
+  // Resolved apart, or a tracer would copy tsx into every deployment.
+  if (!('.tsx' in require.extensions)) load(load.resolve('tsx/cjs/api')).register()
   // The CommonJS build of this module cannot find its own hooks, and `import()` would resolve from here.
   const manifest = load.resolve('tsx/package.json')
   const api = path.join(manifest, '..', load(manifest).exports['./esm/api'].import.default)
