@@ -50,7 +50,9 @@ impl Listener {
                 }?;
                 Self { socket, file: None, datagrams: None }
             }
-            Endpoint::Unix(_) if cfg!(not(unix)) => return Err(io::ErrorKind::Unsupported.into()),
+            Endpoint::Unix(_) if cfg!(not(unix)) => {
+                return Err(io::Error::new(io::ErrorKind::Unsupported, "this system needs a port in place of the path"));
+            }
             Endpoint::Unix(ref path) => {
                 let socket = Socket::new(Domain::UNIX, Type::STREAM, None)?;
                 socket.bind(&SockAddr::unix(path)?)?;
@@ -152,7 +154,7 @@ impl Acceptor {
     pub fn accept(&self) -> io::Result<Accepted> {
         match &self.socket {
             Listening::Tcp(listener) => {
-                let (stream, peer) = listener.accept()?;
+                let (stream, peer) = listener.accept().map_err(name_lost_client)?;
                 // Linux hands the listener's setting down.
                 if cfg!(not(target_os = "linux")) {
                     _ = stream.set_nodelay(true);
@@ -165,9 +167,36 @@ impl Acceptor {
     }
 }
 
+/// A client that was reset while it waited is `ConnectionAborted` on every system, so that the
+/// listener is not blamed and paused. Windows reports the reset itself. macOS hands over a socket
+/// without an address, which mio refuses.
+fn name_lost_client(error: io::Error) -> io::Error {
+    match (error.kind(), error.raw_os_error()) {
+        (io::ErrorKind::ConnectionReset, _) | (io::ErrorKind::InvalidInput, None) => {
+            io::ErrorKind::ConnectionAborted.into()
+        }
+        _ => error,
+    }
+}
+
 impl Drop for Acceptor {
     /// Another process may have the same socket, which would keep it in the poller.
     fn drop(&mut self) {
         _ = self.registration.unwatch(self.socket.as_source());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use io::ErrorKind::{ConnectionAborted, ConnectionReset, InvalidInput};
+
+    #[test]
+    fn a_lost_client_is_told_from_a_listener_that_fails() {
+        for kind in [ConnectionReset, InvalidInput] {
+            assert_eq!(name_lost_client(kind.into()).kind(), ConnectionAborted);
+        }
+        let not_listening = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap().accept().unwrap_err();
+        assert_eq!(name_lost_client(not_listening).kind(), InvalidInput);
     }
 }

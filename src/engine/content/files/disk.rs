@@ -1,5 +1,6 @@
 //! Every call to the file system. All of them may block, but those whose names end in `_now`.
 
+use super::path::for_system;
 use super::spelling;
 use std::fs::{File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -72,6 +73,7 @@ pub enum Found {
 /// Follows symbolic links, as long as they end under `root`. The part of `path` under `root` must be
 /// spelt as on the disk. An empty root confines nothing.
 pub fn open(root: &str, path: &str) -> io::Result<Found> {
+    let (root, path) = (&*for_system(root), &*for_system(path));
     let find = || {
         let real = Path::new(path).canonicalize()?;
         let is_allowed = root.is_empty()
@@ -93,7 +95,7 @@ pub fn open(root: &str, path: &str) -> io::Result<Found> {
 
 /// What is at `path`. Unlike `open` and `stamp_now`, it needs no descriptor.
 pub fn stamp(path: &str) -> io::Result<Option<Stamp>> {
-    match Path::new(path).metadata() {
+    match Path::new(&*for_system(path)).metadata() {
         Err(error) if means_missing(&error) => Ok(None),
         metadata => Ok(Some(Stamp::of(&metadata?))),
     }
@@ -110,11 +112,13 @@ pub fn is_out_of_descriptors(error: &io::Error) -> bool {
 
 fn means_missing(error: &io::Error) -> bool {
     #[cfg(unix)]
-    if error.raw_os_error() == Some(libc::ELOOP) {
-        return true;
-    }
+    const LOOP_OF_LINKS: i32 = libc::ELOOP;
+    /// ERROR_CANT_RESOLVE_FILENAME.
+    #[cfg(not(unix))]
+    const LOOP_OF_LINKS: i32 = 1921;
     use ErrorKind::*;
-    matches!(error.kind(), NotFound | NotADirectory | InvalidFilename | InvalidInput)
+    error.raw_os_error() == Some(LOOP_OF_LINKS)
+        || matches!(error.kind(), NotFound | NotADirectory | InvalidFilename | InvalidInput)
 }
 
 /// Refuses a link or a pipe that has been put in the path since it was resolved.

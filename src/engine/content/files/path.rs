@@ -55,6 +55,26 @@ fn is_special_on_windows(name: &str, allows_dotfiles: bool) -> bool {
         || (is_short && !allows_dotfiles)
 }
 
+/// An absolute path as Node's `fs` gives it to the system. Without its `\\?\`, Windows would drop a
+/// name's closing dots and spaces, and take some names for devices.
+pub fn for_system(path: &str) -> Cow<'_, str> {
+    if cfg!(windows) && !path.is_empty() { verbatim(path).into() } else { path.into() }
+}
+
+/// Windows tidies nothing in such a path, so each separator must be one backslash.
+fn verbatim(path: &str) -> String {
+    let path = path.replace('/', r"\");
+    let (prefix, rest) = match path.get(..4) {
+        Some(r"\\?\" | r"\\.\") => (r"\\?", &path[4..]),
+        _ if path.starts_with(r"\\") => (r"\\?\UNC", &path[..]),
+        _ => (r"\\?", &path[..]),
+    };
+    let names = rest.split('\\').filter(|name| !name.is_empty());
+    // Without a closing backslash, a drive is the volume and not its top folder.
+    let end = path.ends_with('\\').then_some("");
+    [prefix].into_iter().chain(names).chain(end).collect::<Vec<_>>().join(r"\")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -93,6 +113,22 @@ mod tests {
         assert_eq!(from_name(".well-known/.key", false), None);
         assert_eq!(from_name("./.git/config", true).as_deref(), Some("/.git/config"));
         assert_eq!(from_name("a/../b", true), None);
+    }
+
+    #[test]
+    fn a_verbatim_path_has_its_prefix_once_and_only_single_backslashes() {
+        for (path, expected) in [
+            (r"C:\site/css/a.css.", r"\\?\C:\site\css\a.css."),
+            (r"C:\", r"\\?\C:\"),
+            (r"C:\/nul", r"\\?\C:\nul"),
+            (r"\\?\C:\site/a", r"\\?\C:\site\a"),
+            (r"\\.\C:\site", r"\\?\C:\site"),
+            (r"\\host\share\/a", r"\\?\UNC\host\share\a"),
+            (r"\\?\UNC\host\share/a", r"\\?\UNC\host\share\a"),
+            (r"C:\東京", r"\\?\C:\東京"),
+        ] {
+            assert_eq!(verbatim(path), expected);
+        }
     }
 
     #[test]
