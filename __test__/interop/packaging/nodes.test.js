@@ -2,13 +2,13 @@
 
 const assert = require('node:assert/strict')
 const { test } = require('node:test')
-const { pathWith, shell, tool } = require('./project')
+const { noConda, pathWith, shell, tool } = require('./project')
 
 // `npm test` covers the Node that is running.
 const majors = [20, 22, 24, 26].filter((major) => major !== Number.parseInt(process.versions.node, 10))
 
 for (const major of majors) {
-  test(`the same binary passes the JavaScript tests on Node ${major}`, () => {
+  test(`the same binary passes the JavaScript tests on Node ${major}`, { skip: noConda }, () => {
     const env = { PATH: pathWith(tool(`node-${major}/bin`)) }
     assert.ok(shell(['node', '--version'], { env }).startsWith(`v${major}.`))
     assert.match(shell(['node', 'scripts/test.js', '--prebuilt'], { env }), /pass [1-9]/)
