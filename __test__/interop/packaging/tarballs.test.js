@@ -36,7 +36,8 @@ const textOf = (name, file) => shell(['tar', '-xzOf', tarballOf(name), `package/
 
 function dist(...names) {
   for (const name of names) fs.rmSync(tarballOf(name), { force: true })
-  const env = { ...QUICK_BUILD, PATH: pathWith(tool('zig/bin'), tool('rust/bin')) }
+  // Any Rust builds for this platform.
+  const env = { ...QUICK_BUILD, PATH: pathWith(tool('zig/bin'), ...(noConda ? [] : [tool('rust/bin')])) }
   shell([process.execPath, 'scripts/dist/index.js', '--no-pgo', '--out', OUT, ...names], { env })
 }
 
