@@ -1,6 +1,7 @@
 'use strict'
 // The entry `unode-rs/redis`.
 
+require('../core/refuse-bundle')
 const { dirname } = require('node:path')
 const { Broker } = require('../core/broker/broker')
 const { codedError } = require('../core/errors')

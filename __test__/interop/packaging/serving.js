@@ -34,6 +34,11 @@ const PROGRAMS = {
     takes: { 'unode-rs/express': 'express' },
     does: `express().get('/:word', (req, res) => res.send(req.path)).${listening}`,
   },
+  // It has no server of its own, so it is only loaded beside one.
+  'unode-rs/redis': {
+    takes: { 'unode-rs/redis': '{ redisBroker }', 'unode-rs/http': '{ createServer }' },
+    does: `createServer((req, res) => res.end(typeof redisBroker === 'function' ? req.url : '')).${listening}`,
+  },
   'unode-rs/register': {
     takes: { 'unode-rs/register': '{}', 'node:http': 'http', 'unode-rs/http': '{ Server }' },
     does: `const server = http.createServer((req, res) => res.end(server instanceof Server ? req.url : "Node's own"))

@@ -14,7 +14,7 @@ const { entries } = require('../../support/entries')
 const { temporaryFolder } = require('../../support/folder')
 const { runProgram, serveProgram } = require('../../support/program')
 const { root } = require('../../support/project')
-const { projectWithAddon } = require('./project')
+const { projectWithAddon, shell } = require('./project')
 const { servesFromEveryEntry, writeProgram } = require('./serving')
 
 const DOCUMENTED_APP = `
@@ -59,7 +59,7 @@ function bundle(file, options) {
 }
 
 test('a project that has installed the tarballs', async (t) => {
-  const others = ['swagger-ui-dist', 'tsx'].map((name) => `${name}@${devDependencies[name]}`)
+  const others = ['redis', 'swagger-ui-dist', 'tsx'].map((name) => `${name}@${devDependencies[name]}`)
   const cwd = projectWithAddon(t, currentPlatform(), path.join(root, 'lib/native/unode-rs.node'), ...others)
 
   await t.test('serves from a traced copy', (t) => servesFromEveryEntry(t, cwd, { deploy: tracedCopy }))
@@ -77,6 +77,11 @@ test('a project that has installed the tarballs', async (t) => {
     for (const name of [...linked, 'oauth2-redirect.html', 'oauth2-redirect.js']) {
       assert.equal((await program.ask(`GET /docs/${name}`)).status, 200, name)
     }
+  })
+
+  await t.test('has the Redis client in a traced copy that uses the broker', async (t) => {
+    const copy = path.dirname(await tracedCopy(t, writeProgram(cwd, 'unode-rs/redis', 'require')))
+    assert.equal(shell([process.execPath, '-p', "typeof require('redis').createClient"], { cwd: copy }), 'function\n')
   })
 
   await t.test('is told what to do when an ES module bundle takes the package in', async (t) => {
