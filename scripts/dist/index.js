@@ -1,5 +1,5 @@
 'use strict'
-// Makes the tarballs that are published. docs/install.md describes the command line.
+// Makes the tarballs that are published. README.md describes the command line.
 
 const path = require('node:path')
 const { parseArgs } = require('node:util')
