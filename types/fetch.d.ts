@@ -52,7 +52,10 @@ export interface ServeOptions extends EngineOptions {
   server?: UwsTlsOptions
   /** Another name for `server`. */
   app?: UwsTlsOptions
-  /** The options of node:https, as @hono/node-server takes them. With a `key`, the server speaks HTTPS. */
+  /**
+   * The options of node:https, as @hono/node-server takes them. With a `key`, the server speaks HTTPS. One that the
+   * engine lacks is refused, or gets a warning if it changes neither who is let in nor what is sent.
+   */
   serverOptions?: import('node:https').ServerOptions
   /** The largest body that `text()`, `json()` and the like will hold. Streams are not capped. Default: 128 MiB. */
   bodyLimit?: number

@@ -237,3 +237,19 @@ test('serve() honours serverOptions and ssl_ciphers, or refuses them by name', a
     assert.throws(() => serve({ fetch, serverOptions: { ...localhost, [name]: value } }), new RegExp(`"${name}"`))
   }
 })
+
+test('serve() warns once of serverOptions that change nothing for a client', async (t) => {
+  const warnings = []
+  const log = { error: assert.ifError, warn: (_format, names) => warnings.push(names) }
+  const options = { fetch: () => new Response(), hostname: '127.0.0.1', log, listen: false }
+  const serverOptions = { ...localhost, ciphers: CHACHA, enableTrace: true, allowPartialTrustChain: true }
+  for (let count = 0; count < 2; count++) {
+    const server = serve({ ...options, serverOptions })
+    t.after(() => server.close())
+    const { port } = await server.listen()
+    assert.deepEqual(await outcomesAt(t, port, CLIENTS.slice(-2)), ['refused', CHACHA])
+  }
+  assert.deepEqual(warnings, ['serverOptions.enableTrace, serverOptions.allowPartialTrustChain'])
+  const checksClients = { ...serverOptions, requestCert: true }
+  assert.throws(() => serve({ ...options, serverOptions: checksClients }), /"allowPartialTrustChain"/)
+})

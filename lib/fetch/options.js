@@ -84,8 +84,21 @@ function asOptions(given) {
     : given
 }
 
-/** @param {Record<string, any>} options those of node:https */
-function tlsFromServerOptions(options) {
+/**
+ * Those that the engine lacks, and that change neither who is let in nor what is sent.
+ * @param {Record<string, any> | undefined} options those of node:https
+ */
+function harmlessIn(options) {
+  // The hint counts only beside `pskCallback`, and the engine for a certificate only in a client.
+  const names = ['enableTrace', 'pskIdentityHint', 'clientCertEngine']
+  if (!options?.requestCert) names.push('allowPartialTrustChain')
+  return names.filter((name) => options?.[name])
+}
+
+/** @param {Record<string, any>} given the options of node:https */
+function tlsFromServerOptions(given) {
+  const options = { ...given }
+  for (const name of harmlessIn(given)) delete options[name]
   const { obstacleIn, tlsFromNode } = require('../core/tls/from-node')
   const obstacle = obstacleIn(options)
   if (obstacle) throw invalidOption(`${obstacle}, so "serverOptions" cannot be honoured`)
@@ -138,7 +151,7 @@ function resolveConfig(given) {
     exitOnUncaught: own.exitOnUncaught !== false,
     /** @type {unknown[]} */
     hooks: [own.shutdown ?? []].flat(),
-    unused,
+    unused: [...unused, ...harmlessIn(options.serverOptions).map((name) => `serverOptions.${name}`)],
     log,
     /** @param {unknown} error */
     report(error) {

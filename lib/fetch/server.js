@@ -16,13 +16,15 @@ const { guard, release } = require('./uncaught')
  * @typedef {(info: ListenInfo, server: Server) => void} ListenCallback
  */
 
-let hasWarned = false
+/** @type {Set<string>} */
+const warnedOf = new Set()
 
 /** @param {import('./options').Config} config */
 function warnOfUnused({ unused, log }) {
-  if (unused.length === 0 || hasWarned) return
-  hasWarned = true
-  log.warn?.('unode-rs has its own engine in place of uWebSockets.js, and ignores: %s', unused.join(', '))
+  const names = unused.filter((name) => !warnedOf.has(name))
+  if (names.length === 0) return
+  for (const name of names) warnedOf.add(name)
+  log.warn?.('unode-rs has its own engine in place of uWebSockets.js, and ignores: %s', names.join(', '))
 }
 
 /** @param {unknown} callback */
