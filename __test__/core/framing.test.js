@@ -2,8 +2,11 @@
 // Where HTTP/1 requests begin and end, on every entry point.
 
 const assert = require('node:assert/strict')
+const { once } = require('node:events')
 const { text } = require('node:stream/consumers')
 const { describe, test } = require('node:test')
+const http = require('unode-rs/http')
+const { serveApp } = require('../support/app')
 const { connect, gate, head, until } = require('../support/client')
 const entries = require('../support/contract/entries')
 const { temporaryFolder } = require('../support/folder')
@@ -100,6 +103,18 @@ for (const entry of Object.keys(entries)) {
       }
     })
 
+    test('a client that expects 100 Continue, sends its body anyway and half-closes is not cut short', async (t) => {
+      let received
+      const open = await serve(t, entry, async ({ body }) => {
+        received = await text(body)
+        return {}
+      })
+      const wire = await open()
+      wire.socket.end(`${head('POST /', { Expect: '100-continue', 'Content-Length': 5 })}hello`)
+      await wire.ended()
+      assert.equal(received, 'hello')
+    })
+
     test("a client's departure is seen whatever has followed its request", async (t) => {
       const [signals, released] = [[], gate()]
       t.after(released.open)
@@ -121,3 +136,25 @@ for (const entry of Object.keys(entries)) {
     })
   })
 }
+
+test('the departure of a client that waits for 100 Continue is seen', async (t) => {
+  const waiting = []
+  const wait = (onGone) => {
+    const request = { isGone: false }
+    onGone(() => Object.assign(request, { isGone: true }))
+    waiting.push(request)
+  }
+  const app = await serveApp(t, (app) => app.post('/', (_req, res) => wait((gone) => res.onAborted(gone))))
+  const server = http.createServer().on('checkContinue', (_req, res) => wait((gone) => res.on('close', gone)))
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  t.after(() => server.close().closeAllConnections())
+  for (const port of [app.port, server.address().port]) {
+    for (const leave of ['end', 'resetAndDestroy']) {
+      const wire = (await connect(t, port)).send(head('POST /', { Expect: '100-continue', 'Content-Length': 5 }))
+      const request = await until(() => waiting.pop())
+      assert.equal(request.isGone, false)
+      wire.socket[leave]()
+      await until(() => request.isGone, `the abort after ${leave}()`)
+    }
+  }
+})

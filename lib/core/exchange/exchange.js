@@ -238,8 +238,8 @@ class Exchange extends RequestHead {
         return this.#passedOn(value)
       case Kind.INPUT_ENDED:
         // As in Node, the end is seen in a later round of the event loop than the bytes before it.
-        if (this.batchNumber === this.queue.batchNumber) return void setImmediate(() => this.#endInput())
-        return this.#endInput()
+        if (this.batchNumber === this.queue.batchNumber) return void setImmediate(() => this.#endInput(value))
+        return this.#endInput(value)
       case Kind.FINISHED:
         if (!this.#upload?.isBeingRead) this.discardBody()
         return this.#close(false)
@@ -248,9 +248,12 @@ class Exchange extends RequestHead {
     }
   }
 
-  /** The handler has had its turn, and a client that sends no more has left. */
-  #endInput() {
-    if (this.ended) return
+  /**
+   * The handler has had its turn, and a client that sends no more has left.
+   * @param {number} wasUninvited if the body has been asked for since, the end comes again behind it
+   */
+  #endInput(wasUninvited) {
+    if (this.ended || (wasUninvited && this.#upload?.isInvited)) return
     if (this.observer?.onInputEnd) this.observer.onInputEnd()
     else this.abort()
   }

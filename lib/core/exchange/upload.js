@@ -18,6 +18,8 @@ const GRANT_STEP = 64 * 1024
  */
 
 class Upload {
+  /** It has had a reader, so a client that waited for `100 Continue` has been sent that. */
+  isInvited = false
   /** @type {Buffer[]} */
   #pieces = []
   /** The trailers once it is whole, or why it never will be. @type {string | Error | null} */
@@ -52,6 +54,7 @@ class Upload {
   /** @param {BodySink} sink */
   read(sink) {
     this.#sink = sink
+    this.isInvited = true
     if (sink.wantsWhole && this.isArriving) native.gatherUpload(this.#queue.attachment, this.#handle)
     this.#grant(WINDOW)
     this.#deliver()

@@ -54,6 +54,8 @@ enum Reading {
 enum Input {
     #[default]
     Open,
+    /// Its end was reported while it waited for `100 Continue`. The body may yet lie before that end.
+    EndedUninvited,
     Ended,
     EndReported,
 }
@@ -78,6 +80,10 @@ impl Upload {
 
     pub fn is_delivering(&self) -> bool {
         self.mode.get() == Mode::Delivering
+    }
+
+    fn has_all_input(&self) -> bool {
+        matches!(self.input.get(), Input::Ended | Input::EndReported)
     }
 
     pub fn stop(&self) {
@@ -147,12 +153,20 @@ impl Exchange {
 
     /// The client sends no more. Whether that is a half-close or a departure is for JavaScript to say.
     pub fn input_ended(&self) {
-        if self.upload.input.get() == Input::Open {
+        if !self.upload.has_all_input() {
             self.upload.input.set(Input::Ended);
             // A running pump reports it, after the last of the body.
             if !self.upload.wake() {
                 self.report_input_end();
             }
+        }
+    }
+
+    /// The same for a client that waits for `100 Continue`, and whose socket is therefore not read.
+    pub fn input_ended_uninvited(&self) {
+        if self.upload.input.get() == Input::Open && self.state.get().is_attended() {
+            self.upload.input.set(Input::EndedUninvited);
+            self.emit(Kind::InputEnded, 1, Bytes::new());
         }
     }
 
@@ -185,7 +199,7 @@ impl<B: UploadBody> Pump<B> {
         loop {
             let has_room = state.credit.get() > 0 && state.share.get().is_none_or(|share| share.has_room());
             // Once the input has ended, all that is left of the body is in memory anyway.
-            let has_credit = has_room || state.reading.get() == Reading::Whole || state.input.get() != Input::Open;
+            let has_credit = has_room || state.reading.get() == Reading::Whole || state.has_all_input();
             let wanted = match state.mode.get() {
                 Mode::Over | Mode::Stopping => return Poll::Ready(()),
                 Mode::Discarding if self.discarded > MAX_DISCARDED => return Poll::Ready(()),

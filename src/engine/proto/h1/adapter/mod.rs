@@ -110,9 +110,22 @@ impl<T: Transport> Adapter<T> {
         match self.hyper.poll(state, cx) {
             Poll::Ready(Ok(())) => Poll::Ready(Stop::Closed),
             Poll::Ready(Err(error)) => Poll::Ready(self.stop_for(&error)),
-            Poll::Pending => state.adapter.refusal.get().map_or(Poll::Pending, |_| {
+            Poll::Pending if state.adapter.refusal.get().is_some() => {
                 Poll::Ready(Stop::Refused { cause: CloseCause::Malformed, is_answered: false })
-            }),
+            }
+            Poll::Pending => {
+                self.watch_uninvited_client(cx);
+                Poll::Pending
+            }
+        }
+    }
+
+    /// hyper reads nothing until it has sent `100 Continue`, and so would miss a departure.
+    fn watch_uninvited_client(&self, cx: &Context) {
+        if let Some(exchange) = self.state.exchange().filter(|exchange| exchange.has_uninvited_body())
+            && self.state.connection.socket().is_some_and(|socket| socket.poll_peer_closed(cx).is_ready())
+        {
+            exchange.input_ended_uninvited();
         }
     }
 
