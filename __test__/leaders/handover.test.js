@@ -8,9 +8,9 @@ const { once } = require('node:events')
 const { test } = require('node:test')
 const { serveApp } = require('../support/app')
 const { ca, pemFiles } = require('../support/certificates')
-const { head, sleep, until } = require('../support/client')
+const { connect, head, sleep, until } = require('../support/client')
 const { neverLeads } = require('../support/leader')
-const { serveProgram } = require('../support/program')
+const { runProgram, serveProgram } = require('../support/program')
 
 const skip = neverLeads
 const serve = (t, given) => serveProgram(t, require.resolve('./programs/blocking'), { given })
@@ -87,6 +87,26 @@ test('what was ended or written before a block leaves during it', async (t) => {
     await wire.received(reply)
     program.child.stdin.write('x')
   }
+})
+
+test("a request is not stranded behind a reply that another server's handler has ended", { skip }, async (t) => {
+  const leader = ['-r', require.resolve('../support/leader')]
+  const env = { LEADER: 'javascript' }
+  const program = runProgram(t, [...leader, require.resolve('./programs/two-servers')], { env })
+  const { ports } = await program.told('listening')
+  // libuv calls the servers in an order that changes, so each takes both parts more than once.
+  for (let round = 0; round < 8; round++) {
+    const [waiting, releasing] = await Promise.all([0, 1].map((part) => connect(t, ports[(round + part) % 2])))
+    waiting.send(head('GET /hold') + head('GET /last'))
+    await program.told('held', round + 1)
+    releasing.send(head('GET /soon') + head('GET /release'))
+    await waiting.received('last')
+  }
+})
+
+test('timers that were fake before the package loaded do not stop the doorbell', async (t) => {
+  const program = await serveProgram(t, require.resolve('./programs/fake-timers'))
+  for (let count = 0; count < 3; count++) await (await program.connect()).send(head('GET /')).received('hello')
 })
 
 /** Changes whenever one of the process's threads runs. */

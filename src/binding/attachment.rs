@@ -35,6 +35,15 @@ pub fn with_attachment<T>(attachment: f64, action: impl FnOnce(&Attachment) -> T
     JOINED.with_borrow(|joined| joined.get(Handle::from_number(attachment)).map(|joined| action(&joined.attachment)))
 }
 
+/// Has this thread's event loop come round again for each server that it has left unfinished.
+#[cfg(target_os = "linux")]
+pub fn ring_unfinished() {
+    JOINED.with_borrow(|joined| {
+        let attachments = joined.values().map(|joined| &joined.attachment);
+        attachments.filter(|attachment| attachment.commands.has_unfinished_work()).for_each(|it| it.ring());
+    });
+}
+
 /// Sends a command to the loop that issued `target`.
 pub fn post(attachment: f64, target: f64, command: impl FnOnce(Handle) -> Command<LoopState>) {
     let target = Handle::from_number(target);

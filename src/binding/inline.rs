@@ -4,6 +4,7 @@
 //! JavaScript with the events, and writes the replies. JavaScript is called only from libuv's
 //! callbacks and only between turns, so it is never re-entered and never runs under the loop's lock.
 
+use super::attachment::ring_unfinished;
 use super::libuv::{self, Poll, Prepare, RawHandle};
 use crate::engine::runtime::{CpuClock, EventLoop, LeaderPolicy, Sharing, contain};
 use crate::engine::server::Attachment;
@@ -98,8 +99,8 @@ impl Inline {
         }
     }
 
-    /// Gives JavaScript the events of this thread's turns, which rang no doorbell.
-    fn deliver(&self) {
+    /// Gives JavaScript the events of this thread's turns, which rang no doorbell. True if there were any.
+    fn deliver(&self) -> bool {
         let (attachment, commands) = (&self.attachment, &self.attachment.commands);
         let mut began = None;
         while commands.take_turned() {
@@ -115,6 +116,7 @@ impl Inline {
             commands.take_turned();
             commands.release_home();
         }
+        began.is_some()
     }
 
     /// Ticks and promises run before it returns.
@@ -162,7 +164,7 @@ unsafe fn enter(handle: RawHandle, action: impl FnOnce(&Inline)) {
 
 unsafe extern "C" fn on_readable(handle: RawHandle, _status: c_int, _events: c_int) {
     let turn = |inline: &Inline| match inline.attachment.commands.poll_home() {
-        true => inline.deliver(),
+        true => _ = inline.deliver(),
         false => inline.set_polling(false),
     };
     // SAFETY: libuv passes the handle that was started with this callback.
@@ -174,7 +176,11 @@ unsafe extern "C" fn on_prepare(handle: RawHandle) {
     let prepare = |inline: &Inline| {
         let commands = &inline.attachment.commands;
         commands.flush();
-        inline.deliver();
+        if inline.deliver() {
+            // JavaScript may have replied for another server, whose own callback has already run.
+            ring_unfinished();
+            inline.handles.get().inspect(|(_, prepare)| prepare.update_time());
+        }
         inline.set_polling(commands.home().is_some_and(|home| home.js_leads()));
     };
     // SAFETY: libuv passes the handle that was started with this callback.

@@ -26,6 +26,8 @@ struct Library {
     poll_stop: unsafe extern "C" fn(RawHandle) -> c_int,
     prepare_init: unsafe extern "C" fn(RawLoop, RawHandle) -> c_int,
     prepare_start: unsafe extern "C" fn(RawHandle, OnPrepare) -> c_int,
+    handle_get_loop: unsafe extern "C" fn(RawHandle) -> RawLoop,
+    update_time: unsafe extern "C" fn(RawLoop),
 }
 
 /// # Safety
@@ -48,6 +50,8 @@ static LIBRARY: LazyLock<Option<Library>> = LazyLock::new(|| unsafe {
         poll_stop: find(c"uv_poll_stop")?,
         prepare_init: find(c"uv_prepare_init")?,
         prepare_start: find(c"uv_prepare_start")?,
+        handle_get_loop: find(c"uv_handle_get_loop")?,
+        update_time: find(c"uv_update_time")?,
     })
 });
 
@@ -115,7 +119,7 @@ impl Poll {
 }
 
 /// Calls back each time that the event loop is about to wait.
-pub struct Prepare(#[expect(dead_code, reason = "held for its Drop")] Handle);
+pub struct Prepare(Handle);
 
 impl Prepare {
     pub fn start(env: &Env, data: *const c_void, callback: OnPrepare) -> Option<Self> {
@@ -125,5 +129,11 @@ impl Prepare {
         // SAFETY: it is an open prepare handle.
         unsafe { (handle.1.prepare_start)(handle.0, callback) };
         Some(Self(handle))
+    }
+
+    /// libuv reckons its wait from the time before the callback, so a long one would make timers late.
+    pub fn update_time(&self) {
+        // SAFETY: it is an open handle, and this is the thread of its loop.
+        unsafe { (self.0.1.update_time)((self.0.1.handle_get_loop)(self.0.0)) };
     }
 }

@@ -151,6 +151,11 @@ impl<T> CommandSender<T> {
         self.last_turn.get()
     }
 
+    /// Whether this thread must make a turn, or look into its event queue, before it waits.
+    pub fn has_unfinished_work(&self) -> bool {
+        self.owes_turn.get() || self.has_turned.get()
+    }
+
     /// Whether this thread has made a turn since it last asked, and so must look into its event queue.
     pub fn take_turned(&self) -> bool {
         self.has_turned.take()
