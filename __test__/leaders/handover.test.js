@@ -90,7 +90,8 @@ test('what was ended or written before a block leaves during it', async (t) => {
 })
 
 test("a request is not stranded behind a reply that another server's handler has ended", { skip }, async (t) => {
-  const leader = ['-r', require.resolve('../support/leader')]
+  // V8's idle collection would wake the thread after some seconds.
+  const leader = ['--no-memory-reducer', '-r', require.resolve('../support/leader')]
   const env = { LEADER: 'javascript' }
   const program = runProgram(t, [...leader, require.resolve('./programs/two-servers')], { env })
   const { ports } = await program.told('listening')

@@ -9,7 +9,10 @@ const Kind = Object.freeze({
   DATA_END: 2,
   /** `value` bytes of a streamed reply have left the engine's queue. */
   WRITTEN: 3,
-  /** The client sends no more, and may have left. */
+  /**
+   * The client sends no more, and may have left. If `value` is 1, it was waiting for `100 Continue`;
+   * should its body be asked for after all, the event comes again behind that.
+   */
   INPUT_ENDED: 4,
   /** The operating system has the whole reply. */
   FINISHED: 5,

@@ -7,7 +7,8 @@ const { tell } = require('../../support/program')
 const held = new Map()
 
 function start(name, other) {
-  const app = new App()
+  // A timeout would wake the thread too.
+  const app = new App({ keepAliveTimeout: 0, headersTimeout: 0 })
     .get('/hold', (_req, res) => {
       held.set(name, res)
       tell('held')
