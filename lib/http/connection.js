@@ -11,17 +11,17 @@ const { debuglog } = require('node:util')
 const { findField } = require('../core/exchange/fields')
 const { RawConnection } = require('../core/exchange/raw-connection')
 const { CloseCause } = require('../core/exchange/records')
-const { connectionListener, kHeaderSent, kHttpMessage } = require('../core/node-internals')
+const { kHeaderSent, kHttpMessage } = require('../core/node-internals')
 const { PASSES_DESCRIPTORS } = require('../core/runtime')
 const { setImmediate } = require('../core/timers')
 const { bodyError, cutBodyError, reportClientError, resetError, timeoutError } = require('./client-error')
 const { nodeError } = require('./node-error')
+const { parseByNode } = require('./node-parser')
 const { makeReal } = require('./real-socket')
 const { kConnection } = require('./socket')
 const { Timeouts } = require('./timeouts')
 
 const debug = debuglog('unode')
-const ignore = () => {}
 
 /**
  * @typedef {import('./reply').Reply} Reply
@@ -179,10 +179,22 @@ class HttpConnection extends RawConnection {
     if (this.#isOnNode) return
     this.#isOnNode = true
     debug("a connection from %s goes on with Node's parser", socket.remoteAddress)
-    const isRead = socket.listenerCount('data') + socket.listenerCount('readable') > 0
-    connectionListener.call(this.state.server, socket)
-    // Node's parser reads past the stream, unless a listener is added after it.
-    if (isRead) socket.on('data', ignore).off('data', ignore)
+    parseByNode(this)
+  }
+
+  /**
+   * Node's parser knows nothing of a reply that the engine began, and would take the connection for idle.
+   * This shows it that reply, if there is one, until the function that it gives is called.
+   */
+  showReply() {
+    const { socket } = this
+    const [reply] = this.replies
+    if (!reply || !this.#isOnNode) return null
+    const current = socket[kHttpMessage]
+    socket[kHttpMessage] = reply.res
+    return () => {
+      socket[kHttpMessage] = current
+    }
   }
 
   onPipelineBlocked() {
@@ -205,6 +217,7 @@ class HttpConnection extends RawConnection {
   onOpen(head, isHttp) {
     const { socket } = this
     if (socket.destroyed) return
+    if (isHttp) this.timeouts.beginIdleWait()
     this.#leaveEngine()
     if (isHttp) {
       this.#onOpen ??= (bytes) => {

@@ -111,8 +111,12 @@ const methodsOver = (base) => ({
   },
 
   closeIdleConnections() {
+    /** @type {import('./server-state').ServerState} */
+    const { connections, engine } = this[kState]
+    const shown = Array.from(connections, (connection) => connection.showReply())
     base.closeIdleConnections.call(this)
-    this[kState].engine.destroyConnections({ onlyIdle: true })
+    for (const hide of shown) hide?.()
+    engine.destroyConnections({ onlyIdle: true })
   },
 
   closeAllConnections() {

@@ -36,7 +36,18 @@ class Timeouts {
 
   /** Follows the socket's `setTimeout`. */
   onSet() {
-    this.#timesIdle = this.#isKeptAlive
+    if (this.#connection.isOnEngine) this.#timesIdle = this.#isKeptAlive
+  }
+
+  /** Has the socket's own timer take over the wait between requests, if that is running. */
+  beginIdleWait() {
+    const { socket, state } = this.#connection
+    if (this.#isKeptAlive && !this.#timesIdle) socket.setTimeout(state.idleTimeout)
+  }
+
+  /** A request has come. */
+  endIdleWait() {
+    if (this.#timesIdle) this.#restore()
   }
 
   #restore() {
@@ -49,10 +60,10 @@ class Timeouts {
   /** @param {Buffer} piece */
   onHeadProgress(piece) {
     const connection = this.#connection
-    const { state, socket } = connection
+    const { state } = connection
     if (this.#head === null) {
       this.#head = new PartialHead(state.engine.settings.maxHeaderSize, () => connection.claim(true))
-      if (this.#isKeptAlive && !this.#timesIdle) socket.setTimeout(state.idleTimeout)
+      this.beginIdleWait()
     }
     this.#head.add(piece)
     this.touch()
@@ -66,7 +77,7 @@ class Timeouts {
   onRequest(req, exchange) {
     if (!req.complete) this.#timeBody(req, exchange)
     if (this.#head !== null) this.dropHead()
-    if (this.#timesIdle) this.#restore()
+    this.endIdleWait()
   }
 
   dropHead() {
@@ -107,7 +118,7 @@ class Timeouts {
     const { socket, replies } = connection
     const mayBeWriting = socket.writableLength > 0 || replies.some((reply) => reply.ended || reply.exchange.backlog > 0)
     if (mayBeWriting || (this.#isKeptAlive && !this.#timesIdle)) connection.askForOutputReport()
-    else socket.emit('timeout')
+    else this.#expire()
   }
 
   /**
@@ -118,7 +129,16 @@ class Timeouts {
     const { socket } = this.#connection
     if (socket.destroyed || !socket.timeout || (this.#isKeptAlive && !this.#timesIdle && !isBusy)) return
     if (silence < socket.timeout) this.touch()
-    else socket.emit('timeout')
+    else this.#expire()
+  }
+
+  #expire() {
+    const hide = this.#connection.showReply()
+    try {
+      this.#connection.socket.emit('timeout')
+    } finally {
+      hide?.()
+    }
   }
 
   /** Offers the socket's `timeout` event to each listener in Node's order, and destroys it if there is none. */
