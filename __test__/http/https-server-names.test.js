@@ -126,6 +126,19 @@ test('such a client cannot get around engine options', async (t) => {
   assert.deepEqual([error.code, name], ['ERR_SSL_HANDSHAKE_FAILURE', 'refused'])
 })
 
+test('nor around maxConnections', unixOnly, async (t) => {
+  const { server, port } = await serve(t, localhost)
+  server.maxConnections = 1
+  const first = tls.connect({ host: '127.0.0.1', port, servername: 'worker.1', rejectUnauthorized: false })
+  t.after(() => first.destroy())
+  await once(server, 'secureConnection')
+  const drops = []
+  server.on('drop', ({ localPort }) => drops.push(localPort))
+  assert.equal(await shown(t, port, 'worker.2'), 'refused')
+  await until(() => drops.includes(port))
+  first.destroy()
+})
+
 test('an App takes contexts and options from SNICallback, and logs only what is its own fault', async (t) => {
   const logged = []
   const wrong = { ...identity('wrong'), key: localhost.key }

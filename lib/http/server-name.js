@@ -42,12 +42,19 @@ function answerServerName(state, lookup) {
  * @param {number} descriptor
  * @param {Buffer} input
  */
-function leaveToNode({ server }, descriptor, input) {
+function leaveToNode(state, descriptor, input) {
+  const { server } = state
   const socket = new net.Socket({ fd: descriptor, allowHalfOpen: server.allowHalfOpen, readable: true, writable: true })
   // Node would pass over the options that only the engine has.
   if (needsEngine(server)) {
     const error = nodeError('ERR_SSL_HANDSHAKE_FAILURE', 'TLS handshake failed: the server name is no host name')
     return void server.emit('tlsClientError', error, socket.destroy())
+  }
+  // The engine has stopped counting it, and would let in any number of its kind.
+  if (state.isFull()) {
+    const { localAddress, localPort, localFamily, remoteAddress, remotePort, remoteFamily } = socket
+    socket.destroy()
+    return void server.emit('drop', { localAddress, localPort, localFamily, remoteAddress, remotePort, remoteFamily })
   }
   Object.assign(socket, { server, [kServer]: server })
   server[kConnections]++

@@ -301,6 +301,14 @@ class ServerState {
     if (!this.#isReferenced) this.setReferenced(false)
   }
 
+  /** Whether the engine and Node together have `maxConnections`. */
+  isFull() {
+    const { server } = this
+    if (server.maxConnections === 0 && ZERO_ADMITS_NOBODY) return true
+    const count = this.countConnections() + server[kConnections] - this.countedForNode
+    return count >= (toLimit(server.maxConnections) || this.#configured.maxConnections)
+  }
+
   /** Of those that Node does not count. */
   countConnections() {
     if (this.engine.settings.threads > 1 || !this.engine.isPrimary) {
