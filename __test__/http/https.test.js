@@ -5,13 +5,14 @@ const assert = require('node:assert/strict')
 const { once } = require('node:events')
 const http2 = require('node:http2')
 const nodeHttps = require('node:https')
+const net = require('node:net')
 const { text } = require('node:stream/consumers')
 const { test } = require('node:test')
 const tls = require('node:tls')
 const https = require('unode-rs/https')
 const { ca, identity, localhost, pemFiles } = require('../support/certificates')
 const { gate, head, until } = require('../support/client')
-const { handling, likeNode, normalized, serveHttp } = require('../support/node-http')
+const { handling, likeNode, normalized, portOf, serveHttp } = require('../support/node-http')
 const { askSecurely, connectSecurely, nameShown } = require('../support/secure')
 
 const hello = handling((_, res) => res.end('hello'))
@@ -173,4 +174,14 @@ test('sendDate holds over HTTP/2', async (t) => {
   const request = multiplex(t, (await serveHttps(t, setUp)).port)
   const hasDate = async (path) => 'date' in (await once(request(path).resume(), 'response'))[0]
   assert.deepEqual([await hasDate('/dated'), await hasDate('/undated')], [true, false])
+})
+
+const passesDescriptors = { skip: process.platform === 'win32' }
+
+test("the engine's certificate is served though Node listens", passesDescriptors, async (t) => {
+  const listener = net.createServer()
+  await once(listener.listen(0, '127.0.0.1'), 'listening')
+  const server = https.createServer({ engine: { tls: localhost } }, (_, res) => res.end('hello'))
+  const port = await portOf(t, server.listen(listener))
+  assert.equal((await askSecurely(port, 'GET /')).text, 'hello')
 })
