@@ -95,6 +95,13 @@ test('close serves the requests that have been sent', async (t) => {
   assert.match(await sending(head('GET /a') + head('GET /b'))(await serveHttp(t, setUp)), /\/a.*close.*\/b$/s)
 })
 
+test('a connection that is busy at close carries one more request', async (t) => {
+  const setUp = (server) => server.once('request', () => server.close()).on('request', (req, res) => res.end(req.url))
+  const wire = await (await serveHttp(t, setUp)).connect()
+  wire.send(head('GET /a')).socket.once('data', () => wire.send(head('GET /b')))
+  assert.match(await wire.ended(), /keep-alive.*\/a.*close.*\/b$/s)
+})
+
 test('closeAllConnections spares the clients that come after it', async (t) => {
   const served = await serveHttp(t, (server) => server.on('request', (_, res) => res.end('hello')))
   for (let round = 0; round < 50; round++) {

@@ -27,7 +27,8 @@ const { beginVerbatim, endVerbatim, HAS_DATE, writeVerbatim } = require('./verba
 
 /**
  * A socket's buffer would take this much at once, so `writableFinished` is true as soon as the engine has it.
- * The engine is asked when the reply has left only if it is larger, or somebody listens for `finish`.
+ * The engine is asked when the reply has left only if it is larger, or `end` has a callback. Otherwise `finish`
+ * follows in the next tick, as in Node, where no client in the same process can see the reply first.
  */
 const MAX_UNWATCHED = 16 * 1024
 /** Node has no limit for a writer that ignores backpressure, so this one is far off. */
@@ -177,7 +178,7 @@ class Reply {
     } else {
       const body = this.held ?? ''
       this.held = null
-      exchange.watched ||= !this.isAllButSent || (res[kEventsCount] > 0 && res.listenerCount('finish') > 0)
+      exchange.watched ||= !this.isAllButSent
       this.connection.noteWritten(this.head.length + body.length)
       exchange.reply(this.status, this.head, body)
     }
@@ -218,6 +219,7 @@ class Reply {
   endBy(end, args) {
     const { res } = this
     if (res.finished || this.isSettled) return end.apply(res, args)
+    if (typeof args.at(-1) === 'function') this.exchange.watched = true
     // Node calls `_finish` only for its socket's one response, and waits with `finish` only if output is waiting.
     const { socket } = this.connection
     const current = socket[kHttpMessage]
@@ -328,7 +330,11 @@ class Reply {
   #finish() {
     const { res } = this
     if (this.isSettled) return
-    this.#leave()
+    this.isSettled = true
+    res[kOutputSize] = 0
+    // In Node the rest follows the event, which middleware that has replaced `emit` may put off.
+    if (res[kEventsCount] > 0 && Object.hasOwn(res, 'emit')) res.prependOnceListener('finish', () => this.#leave())
+    else this.#leave()
     if (this.sendsFinish) {
       if (kWritableFinished) res[kWritableFinished] = true
       if (res[kEventsCount] > 0) res.emit('finish')
@@ -338,8 +344,6 @@ class Reply {
 
   #leave() {
     const { req, res, connection } = this
-    this.isSettled = true
-    res[kOutputSize] = 0
     if (finishChannel.hasSubscribers) {
       finishChannel.publish({ request: req, response: res, socket: connection.socket, server: connection.state.server })
     }

@@ -287,6 +287,8 @@ impl Connection {
         let (timeout, grace) = match wait {
             Wait::FirstRequest => (&server.limits.headers_timeout, IDLE_GRACE),
             Wait::RestOfHead => (&server.limits.headers_timeout, HEAD_GRACE),
+            // Its last reply has promised to keep it.
+            Wait::NextRequest if server.config.node_compat => (&server.limits.keep_alive_timeout, HEAD_GRACE),
             Wait::NextRequest => (&server.limits.keep_alive_timeout, IDLE_GRACE),
         };
         let Some(patience) = timeout.duration().into_iter().chain(server.is_closing().then_some(grace)).min() else {

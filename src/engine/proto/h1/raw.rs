@@ -134,7 +134,13 @@ pub fn is_tunnel(connection: &Connection) -> bool {
 
 /// Once it is Node's, it stays so.
 pub fn claim(connection: &Connection, claim: Claim) {
-    with_raw(connection, |raw| raw.claim.update(|before| if before == Claim::Node { before } else { claim }));
+    with_raw(connection, |raw| {
+        raw.claim.update(|before| if before == Claim::Node { before } else { claim });
+        // At once, so that no later command takes it for an idle one.
+        if claim == Claim::Node && !connection.is_busy() {
+            connection.mark_taken_over();
+        }
+    });
     connection.wake();
 }
 

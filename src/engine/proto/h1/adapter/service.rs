@@ -39,7 +39,8 @@ impl hyper::service::Service<Request<Incoming>> for Service {
             && !matches!(*request.method(), Method::HEAD | Method::CONNECT)
             // hyper may write `100 Continue` in front of the reply.
             && (framing == Framing::Length(0) || !request.headers().contains_key(EXPECT));
-        ReplyFuture { pending: connection.dispatch(request, guard), state: state.clone(), may_render }
+        let came_late = connection.server().is_closing();
+        ReplyFuture { pending: connection.dispatch(request, guard), state: state.clone(), may_render, came_late }
     }
 }
 
@@ -47,13 +48,15 @@ pub(super) struct ReplyFuture {
     pending: PendingReply<Incoming>,
     state: Rc<H1State>,
     may_render: bool,
+    /// The server was closing when the request came.
+    came_late: bool,
 }
 
 impl Future for ReplyFuture {
     type Output = Result<Response<ReplyBody>, Aborted>;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<Self::Output> {
-        let Self { pending, state, may_render } = &mut *self;
+        let Self { pending, state, may_render, came_late } = &mut *self;
         let exchange = ready!(pending.poll_given(cx))?.clone();
         // What JavaScript has written to the socket goes first. Its flush wakes the task.
         if state.raw().is_some_and(|raw| !raw.is_empty()) {
@@ -85,9 +88,11 @@ impl Future for ReplyFuture {
         };
         state.phase.set(Phase::Writing(exchange.handle));
         let server = state.connection.server();
-        // As in Node, a closing server still serves the requests that it has been sent.
+        // As in Node, the reply in flight keeps its connection, and requests that have been sent are served.
         let is_last = || {
-            compat.is_none_or(|compat| compat.pipeline.get() == Pipeline::Empty && !compat.raw.passes_pipelined.get())
+            compat.is_none_or(|compat| {
+                *came_late && compat.pipeline.get() == Pipeline::Empty && !compat.raw.passes_pipelined.get()
+            })
         };
         if (server.is_closing() && is_last()) || exchange.has_uninvited_body() {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
