@@ -61,6 +61,20 @@ for (const [what, text] of Object.entries({
   })
 }
 
+for (const [line, status] of [
+  ['1;a="b\\";c"', 200],
+  ['1;a="b', 400],
+  ['1;a="b\\"', 400],
+  ['1;a\0', 400],
+  ['1 ;a', 400],
+]) {
+  test(`the chunk line ${JSON.stringify(line)} gets ${status}, as in Node`, async (t) => {
+    const setUp = handling((req, res) => req.resume().on('end', () => res.end()))
+    const text = `${head('POST /', { 'Transfer-Encoding': 'chunked' })}${line}\r\na\r\n0\r\n\r\n${LAST}`
+    assert.match((await likeNode(t, setUp, sending(text))).outcome, new RegExp(`^HTTP/1.1 ${status}`))
+  })
+}
+
 test('clientError has the packet and the place, before the head is whole', async (t) => {
   const setUp = (server, log) =>
     server.on('clientError', ({ code, rawPacket, bytesParsed }, socket) => {

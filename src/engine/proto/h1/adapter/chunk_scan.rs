@@ -7,6 +7,25 @@ use crate::engine::channel::record::SentHead;
 /// Node's limit for the extensions of one chunk.
 const MAX_EXTENSION: usize = 16 * 1024;
 
+/// Where an extension stands with its quoted strings.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Quoting {
+    Outside,
+    Inside,
+    AfterBackslash,
+}
+
+impl Quoting {
+    fn after(self, byte: &u8) -> Self {
+        match (self, byte) {
+            (Self::Outside, b'"') | (Self::AfterBackslash, _) => Self::Inside,
+            (Self::Inside, b'"') => Self::Outside,
+            (Self::Inside, b'\\') => Self::AfterBackslash,
+            _ => self,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum ChunkScan {
     /// In the digits of a chunk's size.
@@ -14,7 +33,7 @@ pub(super) enum ChunkScan {
     /// Past them, and whether the last byte was a carriage return.
     SizeLine(u64, bool),
     /// This far into a chunk's extensions, which are kept from hyper: its limit is for those of the whole body.
-    Extension(u64, usize),
+    Extension(u64, usize, Quoting),
     /// This much is left of a chunk's data and the line end behind it.
     Data(u64),
     /// In the trailers: the length of the line so far, and whether it ends with a carriage return.
@@ -39,7 +58,7 @@ impl ChunkScan {
                 (Self::Ended | Self::Broken(_) | Self::Extension(..), _) => break,
                 (Self::Size(size) | Self::SizeLine(size, false), b';') if sent.is_some() => {
                     taken = 0;
-                    Self::Extension(size, 0)
+                    Self::Extension(size, 0, Quoting::Outside)
                 }
                 (Self::Data(left), _) => {
                     taken = left.min((input.len() - at) as u64);
@@ -55,6 +74,10 @@ impl ChunkScan {
                 }
                 (Self::Size(size), _) => match char::from(byte).to_digit(16) {
                     Some(digit) => Self::Size(size.saturating_mul(16).saturating_add(digit.into())),
+                    None if sent.is_some() && !is_return => {
+                        taken = 0;
+                        Self::Broken("invalid chunk size line")
+                    }
                     None => Self::SizeLine(size, is_return),
                 },
                 (Self::SizeLine(size, _), _) => Self::SizeLine(size, is_return),
@@ -65,15 +88,17 @@ impl ChunkScan {
         at
     }
 
-    /// Gives how much of `input` is an extension.
+    /// Gives how much of `input` is an extension. One whose end a proxy may see elsewhere is refused, as by Node.
     pub fn skip_extension(&mut self, input: &[u8]) -> usize {
-        let Self::Extension(size, length) = *self else { return 0 };
-        let end = memchr::memchr2(b'\r', b'\n', input);
+        let Self::Extension(size, length, quoting) = *self else { return 0 };
+        let end = input.iter().position(|byte| byte.is_ascii_control() && *byte != b'\t');
         let skipped = end.unwrap_or(input.len());
+        let quoting = input[..skipped].iter().fold(quoting, Quoting::after);
         *self = match end {
             _ if length + skipped > MAX_EXTENSION => Self::Broken("chunk extensions over limit"),
-            Some(_) => Self::SizeLine(size, false),
-            None => Self::Extension(size, length + skipped),
+            Some(at) if input[at] == b'\r' && quoting == Quoting::Outside => Self::SizeLine(size, false),
+            Some(_) => Self::Broken("invalid chunk extension"),
+            None => Self::Extension(size, length + skipped, quoting),
         };
         skipped
     }
