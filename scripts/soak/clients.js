@@ -6,10 +6,14 @@ const { once } = require('node:events')
 const http = require('node:http')
 const net = require('node:net')
 const { setTimeout: sleep } = require('node:timers/promises')
+// @ts-expect-error it comes without types
+const { WebSocket } = require('ws')
 
 const HOST = '127.0.0.1'
 /** No request of the soak is this quiet, unless the server has forgotten it. */
 const SILENCE = 30_000
+/** Too large for the file cache, and for a socket's buffers. */
+const FILE_TEXT = Array.from({ length: 1_000_000 }, (_, line) => line).join('\n')
 const agent = new http.Agent({ keepAlive: true })
 
 /** What the death of a worker may rightly do to a request: a 503, or a reply that is broken off. */
@@ -70,6 +74,24 @@ async function sendRaw(port, text, then) {
   }
 }
 
+/**
+ * Has the server send, send in fragments, and publish.
+ * @type {Client}
+ */
+async function converse(port, word, turn) {
+  const socket = new WebSocket(`ws://${HOST}:${port}/socket`, { perMessageDeflate: turn % 2 === 0 })
+  /** @type {string[]} */
+  const inbox = []
+  const expected = [word, word, word + word, 'first', 'second', 'third', 'last']
+  const timer = setTimeout(() => socket.terminate(), SILENCE)
+  socket.on('error', () => {}).on('open', () => socket.send(word))
+  socket.on('message', (/** @type {Buffer} */ data) => inbox.push(String(data)) === expected.length && socket.close())
+  await new Promise((resolve) => socket.on('close', resolve))
+  clearTimeout(timer)
+  assert.deepEqual(inbox, expected.slice(0, inbox.length))
+  if (inbox.length < expected.length) throw new Unserved('closed early')
+}
+
 /** @param {string} word */
 const unfinished = (word) => [
   `GET /say/${word} HTTP/1.1\r\nHost:`,
@@ -87,6 +109,17 @@ const CLIENTS = {
       return expectReply(port, turn % 2 ? '/echo' : '/pipe', body, { body: [body] })
     },
   ],
+  'large bodies': [
+    2,
+    (port, word, turn) => {
+      const times = [3000, 50_000, 600_000][turn % 3]
+      if (turn % 2) return expectReply(port, `/large/${word}/${times}`, word.repeat(times))
+      const half = word.repeat(20_000)
+      return expectReply(port, '/echo', half + half, { body: [half, half], sendPause: 5 })
+    },
+  ],
+  files: [2, (port, _word, turn) => expectReply(port, '/file', FILE_TEXT, { readPause: turn % 2 })],
+  websockets: [4, converse],
   'slow readers': [
     4,
     (port, word) => expectReply(port, `/repeat/${word}/400`, word.repeat(1024 * 400), { readPause: 20 }),
@@ -99,8 +132,10 @@ const CLIENTS = {
   leavers: [
     4,
     (port, word, turn) => {
-      const whole = [`/wait/${word}`, `/repeat/${word}/5000`].map((path) => `GET ${path} HTTP/1.1\r\nHost: x\r\n\r\n`)
-      return sendRaw(port, [...whole, ...unfinished(word)][turn % 4], async (socket) => {
+      const paths = [`/wait/${word}`, `/repeat/${word}/5000`, `/large/${word}/50000`, '/file']
+      const whole = paths.map((path) => `GET ${path} HTTP/1.1\r\nHost: x\r\n\r\n`)
+      const texts = [...whole, ...unfinished(word), whole[0].repeat(3)]
+      return sendRaw(port, texts[turn % texts.length], async (socket) => {
         await sleep(10 + (turn % 17))
         if (turn % 3 === 0) socket.resetAndDestroy()
       })
@@ -117,8 +152,11 @@ const CLIENTS = {
   ],
   'stalled readers': [
     2,
-    (port, word) => sendRaw(port, `GET /repeat/${word}/5000 HTTP/1.1\r\nHost: x\r\n\r\n`, () => sleep(6000)),
+    (port, word, turn) => {
+      const path = [`/repeat/${word}/5000`, `/large/${word}/600000`, '/file'][turn % 3]
+      return sendRaw(port, `GET ${path} HTTP/1.1\r\nHost: x\r\n\r\n`, () => sleep(6000))
+    },
   ],
 }
 
-module.exports = { CLIENTS, Unserved, agent }
+module.exports = { CLIENTS, FILE_TEXT, Unserved, agent }

@@ -4,9 +4,12 @@
 
 const { fork } = require('node:child_process')
 const { once } = require('node:events')
+const fs = require('node:fs')
+const os = require('node:os')
+const path = require('node:path')
 const { setTimeout: sleep } = require('node:timers/promises')
 const { parseArgs } = require('node:util')
-const { CLIENTS, Unserved, agent } = require('./clients')
+const { CLIENTS, FILE_TEXT, Unserved, agent } = require('./clients')
 
 const DEATHS = ['terminate', 'exit', 'throw']
 const SECONDS_BETWEEN_DEATHS = 4
@@ -20,7 +23,12 @@ const { values } = parseArgs({
 const [seconds, threads] = [Number(values.seconds), Number(values.threads)]
 if (!(seconds >= 20 && seconds <= 86_400)) throw new Error('--seconds must be from 20 to 86400')
 
-const service = fork(require.resolve('./service'), [values.threads], {
+const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'unode-soak-'))
+const file = path.join(folder, 'large.txt')
+fs.writeFileSync(file, FILE_TEXT)
+process.on('exit', () => fs.rmSync(folder, { recursive: true }))
+
+const service = fork(require.resolve('./service'), [values.threads, file], {
   execArgv: ['--expose-gc'],
   stdio: ['ignore', 1, 'pipe', 'ipc'],
 })

@@ -4,7 +4,7 @@
 const fs = require('node:fs')
 const { setImmediate: nextTurn, setTimeout: sleep } = require('node:timers/promises')
 const { parentPort } = require('node:worker_threads')
-const { App } = require('unode-rs')
+const { App, SHARED_COMPRESSOR } = require('unode-rs')
 
 /** A thread opens its io_uring with its first batch, and keeps it. So only rings beyond one a thread count. */
 function countDescriptors() {
@@ -39,6 +39,27 @@ app.get('/repeat/:word/:pieces', async (req, res) => {
   }
   res.end()
 })
+app.get('/large/:word/:times', (req, res) => {
+  const body = Buffer.from(req.params.word.repeat(Number(req.params.times)))
+  res.send(body)
+  body.fill(0)
+})
+app.get('/file', (_req, res) => res.sendFile(process.argv[3]))
+app.websocket('/socket', {
+  compression: SHARED_COMPRESSOR,
+  message(ws, message) {
+    const word = Buffer.from(message).toString()
+    ws.subscribe(word)
+    ws.send(message)
+    ws.send(word)
+    ws.sendFirstFragment(word, false, word.length % 2 === 0)
+    app.publish(word, 'first')
+    app.publish(word, 'second')
+    ws.sendLastFragment(word)
+    app.publish(word, 'third')
+    app.publish(word, 'last')
+  },
+})
 
 /** @param {object} message */
 const tell = (message) => process.send?.(message)
@@ -51,6 +72,19 @@ async function overload(slice) {
   for (const end = performance.now() + 1000; performance.now() < end; await nextTurn()) {
     for (const pause = performance.now() + slice; performance.now() < pause; );
   }
+}
+
+/** Each thread that can lead a loop opens one io_uring when it first needs it, so those do not count. */
+function countDescriptors() {
+  const names = fs.readdirSync('/dev/fd')
+  const rings = names.filter((name) => {
+    try {
+      return fs.readlinkSync(`/dev/fd/${name}`).includes('io_uring')
+    } catch {
+      return false
+    }
+  })
+  return names.length - Math.min(rings.length, 2 * Number(process.argv[2]))
 }
 
 if (app.isPrimary) {
