@@ -103,7 +103,7 @@ impl Inline {
     fn deliver(&self) -> bool {
         let (attachment, commands) = (&self.attachment, &self.attachment.commands);
         let mut began = None;
-        while commands.take_turned() {
+        while commands.take_turned() || (commands.owes_release() && !attachment.has_records()) {
             while attachment.has_records() {
                 if began.is_some_and(|began: Instant| began.elapsed() >= MAX_DELIVERY) {
                     attachment.ring();
@@ -114,7 +114,10 @@ impl Inline {
                 commands.end_batch();
             }
             commands.take_turned();
-            commands.release_home();
+            // Records that had to wait may be the requests for which replies are being kept.
+            if commands.owes_release() && !attachment.has_records() {
+                commands.release_home();
+            }
         }
         began.is_some()
     }

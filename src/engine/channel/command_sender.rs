@@ -130,6 +130,10 @@ impl<T> CommandSender<T> {
         self.turn_home(SharedLoop::try_turn)
     }
 
+    pub fn owes_release(&self) -> bool {
+        self.owes_release.get()
+    }
+
     /// Sends the replies that the last turn kept back for pipelined requests.
     pub fn release_home(&self) {
         if self.owes_release.take() {

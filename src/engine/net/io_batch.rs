@@ -18,8 +18,9 @@ use std::time::Duration;
 const MIN_BATCH: usize = 3;
 /// The odd size spreads the starts of the buffers over the processor's cache.
 const BUFFER_STRIDE: usize = READ_SIZE + 192;
-/// How long a reply waits for the reply to the request that is pipelined behind it.
-const MAX_KEPT: Duration = Duration::from_millis(2);
+/// How long a reply waits for the reply to the request that is pipelined behind it, while JavaScript
+/// has requests to work on. Connections advance in step, so it must cover many rounds through them all.
+const MAX_KEPT: Duration = Duration::from_millis(8);
 
 pub struct IoBatch {
     batcher: Option<&'static dyn Batcher>,
