@@ -2,10 +2,10 @@
 // The last handler of a WebSocket route, which runs once its middleware has let the request pass.
 
 const { invalidArgument } = require('../core/errors')
-const { resolveBehavior } = require('../core/websocket/behavior')
-const { Handshake, faultOf } = require('../core/websocket/handshake')
 const { refusal } = require('./http-error')
 const { kContext } = require('./symbols')
+
+/** @import { Handshake } from '../core/websocket/handshake' */
 
 /** @type {WeakMap<import('./request-context').RequestContext, Handshake>} */
 const handshakes = new WeakMap()
@@ -15,7 +15,9 @@ const handshakes = new WeakMap()
  * @returns {import('./request-context').Handler}
  */
 function upgraderFor(given) {
-  const behavior = resolveBehavior(given)
+  // Loaded here, so that an App without WebSockets starts sooner.
+  const { Handshake, faultOf } = require('../core/websocket/handshake')
+  const behavior = require('../core/websocket/behavior').resolveBehavior(given)
   const { upgrade } = behavior.handlers
   return (req, res) => {
     const context = req[kContext]

@@ -6,7 +6,6 @@ const { inspect } = require('node:util')
 const { findCookie } = require('../../core/content/cookies')
 const { separatorOf } = require('../../core/exchange/fields')
 const { clientAddress, clientProtocol } = require('../../core/exchange/proxy-trust')
-const { formData, parts } = require('./form')
 const { tlsSession } = require('../../core/tls/options')
 const { UwsRequest } = require('../../core/websocket/uws')
 const { kContext } = require('../symbols')
@@ -136,13 +135,13 @@ class Request extends UwsRequest {
   /** @param {import('../../../index').FormOptions} [options] */
   formData(options) {
     this[kContext].exchangeForReading()
-    return formData(this[kContext], options)
+    return require('./form').formData(this[kContext], options)
   }
 
   /** @param {import('../../../index').FormOptions} [options] */
   parts(options) {
     this[kContext].exchangeForReading()
-    return parts(this[kContext], options)
+    return require('./form').parts(this[kContext], options)
   }
 
   toRequest() {

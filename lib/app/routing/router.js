@@ -6,7 +6,6 @@ const { invalidArgument } = require('../../core/errors')
 const { invalidOption } = require('../../core/options')
 const { paramNames } = require('../../core/server/routes')
 const { processLog } = require('../log')
-const { validatorFor } = require('../schemas/validator')
 const { isSchema, takeOptions } = require('./route-options')
 const { Scope, WEBSOCKET } = require('./scope')
 const { kScope } = require('../symbols')
@@ -163,7 +162,7 @@ class Routable {
       throw invalidOption('A WebSocket route has no "handlerTimeout" of its own. The App\'s covers its handshake')
     }
     const handlers = checkHandlers(args, `${method ?? 'ALL'} ${pattern}`)
-    const validator = validatorFor(options)
+    const validator = Object.values(options).some(isSchema) && require('../schemas/validator').validatorFor(options)
     this[kScope].addRoute(method, pattern, validator ? handlers.toSpliced(-1, 0, validator) : handlers, options)
     return this
   }

@@ -4,7 +4,7 @@
 // Each proxy appends the address that it heard from, so `X-Forwarded-For` is read from the right,
 // and only for as long as whoever wrote the entry is trusted.
 
-const { BlockList, isIP } = require('node:net')
+const { isIP } = require('../ip-version')
 
 /**
  * @typedef {boolean | number | readonly string[]} TrustProxy
@@ -17,7 +17,7 @@ const NAMED_RANGES = new Map([
   ['uniquelocal', ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', 'fc00::/7']],
 ])
 
-/** @type {WeakMap<readonly string[], BlockList>} */
+/** @type {WeakMap<readonly string[], import('node:net').BlockList>} */
 const compiled = new WeakMap()
 
 /** @param {string} address */
@@ -42,7 +42,7 @@ function trustedRanges(trust) {
 
 /** @param {readonly string[]} ranges */
 function compile(ranges) {
-  const list = new BlockList()
+  const list = new (require('node:net').BlockList)()
   for (const { address, prefix } of trustedRanges(ranges)) list.addSubnet(address, prefix, familyOf(address))
   compiled.set(ranges, list)
   return list

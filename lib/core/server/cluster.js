@@ -2,7 +2,7 @@
 // node:cluster shares only Node's own sockets, so each of its workers binds the port for itself.
 // This keeps the rest of its contract: the primary hears of `listen`, and `disconnect` closes the server.
 
-const { isIP } = require('node:net')
+const { isIP } = require('../ip-version')
 
 /** Only a process with a channel to its parent can be one, which spares the others loading the module. */
 const clusterWorker = () =>

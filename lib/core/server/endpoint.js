@@ -1,9 +1,9 @@
 'use strict'
 // Where a server listens: binding it, and describing it afterwards.
 
-const { isIP } = require('node:net')
 const { constants } = require('node:os')
 const native = require('../../native')
+const { isIP } = require('../ip-version')
 const { loadTransports } = require('../tls/options')
 
 const DEFAULT_BACKLOG = 4096
