@@ -76,7 +76,9 @@ async function sendRaw(port, text, then) {
 
 /**
  * Has the server send, send in fragments, and publish.
- * @type {Client}
+ * @param {number} port
+ * @param {string} word
+ * @param {number} turn
  */
 async function converse(port, word, turn) {
   const socket = new WebSocket(`ws://${HOST}:${port}/socket`, { perMessageDeflate: turn % 2 === 0 })
