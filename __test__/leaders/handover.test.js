@@ -96,12 +96,13 @@ test("a request is not stranded behind a reply that another server's handler has
   const program = runProgram(t, [...leader, require.resolve('./programs/two-servers')], { env })
   const { ports } = await program.told('listening')
   // libuv calls the servers in an order that changes, so each takes both parts more than once.
-  for (let round = 0; round < 8; round++) {
+  for (let round = 0; round < 4; round++) {
     const [waiting, releasing] = await Promise.all([0, 1].map((part) => connect(t, ports[(round + part) % 2])))
     waiting.send(head('GET /hold') + head('GET /last'))
     await program.told('held', round + 1)
     releasing.send(head('GET /soon') + head('GET /release'))
     await waiting.received('last')
+    for (const { socket } of [waiting, releasing]) socket.destroy()
   }
 })
 

@@ -7,17 +7,15 @@ const { tell } = require('../../support/program')
 const held = new Map()
 
 function start(name, other) {
-  // A timeout would wake the thread too.
+  // Any timer of the engine would wake the thread too. So there are no timeouts, `/soon` outlasts those
+  // of idle connections, and `/release` never replies.
   const app = new App({ keepAliveTimeout: 0, headersTimeout: 0 })
     .get('/hold', (_req, res) => {
       held.set(name, res)
       tell('held')
     })
-    .get('/soon', (_req, res) => void setTimeout(() => res.send('soon'), 50))
-    .get('/release', () => {
-      held.get(other).send('released')
-      return 'releasing'
-    })
+    .get('/soon', (_req, res) => void setTimeout(() => res.send('soon'), 1200))
+    .get('/release', () => void held.get(other).send('released'))
     .get('/last', () => 'last')
   return app.listen({ port: 0, host: '127.0.0.1' })
 }
