@@ -13,4 +13,5 @@ function work() {
 }
 
 const app = PEER ? peer(PEER)() : new (require('unode-rs').App)({ handlerTimeout: Number(DEADLINE) })
-app.get('/', work).listen({ port, host })
+// Clients that connect while the thread is busy would overflow Node's default.
+app.get('/', work).listen({ port, host, backlog: 4096 })
