@@ -26,6 +26,7 @@ function environment() {
     ...Object.fromEntries(packages.map((name) => [name, versionOf(name)])),
     Go: programVersion('go', 'version'),
     '.NET SDK': programVersion('dotnet', '--version'),
+    nginx: programVersion('nginx', '-v') ?? programVersion('/usr/sbin/nginx', '-v'),
     wrk: programVersion('wrk', '--version'),
     ApacheBench: programVersion('ab', '-V'),
     h2load: programVersion('h2load', '--version'),

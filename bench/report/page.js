@@ -17,8 +17,8 @@ const { tableText } = require('./table')
  * @property {import('./table').Table[]} tables
  */
 
-const METHOD = `Every server's answer is checked before it is timed, and a failed request voids its figures. Every handler runs for
-every request: none is a constant that a framework could answer by itself. The servers of a table are started and warmed,
+const METHOD = `Every server's answer is checked before it is timed, and a failed request voids its figures. Except where a cache is
+measured, every handler runs for every request: none is a constant that a framework could answer by itself. The servers of a table are started and warmed,
 and then loaded in turns over loopback. Unless a table says otherwise, the server has one core for all of its threads, and
 wrk has another and keeps 100 connections alive.
 
