@@ -104,9 +104,7 @@ test('if the first client leaves, another takes its place', async (t) => {
 
 test('one failure gives the whole crowd the stale reply', async (t) => {
   const failure = gate()
-  const served = await serveCached(t, (_request, run) =>
-    run === 1 ? { headers: BRIEF } : failure,
-  )
+  const served = await serveCached(t, (_request, run) => (run === 1 ? { headers: BRIEF } : failure))
   await served.get('/')
   await sleep(1100)
   const texts = await crowd(served)

@@ -8,9 +8,10 @@ const { Hono } = require('hono')
 const { App, cors, fixed, requestId } = require('unode-rs')
 const express = require('unode-rs/express')
 const { serve, serveStatic } = require('unode-rs/fetch')
+const { createServer } = require('unode-rs/http')
 const { serveApp } = require('../support/app')
 const { SHARED, isHit, serveCached } = require('../support/cache')
-const { ask, head, until } = require('../support/client')
+const { ask, connect, head, sleep, until } = require('../support/client')
 const { decoded, decoders, noise, prose } = require('../support/files')
 const { temporaryFolder } = require('../support/folder')
 
@@ -78,6 +79,25 @@ test('pipelined requests and HTTP/1.0 get hits in order', async (t) => {
   const wire = (await connect()).send(head('GET /a') + head('GET /b') + head('HEAD /a') + head('GET /b'))
   const text = await wire.send('GET /a HTTP/1.0\r\nHost: localhost\r\n\r\n').ended()
   assert.deepEqual(text.match(/<.*?>/g), ['</a 1>', '</b 2>', '</b 2>', '</a 1>'])
+})
+
+test("node:http's timers leave a connection alone that gets only hits, whose heads come in pieces", async (t) => {
+  const server = createServer({ engine: { cache: true } }, (_req, res) => res.writeHead(200, SHARED).end('page'))
+  server.timeout = 300
+  server.keepAliveTimeout = 600_000
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  t.after(() => server.close().closeAllConnections())
+  const { port } = server.address()
+  await ask(port, 'GET /', { headers: { host: 'localhost' } })
+  const wire = await connect(t, port)
+  for (let count = 1; count <= 4; count++) {
+    wire.send('GET / HT')
+    await sleep(20)
+    wire.send('TP/1.1\r\nHost: localhost\r\n\r\n')
+    await until(() => wire.closed || wire.text.split('page').length > count)
+    await sleep(count === 1 ? 400 : 0)
+  }
+  assert.deepEqual([wire.closed, server.stats().cache.hits], [false, 4])
 })
 
 test('one stored reply serves every coding, and each is compressed once', async (t) => {

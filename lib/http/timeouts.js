@@ -23,9 +23,14 @@ class Timeouts {
     this.#connection = connection
   }
 
+  /** With the cache, the engine may have answered requests of which JavaScript has heard nothing. */
+  get #mayMissRequests() {
+    return Boolean(this.#connection.state.engine.settings.cache)
+  }
+
   get #isKeptAlive() {
     const { replies, requests, state, isOnEngine } = this.#connection
-    return isOnEngine && replies.length === 0 && requests > 0 && state.keepAliveTimeout > 0
+    return isOnEngine && replies.length === 0 && (requests > 0 || this.#mayMissRequests) && state.keepAliveTimeout > 0
   }
 
   /** Bytes have moved. */
@@ -36,7 +41,7 @@ class Timeouts {
 
   /** Follows the socket's `setTimeout`. */
   onSet() {
-    if (this.#connection.isOnEngine) this.#timesIdle = this.#isKeptAlive
+    if (this.#connection.isOnEngine) this.#timesIdle = this.#isKeptAlive && this.#connection.requests > 0
   }
 
   /** Has the socket's own timer take over the wait between requests, if that is running. */
@@ -61,6 +66,8 @@ class Timeouts {
   onHeadProgress(piece) {
     const connection = this.#connection
     const { state } = connection
+    // Nothing would say that the head of a hit has ended.
+    if (this.#mayMissRequests) return this.touch()
     if (this.#head === null) {
       this.#head = new PartialHead(state.engine.settings.maxHeaderSize, () => connection.claim(true))
       this.beginIdleWait()
