@@ -39,10 +39,13 @@ class BrokerLink {
   /** @type {Buffer[]} */
   #batch = []
   #batchSize = 0
+  #batchPurges = false
   #unconfirmed = 0
   /** @type {Promise<unknown>} */
   #lastSent = Promise.resolve()
   #counts = 0
+  /** A purge may not have reached the others. */
+  #owesPurge = false
   /** @type {number | null} */
   #lostAt = null
   /** The kinds of trouble that are logged, and not again until they have passed. @type {Set<string>} */
@@ -98,6 +101,12 @@ class BrokerLink {
     return this.send(Kind.PUBLICATION, (isBinary ? Flag.BINARY : 0) | (compress ? Flag.COMPRESS : 0), topic, data)
   }
 
+  /** @param {import('../content/cache').Purge} what */
+  purge({ path = '', tag = '' }) {
+    if (this.send(Kind.PURGE, 0, path, tag)) this.#batchPurges = true
+    else this.#owesPurge = true
+  }
+
   /**
    * As `countRequest`, over all instances.
    * @param {import('../server/rate-limits').Limiter} limiter
@@ -133,8 +142,26 @@ class BrokerLink {
       this.#unconfirmed -= size
       if (this.#unconfirmed === 0) this.#logged.delete('behind')
     }
+    const purges = this.#batchPurges
+    this.#batchPurges = false
     const message = packMessage(this.#server.instance.id, this.#batch.splice(0))
-    this.#lastSent = this.#transport.send(message).then(settle, settle)
+    this.#lastSent = this.#transport.send(message).then(
+      () => {
+        settle()
+        this.#repeatLostPurges()
+      },
+      () => {
+        settle()
+        this.#owesPurge ||= purges
+      },
+    )
+  }
+
+  /** They are not kept, so one purge of everything stands for them. */
+  #repeatLostPurges() {
+    if (!this.#owesPurge) return
+    this.#owesPurge = false
+    this.purge({})
   }
 
   /** @param {Buffer} message */
@@ -151,7 +178,7 @@ class BrokerLink {
     const { attachment } = this.#server
     if (kind === Kind.PUBLICATION) {
       native.websocketPublish(attachment, 0, name, data, flagsOf(flags & Flag.BINARY, flags & Flag.COMPRESS))
-    }
+    } else if (kind === Kind.PURGE) native.purge(attachment, String(name) || undefined, String(data) || undefined)
   }
 
   /** @param {Error} cause */
@@ -166,8 +193,11 @@ class BrokerLink {
 
   #onUp = () => {
     if (this.#server.isPrimary) Atomics.store(this.#server.instance.isAway, 0, 0)
+    // The purges of the others have passed it by.
+    if (this.#server.isPrimary && this.#lostAt !== null) native.purge(this.#server.attachment)
     this.#lostAt = null
     this.#logged.clear()
+    this.#repeatLostPurges()
   }
 
   /**

@@ -9,8 +9,8 @@ const VERSION = 1
 const SENDER_SIZE = 16
 const RECORD_HEAD = 10
 
-/** The name of a publication is its topic. */
-const Kind = Object.freeze({ PUBLICATION: 1 })
+/** The name of a publication is its topic. That of a purge is its path and the data its tag, which may be empty. */
+const Kind = Object.freeze({ PUBLICATION: 1, PURGE: 2 })
 /** Of a publication. */
 const Flag = Object.freeze({ BINARY: 1, COMPRESS: 2 })
 

@@ -348,6 +348,7 @@ class Server {
   purge(what) {
     const { path, tag } = checkPurge(what)
     for (const { queue } of this.#runs) native.purge(queue.attachment, path, tag)
+    if (this.queue) brokerLinks.get(this.queue)?.purge({ path, tag })
   }
 
   /** Null without a monitor, and once the server has drained. */
