@@ -11,6 +11,7 @@ const { askSecurely } = require('../support/secure')
 const { warningsOf } = require('../support/step-aside')
 
 const { der, sequence, oid, extension, commonName } = asn1
+const ON_P521 = { keyKind: ['ec', { namedCurve: 'P-521' }] }
 const PAST = { begins: Date.now() - 9 * DAY, expires: Date.now() - DAY }
 const FUTURE = { begins: Date.now() + DAY, expires: Date.now() + 9 * DAY }
 
@@ -56,6 +57,9 @@ const withPoint = direct({ extensions: [extension('551d1f', sequence(sequence(po
 
 /** `ca` is the root unless it says otherwise. */
 const LET_IN = {
+  'a client on P-521': direct(ON_P521),
+  'a client of a root on P-521': underRoot(ON_P521),
+  'a client of an intermediate on P-521': underMiddle(ON_P521, ON_P521),
   'a client of the root': { sent: [near] },
   'a client that sends its intermediate': { sent: [far, middle] },
   'a chain out of order, with its root and a stranger': { sent: [far, root, pinned, middle] },
@@ -94,6 +98,7 @@ const LET_IN = {
 }
 
 const REFUSED = {
+  'a client of a namesake of a root on P-521': { ...underRoot(ON_P521), ca: [authorityOf('root', ON_P521)] },
   'no certificate': { sent: [] },
   'a missing intermediate': { sent: [far] },
   'another root': { ca: [pinned], sent: [far, middle] },

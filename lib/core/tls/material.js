@@ -182,7 +182,7 @@ function defaultAuthorities() {
 /** Whether the engine can check this authority's signatures. @param {X509Certificate} authority */
 function isVerifiable({ publicKey: { asymmetricKeyType: type, asymmetricKeyDetails: details } }) {
   if (type === 'rsa') return Number(details?.modulusLength) >= 2048
-  return type === 'ed25519' || ['prime256v1', 'secp384r1'].includes(String(details?.namedCurve))
+  return type === 'ed25519' || ['prime256v1', 'secp384r1', 'secp521r1'].includes(String(details?.namedCurve))
 }
 
 /**

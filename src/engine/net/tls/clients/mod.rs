@@ -1,6 +1,7 @@
 //! Client certificates. rustls can let a client in without one, but not with one that fails;
 //! node:tls's `rejectUnauthorized: false` does both.
 
+mod algorithms;
 mod chain;
 mod constraints;
 mod revocation;
@@ -41,7 +42,7 @@ impl Clients {
         }
         let revocation_lists = revocation_lists.iter().map(|der| RevocationList::read(der)).collect::<Option<_>>();
         let revocation_lists = revocation_lists.ok_or("A list in crl cannot be used: it is not valid DER")?;
-        let algorithms = provider.signature_verification_algorithms;
+        let algorithms = algorithms::supported(provider);
         let authorities = Authorities { by_subject, revocation_lists, algorithms: algorithms.all };
         Ok(Self { authorities, hints, algorithms, required })
     }
