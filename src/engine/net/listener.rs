@@ -51,7 +51,10 @@ impl Listener {
                 Self { socket, file: None, datagrams: None }
             }
             Endpoint::Unix(_) if cfg!(not(unix)) => {
-                return Err(io::Error::new(io::ErrorKind::Unsupported, "this system needs a port in place of the path"));
+                return Err(io::Error::new(
+                    io::ErrorKind::Unsupported,
+                    "this system needs a port in place of the path",
+                ));
             }
             Endpoint::Unix(ref path) => {
                 let socket = Socket::new(Domain::UNIX, Type::STREAM, None)?;
