@@ -121,7 +121,14 @@ for (const [reason, options] of [
   [/"acme-tls\/1"/, { ALPNProtocols: ['http/1.1', 'acme-tls/1'] }],
   [/"pauseOnConnect"/, { pauseOnConnect: true }],
   [/P-256 or P-384/, P521],
-  [/kind of key/, { requestCert: true, rejectUnauthorized: false, ca: issue('weak', { issuer: issue('root'), keyKind: ['ed448'] }).cert }],
+  [
+    /kind of key/,
+    {
+      requestCert: true,
+      rejectUnauthorized: false,
+      ca: issue('weak', { issuer: issue('root'), keyKind: ['ed448'] }).cert,
+    },
+  ],
 ]) {
   test(`Node serves a server with ${Object.keys(options)}, and the warning has ${reason}`, async (t) => {
     const warnings = warningsOf(t)

@@ -6,21 +6,6 @@ const { setImmediate: nextTurn, setTimeout: sleep } = require('node:timers/promi
 const { parentPort } = require('node:worker_threads')
 const { App, SHARED_COMPRESSOR } = require('unode-rs')
 
-/** A thread opens its io_uring with its first batch, and keeps it. So only rings beyond one a thread count. */
-function countDescriptors() {
-  const all = fs.readdirSync('/dev/fd')
-  if (process.platform !== 'linux') return all.length
-  const rings = all.filter((name) => {
-    try {
-      return fs.readlinkSync(`/dev/fd/${name}`).includes('io_uring')
-    } catch {
-      // It has closed since the listing.
-      return false
-    }
-  }).length
-  return all.length - Math.min(rings, fs.readdirSync('/proc/self/task').length)
-}
-
 const logger = {
   /** @param {any} error */
   error: (error) => error?.code === 'UNODE_WORKER_DIED' || console.error(error),
