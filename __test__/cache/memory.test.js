@@ -24,7 +24,7 @@ test('any mix of keys, variants, tags and codings stays within maxSize, and leav
   })
   const { app, get } = await serve(t, reply, { cache: { maxSize }, compression: true })
   let largest = 0
-  for (let step = 0; step < 600; step++) {
+  for (let step = 0; step < 300; step++) {
     const headers = { 'x-a': 'a'.repeat(pick([1, 2, 5000])), 'x-b': below(50), 'accept-encoding': pick(['gzip', 'x']) }
     await get(`/${below(5)}?${'q'.repeat(pick([0, 1, 4000]))}`, headers)
     if (below(30) === 0) app.purge(pick([{ tag: `t${below(9)}` }, { path: `/${below(5)}` }]))

@@ -46,18 +46,13 @@ export interface CacheStats {
   size: number
 }
 
-export interface AddressRange {
-  address: string
-  prefix: number
-}
-
 export function cacheStats(attachment: number): CacheStats | null
 
 /** By a target, or else by a tag, or else everything. */
 export function purge(attachment: number, target?: string | undefined | null, tag?: string | undefined | null): void
 
 /** Says that a reply's `header` holds its request's id, which is the request's own if its peer is `trusted`. */
-export function declareRequestId(attachment: number, header: string, trusted: Array<AddressRange>): void
+export function declareRequestId(attachment: number, header: string, trusted: Array<string>): void
 
 export interface CompressionOptions {
   encodings: Encoding[]

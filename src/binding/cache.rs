@@ -2,6 +2,7 @@
 
 use super::attachment::with_attachment;
 use crate::engine::content::cache::{Cache, Purge};
+use crate::engine::net::Peers;
 use napi::{Error, Result};
 use napi_derive::napi;
 use std::sync::Arc;
@@ -24,12 +25,6 @@ pub struct CacheStats {
     pub misses: f64,
     pub entries: f64,
     pub size: f64,
-}
-
-#[napi(object, object_to_js = false)]
-pub struct AddressRange {
-    pub address: String,
-    pub prefix: u32,
 }
 
 fn with_cache<T>(attachment: f64, action: impl FnOnce(&Cache) -> T) -> Option<T> {
@@ -55,9 +50,9 @@ pub fn purge(attachment: f64, target: Option<String>, tag: Option<String>) {
 
 /// Says that a reply's `header` holds its request's id, which is the request's own if its peer is `trusted`.
 #[napi(catch_unwind)]
-pub fn declare_request_id(attachment: f64, header: String, trusted: Vec<AddressRange>) -> Result<()> {
+pub fn declare_request_id(attachment: f64, header: String, trusted: Vec<String>) -> Result<()> {
     let header = header.parse().map_err(|_| Error::from_reason("invalid header name"))?;
-    let trusted = trusted.iter().filter_map(|range| Some((range.address.parse().ok()?, range.prefix))).collect();
+    let trusted = Peers::parse(&trusted).map_err(|_| Error::from_reason("invalid address range"))?;
     with_cache(attachment, |cache| cache.request_ids.declare(header, trusted));
     Ok(())
 }

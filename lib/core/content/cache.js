@@ -3,7 +3,7 @@
 
 const { inspect } = require('node:util')
 const { invalidArgument } = require('../errors')
-const { trustedRanges } = require('../exchange/proxy-trust')
+const { trustedPeers } = require('../exchange/proxy-trust')
 const native = require('../../native')
 
 const DEFAULT_MAX_SIZE = 64 * 1024 * 1024
@@ -54,6 +54,6 @@ const cacheStats = (queue) => (queue && native.cacheStats(queue.attachment)) ?? 
  * @param {import('../exchange/proxy-trust').TrustProxy} trust whose id is repeated
  */
 const declareRequestId = (queue, header, trust) =>
-  native.declareRequestId(queue.attachment, header, trustedRanges(trust))
+  native.declareRequestId(queue.attachment, header, trustedPeers(trust))
 
 module.exports = { cacheSettings, cacheStats, checkPurge, declareRequestId }

@@ -137,4 +137,4 @@ const trustProxyRule = {
       value.every((range) => typeof range === 'string' && (NAMED_RANGES.has(range) || parseRange(range) !== null))),
 }
 
-module.exports = { clientAddress, clientProtocol, forwardedValue, trustedPeers, trustedRanges, trustProxyRule }
+module.exports = { clientAddress, clientProtocol, forwardedValue, trustedPeers, trustProxyRule }

@@ -3,6 +3,7 @@
 use ipnet::IpNet;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
+#[derive(Default)]
 pub struct Peers(Vec<IpNet>);
 
 impl Peers {

@@ -14,7 +14,7 @@ mod request_id;
 mod store;
 mod transaction;
 
-pub use request_id::{AddressRange, RequestIds};
+pub use request_id::RequestIds;
 pub(super) use transaction::Transaction;
 
 use flights::Flights;

@@ -3,26 +3,24 @@
 
 use super::{items, key};
 use crate::engine::exchange::Origin;
+use crate::engine::net::Peers;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use parking_lot::RwLock;
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::SocketAddr;
 
 const MAX_ID_LENGTH: usize = 200;
 
-/// An address and the length of its prefix.
-pub type AddressRange = (IpAddr, u32);
-
 /// The headers that hold an id, each with the peers whose own id is repeated.
-pub struct RequestIds(RwLock<Vec<(HeaderName, Vec<AddressRange>)>>);
+pub struct RequestIds(RwLock<Vec<(HeaderName, Peers)>>);
 
 impl Default for RequestIds {
     fn default() -> Self {
-        Self(RwLock::new(vec![(HeaderName::from_static("x-request-id"), Vec::new())]))
+        Self(RwLock::new(vec![(HeaderName::from_static("x-request-id"), Peers::default())]))
     }
 }
 
 impl RequestIds {
-    pub fn declare(&self, header: HeaderName, trusted: Vec<AddressRange>) {
+    pub fn declare(&self, header: HeaderName, trusted: Peers) {
         let mut headers = self.0.write();
         headers.retain(|(name, _)| *name != header);
         headers.push((header, trusted));
@@ -35,8 +33,8 @@ impl RequestIds {
         request: &HeaderMap,
         origin: &Origin,
     ) -> Vec<(HeaderName, HeaderValue)> {
-        let renew = |(name, trusted): &(HeaderName, Vec<AddressRange>)| {
-            let given = items(request, name).last().filter(|id| is_plausible(id) && is_among(origin, trusted));
+        let renew = |(name, trusted): &(HeaderName, Peers)| {
+            let given = items(request, name).last().filter(|id| is_plausible(id) && trusted.contains(peer_of(origin)));
             Some((name.clone(), given.map_or_else(|| uuid().try_into(), HeaderValue::from_bytes).ok()?))
         };
         self.0.read().iter().filter(|(name, _)| has(name)).filter_map(renew).collect()
@@ -47,14 +45,8 @@ fn is_plausible(id: &[u8]) -> bool {
     id.len() <= MAX_ID_LENGTH && id.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.:;=+/@|-".contains(byte))
 }
 
-/// The peer of a Unix socket counts as loopback.
-fn is_among(origin: &Origin, ranges: &[AddressRange]) -> bool {
-    let peer = str::from_utf8(key::peer_of(&origin.facts.borrow())).ok().and_then(|text| text.parse().ok());
-    ranges.iter().any(|range| match (peer.unwrap_or(IpAddr::V4(Ipv4Addr::LOCALHOST)), *range) {
-        (IpAddr::V4(peer), (IpAddr::V4(start), length)) => (peer.to_bits() ^ start.to_bits()).leading_zeros() >= length,
-        (IpAddr::V6(peer), (IpAddr::V6(start), length)) => (peer.to_bits() ^ start.to_bits()).leading_zeros() >= length,
-        _ => false,
-    })
+fn peer_of(origin: &Origin) -> Option<SocketAddr> {
+    Some(SocketAddr::new(str::from_utf8(key::peer_of(&origin.facts.borrow())).ok()?.parse().ok()?, 0))
 }
 
 /// Of version 4.

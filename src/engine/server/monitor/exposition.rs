@@ -3,6 +3,7 @@
 //! The engine's names start with `unode_`, but for two of OpenTelemetry's. JavaScript gives none of them.
 
 use super::Monitor;
+use crate::engine::content::cache;
 use crate::engine::metrics::Histogram;
 use crate::engine::server::Server;
 use prometheus_client::collector::Collector;
@@ -70,6 +71,16 @@ impl Collector for EngineFamilies {
         gauge(out, "unode_websockets", "Open native WebSockets.", metrics.websockets.load(Relaxed) as u64)?;
         counter(out, "unode_received_bytes", "Bytes read from sockets.", metrics.received())?;
         counter(out, "unode_sent_bytes", "Bytes written to sockets.", metrics.sent())?;
+
+        let caches: Vec<_> =
+            servers.iter().filter_map(|server| Some(server.state.config.cache.as_ref()?.stats())).collect();
+        if !caches.is_empty() {
+            let total = |pick: fn(&cache::Stats) -> u64| caches.iter().map(pick).sum::<u64>();
+            counter(out, "unode_cache_hits", "Requests that the reply cache answered.", total(|stats| stats.hits))?;
+            counter(out, "unode_cache_misses", "Lookups that went on to a handler.", total(|stats| stats.misses))?;
+            gauge(out, "unode_cache_entries", "Stored replies.", total(|stats| stats.entries))?;
+            gauge(out, "unode_cache_size_bytes", "What the reply cache holds.", total(|stats| stats.size))?;
+        }
 
         let help = "Clients and requests that were turned away.";
         let mut family = out.encode_descriptor("unode_refusals", help, None, MetricType::Counter)?;
