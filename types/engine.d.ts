@@ -109,3 +109,6 @@ export interface CompressionOptions {
   /** The media types to compress, in which `*` stands for any start or end, as in `'*+json'`. Default: text, JSON, XML and the like. */
   types?: readonly string[]
 }
+
+// Keeps `brand` private.
+export {}
