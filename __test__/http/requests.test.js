@@ -191,7 +191,18 @@ test('requireHostHeader and maxHeaderSize reach the engine', async (t) => {
   assert.match(await sending(head('GET /', { A: 'x'.repeat(30_000), ...CLOSE }))(served), /^HTTP\/1.1 200/)
 })
 
-test('headers beyond maxHeadersCount are left out, whenever it is set', async (t) => {
+const refusesExtraHeaders = Number.parseInt(process.versions.node, 10) >= 26 && 'Node 26 refuses such a request'
+
+test('headers beyond a maxHeadersCount that was set before listen() fare as in Node', async (t) => {
+  const setUp = (server) =>
+    Object.assign(server, { maxHeadersCount: 4 }).on('request', (req, res) => res.end(`${Object.keys(req.headers)}`))
+  await likeNode(t, setUp, async ({ ask }) => {
+    const { status, text } = await ask('GET /', { headers: { Host: 'a', A: 1, B: 2, C: 3, D: 4 } })
+    return [status, text]
+  })
+})
+
+test('headers beyond maxHeadersCount are left out, whenever it is set', { skip: refusesExtraHeaders }, async (t) => {
   const setUp = (server) =>
     Object.assign(server, { maxHeadersCount: 4 }).on('request', (req, res) => res.end(`${Object.keys(req.headers)}`))
   const { outcome } = await likeNode(t, setUp, async ({ server, ask }) => {

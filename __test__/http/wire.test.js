@@ -42,7 +42,9 @@ for (const [what, reply] of Object.entries({
   },
   'a socket write after the end': (res) => res.end('a').req.socket.write('behind'),
 })) {
-  test(`a reply with ${what} is sent as Node sends it`, async (t) => {
+  const isReordered = /between chunks|held piece/.test(what) && Number.parseInt(process.versions.node, 10) >= 26
+  const skip = isReordered && 'Node 26 holds chunks back, so that socket writes overtake them'
+  test(`a reply with ${what} is sent as Node sends it`, { skip }, async (t) => {
     const setUp = handling((req, res) => (req.url === '/last' ? res.end('last') : reply(res)))
     await likeNode(t, setUp, sending(head('GET /') + LAST))
   })

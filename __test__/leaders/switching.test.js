@@ -52,7 +52,7 @@ test('a request begins in the async context of listen(), and leaves nothing in t
   const handler = () => {
     const found = storage.getStore()
     storage.enterWith('a request')
-    return found
+    return String(found)
   }
   const { app, ask } = await storage.run('listen', () => serveApp(t, (app) => app.get('/', handler)))
   for (let count = 0; count < 60; count++) assert.equal((await ask('GET /')).text, 'listen')

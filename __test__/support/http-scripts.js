@@ -50,6 +50,12 @@ const ENDING = ['end', 'end', 'endAndWait']
 const ENDING_IN_TURN = ['endQuietly', 'endAndWait']
 const BREAKING = ['destroy', 'destroyRequest', 'endSocket']
 
+/** Where one chunk ends is the server's affair, and Node 26 joins those of one tick. */
+const withChunksJoined = (text) =>
+  text
+    .replace(/(?<=x|piece|last)\r\n[1-9a-f][\da-f]*\r\n(?=x|piece|last)/g, '')
+    .replace(/\r\n\r\n[1-9a-f][\da-f]*\r\n(?=x|piece|last)/g, '\r\n\r\nchunks: ')
+
 /** `onArrival` has the actions of each request's handler, and later ones go to the oldest open response. */
 function makeScript(seed) {
   const { below, pick } = seeded(Math.imul(seed, 0x9e3779b1))
@@ -123,7 +129,7 @@ async function startScript(http, { onArrival }) {
       else if (leave && wire.socket.writable) wire.socket[leave]()
     },
     seen() {
-      const received = normalized(wire.text).replace(/x{100,}/g, (run) => `${run.length} bytes`)
+      const received = withChunksJoined(normalized(wire.text)).replace(/x{100,}/g, (run) => `${run.length} bytes`)
       return structuredClone({ ...logs, received, isClosed: wire.closed })
     },
     stop() {

@@ -54,11 +54,12 @@ class EventQueue {
    */
   constructor(serverId, isOwner, handlers) {
     this.#handlers = handlers
-    // Requests start from the async context of `listen()`, as they do when the doorbell rings.
+    // Requests start from the async context of `listen()`, whoever leads.
     const scope = new AsyncResource('UnodeServer')
     const begin = () => scope.runInAsyncScope(this.#beginBatch)
+    const onRing = () => scope.runInAsyncScope(this.#answerRing)
     // In a tick, since an async scope inside the engine's own callback makes Node resize its stack of resources.
-    this.attachment = native.join(serverId, isOwner, this.#answerRing, () => nextTick(begin))
+    this.attachment = native.join(serverId, isOwner, onRing, () => nextTick(begin))
   }
 
   /**
