@@ -65,10 +65,9 @@ export interface EngineOptions {
   broker?: Broker
 }
 
-declare const brand: unique symbol
-
 export interface Broker {
-  readonly [brand]: true
+  /** Only in the type, so that no other object passes for a broker. */
+  readonly '~broker': true
 }
 
 export interface CacheOptions {
@@ -109,6 +108,3 @@ export interface CompressionOptions {
   /** The media types to compress, in which `*` stands for any start or end, as in `'*+json'`. Default: text, JSON, XML and the like. */
   types?: readonly string[]
 }
-
-// Keeps `brand` private.
-export {}

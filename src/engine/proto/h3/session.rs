@@ -39,6 +39,8 @@ pub fn serve(loop_state: &Rc<LoopState>, client: Client, permit: ConnectionPermi
         drop(context);
         if let Some((quic, control)) = opened {
             connection.close_cause.set(run(quic, control, Streams::new(connection.clone())).await);
+            // quinn's own task sends the close. The server must not stop before that has run.
+            offload::on_tokio(tokio::task::yield_now()).await;
         }
     });
 }
