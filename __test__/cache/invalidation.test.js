@@ -3,6 +3,7 @@
 const assert = require('node:assert/strict')
 const { test } = require('node:test')
 const { App } = require('unode-rs')
+const { serveApp } = require('../support/app')
 const { SHARED, isHit, serveCached } = require('../support/cache')
 const { gate, head, until } = require('../support/client')
 
@@ -18,7 +19,9 @@ const ENTRIES = {
 
 function reply({ method, path, headers }) {
   if (method !== 'GET') return { status: Number(headers['x-status'] ?? 200) }
-  return { headers: { ...SHARED, vary: 'x-kind', 'cache-tag': path.startsWith('/a') ? `letters, ${path}` : 'words' } }
+  return {
+    headers: { ...SHARED, vary: 'x-kind', 'cache-tag': path.startsWith('/a') ? `letters, ${path}` : 'words, café' },
+  }
 }
 
 test('a purge or a change removes just what it names', async (t) => {
@@ -36,6 +39,7 @@ test('a purge or a change removes just what it names', async (t) => {
     [() => app.purge({ tag: '/a/b' }), ['below']],
     [() => app.purge({ tag: 'letters' }), ['a', 'query', 'host', 'variant', 'longer', 'below']],
     [() => app.purge({ tag: 'letter' }), []],
+    [() => app.purge({ tag: 'café' }), ['escaped']],
     [() => app.purge(), Object.keys(ENTRIES)],
     [() => ask('POST /a', { body: 'x'.repeat(100_000) }), ['a', 'variant']],
     [() => ask('DELETE /a?b=1', { headers: { 'x-status': 303 } }), ['query']],
@@ -102,4 +106,39 @@ test('purge() refuses what it does not understand', () => {
     { url: '/a' },
   ]
   for (const what of wrong) assert.throws(() => app.purge(what), { code: 'UNODE_INVALID_ARGUMENT' })
+})
+
+test('a change that outlasts handlerTimeout still clears its URL', async (t) => {
+  const never = gate()
+  const slow = (request) => (request.method === 'GET' ? {} : never)
+  const { ask, get } = await serveCached(t, slow, { handlerTimeout: 1000 })
+  await get('/a')
+  assert.ok(isHit(await get('/a')))
+  assert.equal((await ask('POST /a')).status, 503)
+  assert.ok(!isHit(await get('/a')))
+})
+
+test('a stream is not stored if its client leaves, or it ends short of its length', async (t) => {
+  const ended = gate()
+  const { app, connect } = await serveApp(
+    t,
+    (app) => {
+      app.get('/left', (_req, res) => {
+        res.header('cache-control', SHARED['cache-control']).onAborted(() => ended.open(res.end('rest')))
+        res.write('part')
+      })
+      app.get('/short', (_req, res) => {
+        res.header('cache-control', SHARED['cache-control']).header('content-length', '9').write('part')
+        res.end()
+      })
+    },
+    { cache: true },
+  )
+  const wire = (await connect()).send(head('GET /left'))
+  await wire.received('part')
+  wire.socket.destroy()
+  await ended
+  await (await connect()).send(head('GET /short')).ended()
+  await until(() => app.stats().inFlight === 0)
+  assert.equal(app.stats().cache.entries, 0)
 })

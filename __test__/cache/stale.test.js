@@ -30,6 +30,13 @@ test('a stale reply is not served without leave, past it, or against must-revali
   }
 })
 
+test("one client's 429 leaves the stale reply for the others", async (t) => {
+  const replies = [{ headers: stale('stale-if-error=600') }, { status: 429, headers: {} }, { status: 500 }]
+  const { get } = await serveCached(t, inTurn(...replies))
+  await get('/')
+  assert.deepEqual([(await get('/')).status, (await get('/')).text], [429, '1'])
+})
+
 test('a purge takes a stale reply from a request that is already on its way', async (t) => {
   const failure = gate()
   const { app, get, runs } = await serveCached(t, inTurn({ headers: stale('stale-if-error=600') }, failure))

@@ -128,6 +128,15 @@ for (const name of ['express', 'express5']) {
       'GET /shop/lib/orgs/:org/members 200 x2',
     ])
   })
+
+  test(`${name} makes no series for each depth of a router that is mounted on itself`, async (t) => {
+    const express = accelerate(new Installation(require.resolve(name)))
+    const tree = express.Router().get('/', (_req, res) => res.end())
+    const app = express({ engine: { monitor } }).use(tree.use('/:folder', tree))
+    const { port, monitorPort } = await listening(t, app.listen(0, '127.0.0.1'))
+    for (const path of ['/a', '/a/b', '/a/b/c']) await ask(port, `GET ${path}`)
+    assert.deepEqual((await scrapeAtRest(monitorPort)).requests, ['GET /:folder/ 200 x3'])
+  })
 }
 
 test('servers of any entry share a monitor, which ends with the last of them', async (t) => {

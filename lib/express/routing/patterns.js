@@ -12,7 +12,7 @@ const UNKNOWN = '/*'
 
 /** What `use` was given, which most releases of Express do not keep. @type {WeakMap<Layer, unknown>} */
 const mountPaths = new WeakMap()
-/** For each request, the pattern behind each `baseUrl` that it has had. @type {WeakMap<Request, Map<string, string>>} */
+/** For each request, the pattern behind each `baseUrl` and mount that it has had. @type {WeakMap<Request, Map<string | Layer, string>>} */
 const bases = new WeakMap()
 
 /**
@@ -51,8 +51,10 @@ const baseOf = (req, baseUrl) => (baseUrl ? (bases.get(req)?.get(baseUrl) ?? UNK
  * @param {string} matched
  */
 function noteMount(req, outerBaseUrl, layer, matched) {
-  const pattern = baseOf(req, outerBaseUrl) + patternOf(layer, matched)
-  bases.set(req, (bases.get(req) ?? new Map()).set(req.baseUrl, pattern))
+  const known = bases.get(req) ?? new Map()
+  // A router that is mounted on itself keeps its first pattern, or each depth would be a new series.
+  const pattern = known.get(layer) ?? baseOf(req, outerBaseUrl) + patternOf(layer, matched)
+  bases.set(req, known.set(layer, pattern).set(req.baseUrl, pattern))
 }
 
 /** @param {any} req has just been given its `route` */

@@ -85,7 +85,10 @@ impl Head {
             initial_age: policy.initial_age,
             lifetimes: policy.lifetimes,
             vary: policy.vary.into(),
-            tags: items(headers, "cache-tag").map(Box::from).collect(),
+            // A head is Latin-1, and a purge names its tag in UTF-8.
+            tags: items(headers, "cache-tag")
+                .map(|tag| tag.iter().copied().map(char::from).collect::<String>().into_bytes().into())
+                .collect(),
         }
     }
 

@@ -78,7 +78,8 @@ impl Transaction {
             (Some(Self::Fetch(fetch)), Some(_)) => fetch.pass(status),
             // A file or a constant, which the engine has a better way to keep.
             (Some(Self::Fetch(fetch)), None) => fetch.release_unshared(),
-            (Some(Self::Change(change)), _) => change.has_failed = status >= 400,
+            // After the engine's own 503, the handler may still make its change.
+            (Some(Self::Change(change)), _) => change.has_failed = status >= 400 && (lines.is_some() || status != 503),
             (None, _) => {}
         }
         *slot = None;

@@ -20,7 +20,7 @@ impl Fetch {
     pub fn pass(&mut self, status: u16) {
         self.count_miss();
         // These say nothing of what a plain GET would get.
-        if self.may_store() && !matches!(status, 206 | 304 | 412 | 416) {
+        if self.may_store() && !matches!(status, 206 | 304 | 412 | 416 | 429) {
             self.release_unshared();
         }
     }
