@@ -1,32 +1,21 @@
 'use strict'
 // One connection between the engine and its socket object: the replies in progress on it, its raw
-// bytes, and the ways in which it ends.
-//
-// It leaves the engine's HTTP for good after an upgrade, or for Node's own parser: when the engine does
-// not take a head, when a pipelined request cannot wait, or when the application reads the socket. Its
-// bytes then pass through the engine as a tunnel, or the socket becomes a real one.
+// bytes, and the ways in which it ends. `handover.js` has how it leaves the engine's HTTP.
 
-const { closeSync } = require('node:fs')
-const { debuglog } = require('node:util')
 const { findField } = require('../core/exchange/fields')
 const { RawConnection } = require('../core/exchange/raw-connection')
 const { CloseCause } = require('../core/exchange/records')
 const { kHeaderSent, kHttpMessage } = require('../core/node-internals')
-const { PASSES_DESCRIPTORS } = require('../core/runtime')
 const { setImmediate } = require('../core/timers')
 const { bodyError, cutBodyError, reportClientError, resetError, timeoutError } = require('./client-error')
+const { Handover } = require('./handover')
 const { nodeError } = require('./node-error')
-const { parseByNode } = require('./node-parser')
-const { makeReal } = require('./real-socket')
 const { kConnection } = require('./socket')
 const { Timeouts } = require('./timeouts')
-
-const debug = debuglog('unode')
 
 /**
  * @typedef {import('./reply').Reply} Reply
  * @typedef {import('./reply').Callback} Callback
- * @typedef {import('../core/exchange/exchange').Exchange} Exchange
  */
 
 class HttpConnection extends RawConnection {
@@ -38,6 +27,7 @@ class HttpConnection extends RawConnection {
   /** More than one only on HTTP/2 and 3, or while a pipelined reply is being written. @type {Reply[]} */
   replies = []
   timeouts = new Timeouts(this)
+  handover = new Handover(this)
   /** `clientError` has been emitted. */
   hasFailed = false
   /** The engine parses its next request. */
@@ -48,11 +38,6 @@ class HttpConnection extends RawConnection {
   isDetached = false
   /** The engine is closing it already, and must be left to send its last words. */
   #isClosing = false
-  #isOnNode = false
-  #wantsDescriptor = false
-  #isDetaching = false
-  /** @type {((head: Buffer) => void) | null} */
-  #onOpen = null
   /** @type {Callback | null} */
   #onWritten = null
   /** The socket's write or end that waits, for the replies or for the descriptor. @type {(() => void) | null} */
@@ -107,10 +92,11 @@ class HttpConnection extends RawConnection {
     if (socket[kHttpMessage] === reply.res) socket[kHttpMessage] = null
     if (replies.length > 0) return
     this.timeouts.onIdle()
-    if (this.#waiting !== null) this.#proceed()
+    if (this.#waiting !== null) this.proceed()
   }
 
-  #proceed() {
+  /** Lets the write or end that waits try again. */
+  proceed() {
     const waiting = this.#waiting
     this.#waiting = null
     waiting?.()
@@ -137,77 +123,15 @@ class HttpConnection extends RawConnection {
     })
   }
 
-  /**
-   * Ends HTTP on the connection.
-   * @param {Exchange} exchange the request that asked for it
-   * @param {(head: Buffer) => void} onOpen gets the bytes that came behind the request
-   */
-  upgrade(exchange, onOpen) {
-    this.#wantsDescriptor = true
-    this.#leaveEngine()
-    this.#onOpen = (head) => exchange.runInAsyncScope(onOpen, null, head)
-    this.takeOver(exchange)
-  }
-
-  /** For an application that reads the socket itself, as it can beside Node's parser. */
-  leaveToNode() {
-    if (!this.isOnEngine || this.#wantsDescriptor || this.state.socketRoutes !== null) return
-    this.#wantsDescriptor = true
-    this.claim(true)
-  }
-
-  /**
-   * For a connection that the engine has not read.
-   * @param {() => void} announce
-   */
-  bypassEngine(announce) {
-    this.#onOpen = (head) => {
-      this.onData(head)
-      announce()
-    }
-    this.leaveToNode()
-  }
-
-  #leaveEngine() {
+  /** The engine parses no more of its requests, so its errors and timeouts are for whoever takes it. */
+  leaveEngine() {
     this.isOnEngine = false
     this.timeouts.dropHead()
     this.socket.off('error', onSocketError).off('timeout', onSocketTimeout)
   }
 
-  #parseByNode() {
-    const { socket } = this
-    if (this.#isOnNode) return
-    this.#isOnNode = true
-    debug("a connection from %s goes on with Node's parser", socket.remoteAddress)
-    parseByNode(this)
-  }
-
-  /**
-   * Node's parser knows nothing of a reply that the engine began, and would take the connection for idle.
-   * This shows it that reply, if there is one, until the function that it gives is called.
-   */
-  showReply() {
-    const { socket } = this
-    const [reply] = this.replies
-    if (!reply || !this.#isOnNode) return null
-    const current = socket[kHttpMessage]
-    socket[kHttpMessage] = reply.res
-    return () => {
-      socket[kHttpMessage] = current
-    }
-  }
-
   onPipelineBlocked() {
-    const [reply] = this.replies
-    if (!reply || reply.ended || !reply.res.shouldKeepAlive || !this.isOnEngine || !this.isWritable) return
-    const { socketRoutes, engine } = this.state
-    // Node has neither.
-    if (socketRoutes !== null || engine.settings.handlerTimeout > 0 || !this.socket.readable) return
-    this.#leaveEngine()
-    // Node's replies take the socket at once, and `write` holds them back.
-    this.socket[kHttpMessage] = null
-    this.#parseByNode()
-    this.readPipelined()
+    this.handover.onPipelineBlocked()
   }
 
   /**
@@ -215,26 +139,7 @@ class HttpConnection extends RawConnection {
    * @param {boolean} isHttp
    */
   onOpen(head, isHttp) {
-    const { socket } = this
-    if (socket.destroyed) return
-    if (isHttp) this.timeouts.beginIdleWait()
-    this.#leaveEngine()
-    if (isHttp) {
-      this.#onOpen ??= (bytes) => {
-        this.#parseByNode()
-        this.onData(bytes)
-      }
-    }
-    const isQuiet = socket.writable && socket.readable && socket.writableLength === 0 && !this.#isOnNode
-    // A real socket would name the balancer as its peer.
-    const mayPass = PASSES_DESCRIPTORS && !('encrypted' in socket) && !this.state.engine.settings.proxyProtocol
-    if (!this.#wantsDescriptor || !isQuiet || !mayPass) {
-      return this.onDetached(null, head)
-    }
-    const onOpen = this.#onOpen
-    this.#onOpen = (rest) => onOpen?.(Buffer.concat([head, rest]))
-    this.#isDetaching = true
-    this.detach()
+    this.handover.onOpen(head, isHttp)
   }
 
   /**
@@ -242,18 +147,7 @@ class HttpConnection extends RawConnection {
    * @param {Buffer} head
    */
   onDetached(descriptor, head) {
-    const onOpen = this.#onOpen
-    this.#onOpen = null
-    this.#isDetaching = false
-    if (descriptor === null) this.startReading()
-    else if (this.socket.destroyed) return closeSync(descriptor)
-    else {
-      this.isDetached = true
-      this.state.forget(this)
-      makeReal(this, descriptor)
-    }
-    if (this.replies.length === 0) this.#proceed()
-    onOpen?.(head)
+    this.handover.onDetached(descriptor, head)
   }
 
   /** The real socket is closing, so the engine need count it no longer. */
@@ -272,18 +166,17 @@ class HttpConnection extends RawConnection {
    * @param {Callback} done
    */
   write(piece, done) {
-    const { socket } = this
+    const { socket, handover } = this
     const [reply] = this.replies
-    const followsReply = reply && this.#isOnNode && (socket[kHttpMessage] || reply.res[kHeaderSent])
-    if (this.#isDetaching || followsReply) {
+    const followsReply = reply && handover.isOnNode && (socket[kHttpMessage] || reply.res[kHeaderSent])
+    if (handover.isDetaching || followsReply) {
       this.#waiting = () => socket._write(/** @type {Buffer} */ (piece), 'binary', done)
       return
     }
     if (this.isOnEngine && reply?.req.httpVersionMajor === 1) {
       // A handler that writes to the socket of a request for an upgrade is accepting it by hand.
       if (reply.req.headers.upgrade && !reply.res.headersSent && !this.hasFailed) {
-        this.upgrade(reply.exchange, (head) => this.onData(head))
-        this.#wantsDescriptor = false
+        handover.upgradeByHand(reply.exchange)
       } else if (reply.takeFromSocket(piece, done)) return
     }
     this.noteWritten(piece.length)
@@ -295,7 +188,7 @@ class HttpConnection extends RawConnection {
   end(done) {
     if (this.#isClosing) return done()
     for (const reply of this.replies) reply.flush()
-    if (this.#isDetaching || this.replies.some((reply) => reply.ended || reply.req.httpVersionMajor > 1)) {
+    if (this.handover.isDetaching || this.replies.some((reply) => reply.ended || reply.req.httpVersionMajor > 1)) {
       this.#waiting = () => this.socket._final(done)
       return
     }
@@ -310,7 +203,8 @@ class HttpConnection extends RawConnection {
    */
   destroy(resets) {
     const replies = this.replies.splice(0)
-    this.#waiting = this.#onOpen = this.#onWritten = null
+    this.#waiting = this.#onWritten = null
+    this.handover.cancel()
     this.timeouts.dropHead()
     const cut = replies.filter((reply) => !reply.finishIfSent())
     const reason = cut.length > 0 ? nodeError('ECONNRESET', 'aborted') : undefined

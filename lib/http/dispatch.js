@@ -135,7 +135,7 @@ function upgradeConnection(event, req, exchange, connection) {
     end() {
       req.complete = true
       req.push(null)
-      connection.upgrade(exchange, (rest) => {
+      connection.handover.upgrade(exchange, (rest) => {
         Object(socket).readableFlowing = null
         if (!server.emit(event, req, socket, Buffer.concat([...body, rest]))) socket.destroy()
       })

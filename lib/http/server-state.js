@@ -379,12 +379,12 @@ class ServerState {
     const { server } = this
     const { socket } = connection
     if (server.listenerCount('request') === 0 && this.socketRoutes === null) {
-      return connection.bypassEngine(() => server.emit('connection', socket))
+      return connection.handover.bypassEngine(() => server.emit('connection', socket))
     }
     try {
       server.emit('connection', socket)
     } finally {
-      if (socket.isPaused()) connection.leaveToNode()
+      if (socket.isPaused()) connection.handover.leaveToNode()
       connection.claim(false)
     }
   }

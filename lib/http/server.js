@@ -113,7 +113,7 @@ const methodsOver = (base) => ({
   closeIdleConnections() {
     /** @type {import('./server-state').ServerState} */
     const { connections, engine } = this[kState]
-    const shown = Array.from(connections, (connection) => connection.showReply())
+    const shown = Array.from(connections, (connection) => connection.handover.showReply())
     base.closeIdleConnections.call(this)
     for (const hide of shown) hide?.()
     engine.destroyConnections({ onlyIdle: true })

@@ -65,7 +65,7 @@ class Socket extends net.Socket {
    * @param {(...args: any[]) => void} listener
    */
   on(event, listener) {
-    if (event === 'data' || event === 'readable') this.#connection.leaveToNode()
+    if (event === 'data' || event === 'readable') this.#connection.handover.leaveToNode()
     return super.on(event, listener)
   }
 
@@ -82,7 +82,7 @@ class Socket extends net.Socket {
    * @param {(...args: any[]) => void} listener
    */
   prependListener(event, listener) {
-    if (event === 'data' || event === 'readable') this.#connection.leaveToNode()
+    if (event === 'data' || event === 'readable') this.#connection.handover.leaveToNode()
     return super.prependListener(event, listener)
   }
 

@@ -140,7 +140,7 @@ class Timeouts {
   }
 
   #expire() {
-    const hide = this.#connection.showReply()
+    const hide = this.#connection.handover.showReply()
     try {
       this.#connection.socket.emit('timeout')
     } finally {
