@@ -4,6 +4,7 @@
 const fs = require('node:fs')
 const os = require('node:os')
 const path = require('node:path')
+const { inTemporaryFolder } = require('./folder')
 const { outputOf } = require('./programs')
 
 /**
@@ -29,8 +30,7 @@ function wireFormat(origin, { path: target, method = 'GET', headers, body }) {
  * @param {Load & { pipeline?: number }} load
  */
 async function wrk(origin, request, { seconds, connections = 100, pipeline = 1, pinned = true }) {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'unode-wrk-'))
-  try {
+  return inTemporaryFolder(async (folder) => {
     const file = path.join(folder, 'request')
     fs.writeFileSync(file, wireFormat(origin, request))
     const threads = pinned ? 1 : Math.min(connections, Math.ceil(os.availableParallelism() / 2))
@@ -42,9 +42,7 @@ async function wrk(origin, request, { seconds, connections = 100, pipeline = 1, 
     const [requests, microseconds, failed] = (/RESULT (.*)/.exec(output)?.[1] ?? '').split(' ').map(Number)
     if (failed !== 0) throw new Error(`${failed} requests failed`)
     return { requests, seconds: microseconds / 1e6 }
-  } finally {
-    fs.rmSync(folder, { recursive: true })
-  }
+  })
 }
 
 /**

@@ -1,20 +1,19 @@
 'use strict'
 
-const fs = require('node:fs')
-const os = require('node:os')
 const path = require('node:path')
 const { checkAnswer } = require('../harness/answer')
 const { compare, compareAtRate } = require('../harness/compare')
 const { SERVERS, ours } = require('../harness/contenders')
+const { inTemporaryFolder } = require('../harness/folder')
 const { startServer } = require('../harness/server')
 
 const RATE = 5000
 const request = { path: '/invoice', headers: { 'X-Customer': 'c-1042' } }
 const answer = { body: /c-1042/ }
 
-async function run() {
+/** @param {string} FOLDER for nginx */
+async function compareCaches(FOLDER) {
   const uncached = ours('unode-rs without its cache', 'cached.js')
-  const FOLDER = fs.mkdtempSync(path.join(os.tmpdir(), 'unode-bench-'))
   const upstream = await startServer(await uncached.command())
   /** @type {import('../harness/contenders').Contender} */
   const nginx = {
@@ -35,7 +34,6 @@ async function run() {
     ]
   } finally {
     await upstream.stop()
-    fs.rmSync(FOLDER, { recursive: true })
   }
 }
 
@@ -44,5 +42,5 @@ module.exports = {
   about:
     'A JSON reply with `s-maxage` and a `Vary`, for which a handler runs once. nginx has `proxy_cache` and `open_file_cache`, one process and no access log. Only its own CPU is counted, not that of the server behind it.',
   position: 8.1,
-  run,
+  run: () => inTemporaryFolder(compareCaches),
 }

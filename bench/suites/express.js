@@ -1,10 +1,10 @@
 'use strict'
 
 const fs = require('node:fs')
-const os = require('node:os')
 const path = require('node:path')
 const { compareEach } = require('../harness/compare')
 const { onNode } = require('../harness/contenders')
+const { inTemporaryFolder } = require('../harness/folder')
 const { express, hello, ourExpress } = require('../servers')
 const { invoice } = require('../servers/work')
 
@@ -41,8 +41,7 @@ const SCENARIOS = [
 ]
 
 async function run() {
-  const FILES = fs.mkdtempSync(path.join(os.tmpdir(), 'unode-bench-'))
-  try {
+  return inTemporaryFolder((FILES) => {
     fs.writeFileSync(path.join(FILES, 'index.js'), script)
     fs.writeFileSync(path.join(FILES, 'small-file.json'), listing)
     const scenarios = SCENARIOS.map(({ name, ...plan }) => {
@@ -50,10 +49,8 @@ async function run() {
       const ultimate = onNode('ultimate-express', 'express.js', { PEER: 'ultimate-express', ...env })
       return { ...plan, servers: [ourExpress(env), ultimate, express(env)] }
     })
-    return await compareEach({ baseline: 'Express', answer: hello.answer, load: { connections: 200 } }, scenarios)
-  } finally {
-    fs.rmSync(FILES, { recursive: true })
-  }
+    return compareEach({ baseline: 'Express', answer: hello.answer, load: { connections: 200 } }, scenarios)
+  })
 }
 
 module.exports = {

@@ -1,10 +1,10 @@
 'use strict'
 
 const fs = require('node:fs')
-const os = require('node:os')
 const path = require('node:path')
 const { compareEach } = require('../harness/compare')
 const { onBun, onNode, ours } = require('../harness/contenders')
+const { inTemporaryFolder } = require('../harness/folder')
 const { express } = require('../servers')
 
 /** @param {number} lines */
@@ -54,14 +54,11 @@ function scenarios(FILES) {
 }
 
 async function run() {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'unode-bench-'))
-  try {
+  return inTemporaryFolder((folder) => {
     fs.mkdirSync(path.join(folder, 'static'))
     for (const [name, content] of Object.entries(CONTENTS)) fs.writeFileSync(path.join(folder, 'static', name), content)
-    return await compareEach({}, scenarios(folder))
-  } finally {
-    fs.rmSync(folder, { recursive: true })
-  }
+    return compareEach({}, scenarios(folder))
+  })
 }
 
 module.exports = { title: 'Static files', position: 8, run }

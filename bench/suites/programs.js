@@ -1,11 +1,11 @@
 'use strict'
 
 const fs = require('node:fs')
-const os = require('node:os')
 const path = require('node:path')
 const { install } = require('../../scripts/run')
 const { compareEach } = require('../harness/compare')
 const { SERVERS, preloaded } = require('../harness/contenders')
+const { inTemporaryFolder } = require('../harness/folder')
 const { settings } = require('../harness/settings')
 const { invoice } = require('../servers/work')
 
@@ -57,12 +57,11 @@ function writeRegistry(folder) {
 
 async function run() {
   install(HOME)
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'unode-bench-'))
-  try {
+  return inTemporaryFolder((folder) => {
     writeRegistry(folder)
     const orders = invoice('c-1042').lines.map((line, id) => ({ id, ...line }))
     fs.writeFileSync(path.join(folder, 'orders.json'), JSON.stringify({ orders }))
-    return await compareEach({ load: { connections: 32 } }, [
+    return compareEach({ load: { connections: 32 } }, [
       {
         title: `Verdaccio ${versions.verdaccio}, a package's manifest`,
         servers: threeWays('verdaccio', '--config "$FOLDER/registry.yaml" --listen "127.0.0.1:$PORT"', folder),
@@ -76,9 +75,7 @@ async function run() {
         answer: { body: orders[7] },
       },
     ])
-  } finally {
-    fs.rmSync(folder, { recursive: true })
-  }
+  })
 }
 
 module.exports = {

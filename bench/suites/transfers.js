@@ -4,7 +4,6 @@ const assert = require('node:assert/strict')
 const { once } = require('node:events')
 const fs = require('node:fs')
 const http = require('node:http')
-const os = require('node:os')
 const path = require('node:path')
 const { Readable } = require('node:stream')
 const { text } = require('node:stream/consumers')
@@ -12,6 +11,7 @@ const { setTimeout: sleep } = require('node:timers/promises')
 const { checkAnswer } = require('../harness/answer')
 const { lossesOn } = require('../harness/compare')
 const { ours } = require('../harness/contenders')
+const { inTemporaryFolder } = require('../harness/folder')
 const { inTurns, progress } = require('../harness/turns')
 const { usageOf } = require('../harness/usage')
 const { app, express, nodeHttp, upload } = require('../servers')
@@ -76,9 +76,8 @@ async function addedMemory(heading, servers, { request, answer }, load) {
 }
 
 async function run() {
-  const FILES = fs.mkdtempSync(path.join(os.tmpdir(), 'unode-bench-'))
-  const folder = path.join(FILES, 'static')
-  try {
+  return inTemporaryFolder(async (FILES) => {
+    const folder = path.join(FILES, 'static')
     fs.mkdirSync(folder)
     for (const name of ['small.txt', 'huge.bin']) fs.writeFileSync(path.join(folder, name), 'start')
     fs.truncateSync(path.join(folder, 'huge.bin'), GIBIBYTE)
@@ -93,9 +92,7 @@ async function run() {
     )
     const heading = { title: 'A 1 GiB upload', note: 'Read as a stream and counted.' }
     return [downloads, await addedMemory(heading, [app, nodeHttp], upload(16), uploadGibibyte)]
-  } finally {
-    fs.rmSync(FILES, { recursive: true })
-  }
+  })
 }
 
 module.exports = { title: 'Memory in large transfers', position: 8, run }
