@@ -8,8 +8,10 @@ const { App, Router, fixed } = require('unode-rs')
 const { accelerate } = require('../../lib/express/accelerate')
 const { Installation } = require('../../lib/express/installation')
 const { serveApp } = require('../support/app')
+const { localhost } = require('../support/certificates')
 const { ask, connect, gate, head, sleep, until } = require('../support/client')
 const { scrape, scrapeAtRest, scrapeUntil } = require('../support/monitor')
+const { askSecurely } = require('../support/secure')
 const { dial } = require('../support/websocket')
 
 const monitor = { port: 0 }
@@ -104,6 +106,27 @@ for (const [cause, [options, ...requests]] of Object.entries(REFUSALS)) {
     assert.deepEqual([sum('unode_refusals_total', { cause }), sum('unode_refusals_total')], [1, 1])
   })
 }
+
+test('a handshake that fails or is overdue counts as tls_handshake, but not one that its client leaves', async (t) => {
+  const refusals = async (monitorPort, count) => {
+    const isAtRest = ({ sum }) => sum('unode_refusals_total') >= count && sum('unode_connections') === 0
+    const { sum } = await scrapeUntil(monitorPort, isAtRest)
+    return [sum('unode_refusals_total', { cause: 'tls_handshake' }), sum('unode_refusals_total')]
+  }
+  const { app, port, connect, monitorPort } = await serveWatched(t, () => {}, { tls: localhost })
+  const leaving = await connect()
+  leaving.socket.end()
+  await leaving.ended()
+  assert.equal((await askSecurely(port, 'GET /')).status, 404)
+  assert.deepEqual(await refusals(monitorPort, 0), [0, 0])
+  await (await connect()).send(head('GET /')).ended()
+  assert.deepEqual(await refusals(monitorPort, 1), [1, 1])
+  await app.close()
+
+  const impatient = await serveWatched(t, () => {}, { tls: { ...localhost, handshakeTimeout: 20 } })
+  await (await impatient.connect()).ended()
+  assert.deepEqual(await refusals(impatient.monitorPort, 1), [1, 1])
+})
 
 for (const name of ['express', 'express5']) {
   test(`${name} names a route by its pattern, with those of its mounts`, async (t) => {

@@ -1,5 +1,5 @@
 'use strict'
-// An instance whose sockets subscribe to one topic.
+// An instance whose sockets and event streams subscribe to one topic.
 
 const { App, rateLimit } = require('unode-rs')
 const { redisBroker } = require('unode-rs/redis')
@@ -11,6 +11,7 @@ const app = new App({ threads, logger, broker: redisBroker(redis), shutdown: tru
 const byUser = rateLimit({ limit: 5, window: 600_000, key: (req) => req.params.user })
 
 app.websocket('/', { open: (ws) => ws.subscribe('news'), message: (ws, ...message) => ws.publish('news', ...message) })
+app.get('/events', (_req, res) => void res.sse().subscribe('news'))
 app.get('/limited/:user', byUser, (req) => req.method)
 app.post('/publish/:count/:size', (req) => {
   const { count, size } = req.params

@@ -74,6 +74,26 @@ test('three instances share publications, once each and in order, and one rate l
   for (const instance of instances) assert.equal((await instance.ended()).code, 0)
 })
 
+test('event streams get the publications of every instance, once each and in order', async (t) => {
+  const instances = await startInstances(t, await startRedis(t), THREE)
+  const streams = []
+  for (const { connect, clients } of instances)
+    for (const _thread of clients) streams.push((await connect()).send(head('GET /events')))
+  for (const stream of streams) await stream.received('\r\n\r\n')
+  const dataOf = ({ text }) => Array.from(text.matchAll(/^data: (.*)\n\n/gm), ([, data]) => data)
+
+  await Promise.all(instances.map(({ ask }) => ask('POST /publish/1000/100')))
+  // Each marks the end of its burst, so that a late repeat is seen too.
+  for (const { clients, name } of instances) clients[0].send(`end of ${name}`)
+  for (const stream of streams) {
+    for (const { name } of instances) await stream.received(`data: end of ${name}\n\n`)
+    await until(() => dataOf(stream).length >= 3003)
+    const inbox = dataOf(stream)
+    for (const { name } of instances) assert.deepEqual(numbersFrom(name, { inbox }), upTo(1000))
+    assert.equal(inbox.length, 3003)
+  }
+})
+
 test('under load, instances go on alone through a restart of Redis, log it once, and recover', async (t) => {
   const redis = await startRedis(t)
   const instances = await startInstances(t, redis, THREE)
