@@ -25,6 +25,11 @@ async function stalledDownload(t, way) {
   return { ...server, path, response, finish }
 }
 
+const countDescriptors = (path) =>
+  fs
+    .readdirSync('/proc/self/fd')
+    .filter((fd) => fs.statSync(`/proc/self/fd/${fd}`, { throwIfNoEntry: false })?.ino === fs.statSync(path).ino).length
+
 for (const [name, way] of Object.entries(WAYS)) {
   describe(`a file ${name}`, () => {
     test('is seen to appear, change and go by the very next request', onLinux, async (t) => {
@@ -77,13 +82,27 @@ test('a download keeps its length if its file grows, and its bytes if it is remo
 
 test('a client that leaves lets go of the file', onLinux, async (t) => {
   const { path, response } = await stalledDownload(t, direct)
-  const isOpen = () =>
-    fs
-      .readdirSync('/proc/self/fd')
-      .some((fd) => fs.statSync(`/proc/self/fd/${fd}`, { throwIfNoEntry: false })?.ino === fs.statSync(path).ino)
-  assert.ok(isOpen())
+  assert.equal(countDescriptors(path), 1)
   response.destroy()
-  await until(() => !isOpen())
+  await until(() => countDescriptors(path) === 0)
+})
+
+test('downloads of one version share a descriptor, and those of the next do not', onLinux, async (t) => {
+  const { path, url, ask, finish } = await stalledDownload(t, direct)
+  const stall = async () => (await once(http.get(`${url}/huge`, { agent: false }), 'response'))[0]
+  // A file that has only just been written is looked up anew each time.
+  await sleep(50)
+  const others = [await stall()]
+  const before = countDescriptors(path)
+  others.push(await stall(), await stall())
+  assert.equal(countDescriptors(path), before)
+
+  const next = noise(3 * MiB)
+  fs.writeFileSync(`${path}.next`, next)
+  fs.renameSync(`${path}.next`, path)
+  assert.ok((await ask('GET /huge')).bytes.equals(next))
+  for (const other of others) other.destroy()
+  assert.equal(await finish(), HUGE)
 })
 
 test('pipelined requests for files get their replies in order, also after the client has finished sending', async (t) => {

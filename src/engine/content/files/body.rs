@@ -55,6 +55,10 @@ impl Excerpt {
             *response.body_mut() = kept.unwrap_or(Content::Whole(Bytes::new()));
             return;
         }
+        if let Some(reader) = self.share_open_file() {
+            *response.body_mut() = Content::Boxed(Box::pin(Download::new(reader)));
+            return;
+        }
         let head = std::mem::take(response);
         *response.body_mut() = Content::Later(Box::pin(async move {
             match offload::wait_for_disk(move || self.open()).await {
@@ -85,6 +89,14 @@ impl Excerpt {
         })
     }
 
+    /// Another download's descriptor saves the trip to a thread of the disk.
+    fn share_open_file(&self) -> Option<Reader> {
+        let Source::Known(entry) = &self.source else { return None };
+        let file = entry.open_file.lock().upgrade().filter(|_| self.range.end <= entry.size)?;
+        let stamp = disk::stamp_open_now(&file).filter(|stamp| *stamp == entry.stamp)?;
+        Some(Reader { file, stamp, range: self.range.clone() })
+    }
+
     /// Blocks.
     fn open(self) -> io::Result<Reader> {
         let entry = match self.source {
@@ -97,7 +109,9 @@ impl Excerpt {
         let (root, path) = split_key(&entry.key);
         match disk::open(root, path)? {
             Found::File(file, stamp) if stamp.continues(&entry.stamp) => {
-                Ok(Reader { file: Arc::new(file), stamp: entry.stamp, range: self.range })
+                let file = Arc::new(file);
+                *entry.open_file.lock() = Arc::downgrade(&file);
+                Ok(Reader { file, stamp: entry.stamp, range: self.range })
             }
             _ => Err(changed()),
         }
@@ -125,6 +139,14 @@ impl Reader {
             return Err(changed());
         }
         Ok(piece.into())
+    }
+
+    /// The same from the kernel's memory, which may hold only some of the piece or none. Gives the size.
+    fn read_now(&self, piece: &mut [u8]) -> usize {
+        let size = disk::read_now(&self.file, piece, self.range.start);
+        let is_last = self.range.start + size as u64 == self.range.end;
+        let is_intact = || disk::stamp_open_now(&self.file).is_some_and(|stamp| stamp.continues(&self.stamp));
+        if !is_last || is_intact() { size } else { 0 }
     }
 }
 
@@ -177,9 +199,7 @@ impl Download {
             Some(reading) => reading,
             idle => {
                 let mut piece = vec![0; left.min(PIECE_SIZE) as usize];
-                if left > PIECE_SIZE
-                    && let size @ 1.. = disk::read_now(&self.reader.file, &mut piece, self.reader.range.start)
-                {
+                if let size @ 1.. = self.reader.read_now(&mut piece) {
                     piece.truncate(size);
                     return Poll::Ready(Some(piece.into()));
                 }

@@ -143,27 +143,37 @@ fn open_resolved(path: &Path) -> io::Result<File> {
 /// What is at `path`, if the kernel can say so from memory.
 #[cfg(target_os = "linux")]
 pub fn stamp_now(path: &str) -> Option<Option<Stamp>> {
-    use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, ResolveFlags, StatxFlags, StatxTimestamp};
+    use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
     use rustix::io::Errno;
-    let place =
-        match rustix::fs::openat2(CWD, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::CACHED) {
-            Ok(place) => place,
-            Err(error) => return matches!(error, Errno::NOENT | Errno::NOTDIR).then_some(None),
-        };
+    match rustix::fs::openat2(CWD, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::CACHED) {
+        Ok(place) => stamp_open_now(&place.into()).map(Some),
+        Err(error) => matches!(error, Errno::NOENT | Errno::NOTDIR).then_some(None),
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn stamp_now(_: &str) -> Option<Option<Stamp>> {
+    None
+}
+
+/// The same for a file that is open.
+#[cfg(target_os = "linux")]
+pub fn stamp_open_now(file: &File) -> Option<Stamp> {
+    use rustix::fs::{AtFlags, FileType, StatxFlags, StatxTimestamp};
     let facts =
-        rustix::fs::statx(&place, c"", AtFlags::EMPTY_PATH | AtFlags::STATX_DONT_SYNC, StatxFlags::BASIC_STATS).ok()?;
+        rustix::fs::statx(file, c"", AtFlags::EMPTY_PATH | AtFlags::STATX_DONT_SYNC, StatxFlags::BASIC_STATS).ok()?;
     let time = |time: StatxTimestamp| Duration::new(time.tv_sec.max(0) as u64, time.tv_nsec);
-    Some(Some(Stamp {
+    Some(Stamp {
         is_directory: FileType::from_raw_mode(facts.stx_mode.into()) == FileType::Directory,
         size: facts.stx_size,
         modified: time(facts.stx_mtime),
         changed: time(facts.stx_ctime),
         identity: (rustix::fs::makedev(facts.stx_dev_major, facts.stx_dev_minor), facts.stx_ino),
-    }))
+    })
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn stamp_now(_: &str) -> Option<Option<Stamp>> {
+pub fn stamp_open_now(_: &File) -> Option<Stamp> {
     None
 }
 

@@ -1,12 +1,14 @@
 //! One version of one file: its metadata, the headers that follow from it, and its bytes if it is
-//! small. An entry never changes; a changed file gets a new one.
+//! small. A changed file gets a new entry.
 
 use super::conditional::Validators;
 use super::disk::Stamp;
 use super::media_type::content_type_of;
 use crate::engine::content::compression::{Forms, is_compressible};
 use http::HeaderValue;
-use std::sync::Arc;
+use parking_lot::Mutex;
+use std::fs::File;
+use std::sync::{Arc, Weak};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 /// A file's name in the cache: the root that confines it, a NUL, and its whole path.
@@ -21,6 +23,8 @@ pub struct Entry {
     /// That of `content`, if there is one.
     pub size: u64,
     pub content: Option<Arc<Forms>>,
+    /// The file, for as long as a download has it open.
+    pub open_file: Mutex<Weak<File>>,
     pub is_compressible: bool,
     pub content_type: HeaderValue,
     pub content_length: HeaderValue,
@@ -43,6 +47,7 @@ impl Entry {
             version: stamp.version(),
             size,
             content,
+            open_file: Mutex::default(),
             is_compressible: is_compressible(content_type.as_bytes()),
             content_type: value(content_type),
             content_length: size.into(),
