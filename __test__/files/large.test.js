@@ -2,7 +2,9 @@
 // Over plain HTTP/1 on Linux, most of a large file goes from the kernel to the socket, and past hyper.
 
 const assert = require('node:assert/strict')
+const { once } = require('node:events')
 const fs = require('node:fs')
+const http = require('node:http')
 const { test } = require('node:test')
 const express = require('unode-rs/express')
 const { ask, head, sleep, until } = require('../support/client')
@@ -43,8 +45,8 @@ test('a client that stops reading is dropped', async (t) => {
   await until(() => app.stats().aborted === 1 && app.stats().connections === 0)
 })
 
-test('under Express it arrives whole, also in chunks', async (t) => {
-  const folder = temporaryFolder(t, { large: CONTENT })
+async function serveExpress(t, content) {
+  const folder = temporaryFolder(t, { large: content })
   fs.utimesSync(`${folder}/large`, 1e9, 1e9)
   const app = express()
     .use('/chunked', (_req, res, next) => {
@@ -56,7 +58,25 @@ test('under Express it arrives whole, also in chunks', async (t) => {
     const server = app.listen(0, '127.0.0.1', () => resolve(server))
   })
   t.after(() => server.close())
+  return server
+}
+
+test('under Express it arrives whole, also in chunks', async (t) => {
+  const server = await serveExpress(t, CONTENT)
   for (const way of ['plain', 'chunked']) {
     assert.ok((await ask(server.address().port, `GET /${way}/large`)).bytes.equals(CONTENT), way)
   }
+})
+
+test('a download that keeps moving outlasts server.timeout', async (t) => {
+  const size = 64 * MiB
+  const server = (await serveExpress(t, Buffer.alloc(size))).setTimeout(1000)
+  const url = `http://127.0.0.1:${server.address().port}/plain/large`
+  const [response] = await once(http.get(url, { agent: false }), 'response')
+  let received = 0
+  for await (const piece of response) {
+    if ((received % MiB) + piece.length >= MiB) await sleep(40)
+    received += piece.length
+  }
+  assert.equal(received, size)
 })

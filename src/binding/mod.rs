@@ -22,6 +22,7 @@ mod multipart;
 mod plain;
 mod rate_limits;
 mod raw;
+mod receive;
 mod routes;
 mod server;
 mod text;
@@ -45,6 +46,7 @@ use napi_derive::napi;
 #[napi(module_exports)]
 fn export_plain_functions(env: Env, mut exports: Object) -> Result<()> {
     allocator::set_up();
+    receive::set_up();
     exports.set("reply", plain::function::<5, exchange::ReplyCall>(&env)?)?;
     exports.set("websocketSend", plain::function::<4, websocket::SendCall>(&env)?)?;
     exports.set("take", plain::function::<2, attachment::TakeCall>(&env)?)?;

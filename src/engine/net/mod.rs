@@ -19,5 +19,5 @@ pub use limits::{Limit, Limits};
 pub use peers::Peers;
 pub use replayed::Replayed;
 pub use socket::BufferedSocket;
-pub use stream::Stream;
+pub use stream::{Stream, set_receive};
 pub use transport::{LINGER, SocketTransport, Transport, linger};

@@ -2,7 +2,7 @@
 //! so it runs on the disk's threads. Those never wait for the peer.
 
 use super::BufferedSocket;
-use crate::engine::runtime::{offload, timeout};
+use crate::engine::runtime::{self, offload, timeout};
 use rustix::io::Errno;
 use std::fs::File;
 use std::future::poll_fn;
@@ -34,14 +34,19 @@ impl BufferedSocket {
                 (self.stream.socket().as_fd().try_clone_to_owned()?, file.clone(), range.clone());
             // Before the call, so that an event during it is not lost.
             self.writable.clear();
+            self.is_duplicated.set(true);
             let step = offload::wait_for_disk(move || send_until_full(&socket, &file, range)).await;
+            self.is_duplicated.set(false);
             let (sent, stop) = step.unwrap_or((0, Some(Errno::IO)));
             self.batch.count_sent(&Ok(sent as usize));
             if stop != Some(Errno::AGAIN) {
                 self.writable.set();
             }
             match (sent, stop) {
-                (1.., _) => return Ok(sent),
+                (1.., _) => {
+                    self.written_at.set(Some(runtime::now()));
+                    return Ok(sent);
+                }
                 (0, Some(Errno::AGAIN)) if is_overdue => return Err(ErrorKind::TimedOut.into()),
                 (0, Some(Errno::AGAIN)) => {}
                 // Not as its own kind, since a file system may time out too.

@@ -58,7 +58,17 @@ pub struct BufferedSocket {
     /// Waits for the end of a congestion.
     writer: Cell<Option<Waker>>,
     /// When the last write that was not held made progress.
-    written_at: Cell<Option<Instant>>,
+    pub(super) written_at: Cell<Option<Instant>>,
+    /// Another thread has a duplicate of the descriptor, which would keep it in the poller after its close.
+    pub(super) is_duplicated: Cell<bool>,
+}
+
+impl Drop for BufferedSocket {
+    fn drop(&mut self) {
+        if self.is_duplicated.get() {
+            _ = self.stream.unwatch(&self.registration);
+        }
+    }
 }
 
 impl Source for BufferedSocket {
@@ -99,6 +109,7 @@ impl BufferedSocket {
                 expects_more: Cell::new(false),
                 writer: Cell::new(None),
                 written_at: Cell::new(None),
+                is_duplicated: Cell::new(false),
             }
         });
         watched.map(|()| socket)
@@ -201,18 +212,19 @@ impl BufferedSocket {
             cx.waker().wake_by_ref();
             return Poll::Pending;
         }
-        let read = |room: &mut [u8]| {
-            self.reads_in_a_row.update(|count| count.saturating_add(1).min(READ_BUDGET));
-            self.stream.read(room).inspect(|size| self.note_read(*size, room.len()))
-        };
         self.readable.poll_io(cx, || {
-            // Reading in place means clearing all the room first, which only a large read repays.
+            self.reads_in_a_row.update(|count| count.saturating_add(1).min(READ_BUDGET));
+            let room = buffer.remaining();
+            // Reading in place may mean clearing all the room first, which only a large read repays.
             if is_bulk || buffer.initialized().len() == buffer.capacity() {
-                return read(buffer.initialize_unfilled()).map(|size| buffer.advance(size));
+                return self.stream.read_into(buffer).map(|size| self.note_read(size, room));
             }
             self.batch.with_scratch(|scratch| {
-                let room = &mut scratch[..READ_SIZE.min(buffer.remaining())];
-                read(room).map(|size| buffer.put_slice(&room[..size]))
+                let scratch = &mut scratch[..READ_SIZE.min(room)];
+                let size = self.stream.read(scratch)?;
+                self.note_read(size, scratch.len());
+                buffer.put_slice(&scratch[..size]);
+                Ok(())
             })
         })
     }

@@ -4,6 +4,17 @@ use crate::engine::runtime::Registration;
 use mio::Interest;
 use socket2::{SockRef, Socket};
 use std::io::{self, IoSlice, Read, Write};
+use std::sync::OnceLock;
+use tokio::io::ReadBuf;
+
+type Receive = fn(&Socket, &mut ReadBuf) -> io::Result<usize>;
+
+static RECEIVE: OnceLock<Receive> = OnceLock::new();
+
+/// Supplies a read that needs no cleared buffer, which safe code cannot make.
+pub fn set_receive(receive: Receive) {
+    _ = RECEIVE.set(receive);
+}
 
 pub enum Stream {
     Tcp(mio::net::TcpStream),
@@ -61,8 +72,20 @@ impl Stream {
         either!(self, stream => registration.watch(stream, Interest::READABLE | Interest::WRITABLE))
     }
 
+    pub(super) fn unwatch(&mut self, registration: &Registration) -> io::Result<()> {
+        either!(self, stream => registration.unwatch(stream))
+    }
+
     pub(super) fn read(&self, room: &mut [u8]) -> io::Result<usize> {
         either!(self, stream => (&*stream).read(room))
+    }
+
+    /// Fills more of `buffer`, and gives how much.
+    pub(super) fn read_into(&self, buffer: &mut ReadBuf) -> io::Result<usize> {
+        match RECEIVE.get() {
+            Some(receive) => receive(&self.socket(), buffer),
+            None => self.read(buffer.initialize_unfilled()).inspect(|size| buffer.advance(*size)),
+        }
     }
 
     pub(super) fn write(&self, parts: &[IoSlice]) -> io::Result<usize> {
