@@ -85,3 +85,21 @@ test("a publication reaches the streams of every thread, and a dead worker's are
   await until(async () => (await ask('POST /die')).status === 503)
   await until(async () => (await ask('GET /count')).text === '2')
 })
+
+for (const way of ['close', 'end']) {
+  test(`a stream gets no publication that follows its ${way}()`, async (t) => {
+    const leavers = []
+    const { app, port } = await serveApp(t, (app) =>
+      app.get('/', (_req, res) => {
+        const stream = res.sse({ heartbeat: 0 }).subscribe('news')
+        leavers.push(() => (way === 'close' ? stream.close() : res.end()))
+      }),
+    )
+    const [leaving, staying] = [await listen(t, port), await listen(t, port)]
+    app.publish('news', 'before')
+    leavers[0]()
+    app.publish('news', 'after')
+    await until(() => leaving.complete && staying.text.endsWith('after\n\n'))
+    assert.equal(leaving.text, 'data: before\n\n')
+  })
+}

@@ -25,6 +25,18 @@ test('a publication from any thread reaches the subscribers of all', async (t) =
   for (const client of clients) assert.deepEqual((await client.received(6)).toSorted(), said)
 })
 
+test('a publication follows what another thread has just subscribed or unsubscribed', async (t) => {
+  const { port } = await serveProgram(t, require.resolve('./programs/late-subscriber'))
+  const clients = {}
+  for (let count = 0; count < 2; count++) {
+    const client = await dial(t, `ws://127.0.0.1:${port}`)
+    clients[(await client.received(1)).shift()] = client
+  }
+  for (const client of Object.values(clients)) client.send('go')
+  assert.deepEqual(await clients.worker.received(2), ['due', 'done'])
+  assert.deepEqual(await clients.main.received(3), ['early', 'due', 'late'])
+})
+
 test("a dead worker's sockets close and leave their topics, and the others go on", async (t) => {
   const { clients } = await joinChat(t)
   const victim = clients.find(({ thread }) => thread !== '0')

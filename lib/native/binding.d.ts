@@ -91,9 +91,6 @@ export function streamUnsubscribe(attachment: number, exchange: number, topic: S
 /** Must follow the end of a stream that has subscribed. */
 export function streamForget(attachment: number, exchange: number): void
 
-/** Keeps the next publication from overtaking what is done to a stream now. */
-export function endSeries(attachment: number): void
-
 /** Gives the size of the piece. */
 export function write(attachment: number, exchange: number, piece: Source): number
 

@@ -9,7 +9,6 @@ use napi_derive::napi;
 #[napi(catch_unwind)]
 pub fn stream_subscribe(attachment: f64, exchange: f64, topic: Source) -> Result<()> {
     let (stream, topic) = (Handle::from_number(exchange), collect(|data| topic.append(data))?);
-    end_series(attachment);
     with_attachment(attachment, |attachment| attachment.event_streams.borrow_mut().subscribe(stream, topic.into()));
     Ok(())
 }
@@ -17,7 +16,6 @@ pub fn stream_subscribe(attachment: f64, exchange: f64, topic: Source) -> Result
 #[napi(catch_unwind)]
 pub fn stream_unsubscribe(attachment: f64, exchange: f64, topic: Source) -> Result<()> {
     let (stream, topic) = (Handle::from_number(exchange), collect(|data| topic.append(data))?);
-    end_series(attachment);
     with_attachment(attachment, |attachment| attachment.event_streams.borrow_mut().unsubscribe(stream, &topic));
     Ok(())
 }
@@ -31,7 +29,6 @@ pub fn stream_forget(attachment: f64, exchange: f64) {
 }
 
 /// Keeps the next publication from overtaking what is done to a stream now.
-#[napi(catch_unwind)]
-pub fn end_series(attachment: f64) {
+pub(super) fn end_series(attachment: f64) {
     with_attachment(attachment, |attachment| attachment.websockets.borrow_mut().end_series());
 }

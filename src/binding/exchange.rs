@@ -1,6 +1,7 @@
 //! What JavaScript can do with an exchange.
 
 use super::attachment::{on_exchange, post, with_attachment};
+use super::event_streams::end_series;
 use super::loan::lend;
 use super::plain::Plain;
 use super::values::{Source, collect};
@@ -62,6 +63,7 @@ fn reply_in_place(attachment: f64, exchange: Handle, mut reply: Reply, body: &[u
 pub fn write(attachment: f64, exchange: f64, piece: Source) -> Result<u32> {
     let piece = collect(|data| piece.append(data))?;
     let size = piece.len();
+    end_series(attachment);
     post(attachment, exchange, |handle| Command::Write(handle, piece.into()));
     Ok(size as u32)
 }
@@ -71,6 +73,7 @@ pub fn end(attachment: f64, exchange: f64, options: u32, trailers: Source) -> Re
     let lines = collect(|data| trailers.append_latin1(data))?.into();
     let mut fields = http::HeaderMap::new();
     parse_fields(&lines, &mut fields).ok_or_else(|| Error::from_reason("invalid trailers"))?;
+    end_series(attachment);
     on_exchange(attachment, exchange, move |exchange| {
         exchange.end((!fields.is_empty()).then_some(fields), ReplyOptions(options))
     });
@@ -79,6 +82,7 @@ pub fn end(attachment: f64, exchange: f64, options: u32, trailers: Source) -> Re
 
 #[napi(catch_unwind)]
 pub fn abort(attachment: f64, exchange: f64) {
+    end_series(attachment);
     on_exchange(attachment, exchange, |exchange| exchange.abort());
 }
 

@@ -5,7 +5,7 @@ const { clearInterval, setInterval } = require('node:timers')
 const { invalidArgument } = require('../../core/errors')
 const { fromLatin1 } = require('../../core/exchange/text')
 const { checkOptions, duration } = require('../../core/options')
-const { changeStreamSubscription, forgetStream, keepOrder } = require('../../core/websocket/topics')
+const { changeStreamSubscription, forgetStream } = require('../../core/websocket/topics')
 
 const RULES = { heartbeat: duration, retry: duration }
 const DEFAULT_HEARTBEAT = 15_000
@@ -74,7 +74,6 @@ class EventStream {
    */
   send(data, { event, id } = {}) {
     const text = typeof data === 'string' ? data : (JSON.stringify(data) ?? '')
-    if (this.#hasSubscribed) keepOrder(this.#exchange)
     return this.#res.write(`${singleLine('event', event)}${singleLine('id', id)}${manyLines('data', text)}\n`)
   }
 

@@ -45,10 +45,7 @@ function changeStreamSubscription({ queue, handle, ended }, topic, subscribes) {
   else if (!ended) native.streamSubscribe(queue.attachment, handle, name)
 }
 
-/** @param {import('../exchange/exchange').Exchange} exchange is about to be written to, ahead of later publications */
-const keepOrder = ({ queue }) => native.endSeries(queue.attachment)
-
 /** @param {import('../exchange/exchange').Exchange} exchange whose reply is over */
 const forgetStream = ({ queue, handle }) => native.streamForget(queue.attachment, handle)
 
-module.exports = { publish, countSubscribers, changeStreamSubscription, keepOrder, forgetStream }
+module.exports = { publish, countSubscribers, changeStreamSubscription, forgetStream }

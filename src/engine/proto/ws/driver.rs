@@ -28,8 +28,7 @@ const GOING_AWAY: CloseFrame = CloseFrame::new(code::GOING_AWAY, "Server is goin
 pub struct SessionGuard(Rc<Session>);
 
 impl SessionGuard {
-    pub fn new(session: Session) -> Self {
-        let session = Rc::new(session);
+    pub fn new(session: Rc<Session>) -> Self {
         session.connection.loop_state.websockets.insert(session.clone());
         let guard = Self(session);
         guard.count(1);

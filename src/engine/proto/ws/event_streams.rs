@@ -91,8 +91,9 @@ impl EventStreams {
     }
 
     fn leave(&self, stream: Handle, topic: Bytes) {
+        let own = topic.clone();
+        self.commands.run(stream, move |state| state.websockets.streams.remove(&own, stream));
         self.server.topics.remove(&topic);
-        self.commands.run(stream, move |state| state.websockets.streams.remove(&topic, stream));
     }
 }
 

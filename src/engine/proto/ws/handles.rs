@@ -78,7 +78,8 @@ impl Entry {
 /// The last command that was posted. More may join it, since nothing lies between.
 enum Last {
     Burst(Arc<Burst>),
-    Series(Arc<Series>),
+    /// With the count of changes to subscriptions by then. Another thread's change may lie between.
+    Series(Arc<Series>, usize),
     Other,
 }
 
@@ -89,7 +90,7 @@ pub struct WebSocketHandles {
     sockets: HashMap<Handle, Entry>,
     throttle: SendThrottle,
     last: Last,
-    /// The topics of refused publications, each with the number of subscriptions ever made by then.
+    /// The topics of refused publications, each with the count of changes to subscriptions by then.
     evicted: HashMap<Bytes, usize>,
 }
 
@@ -242,10 +243,12 @@ impl WebSocketHandles {
         }
         self.evicted.clear();
         let (size, publication) = (topic.len() + message.size(), Outgoing::new(message, true));
-        if !matches!(&self.last, Last::Series(series) if series.add(&topic, sender, &publication)) {
+        let changes = self.server.topics.changes();
+        if !matches!(&self.last, Last::Series(series, at) if *at == changes && series.add(&topic, sender, &publication))
+        {
             let series = Series::new(topic, sender, publication);
             // A large one must not be kept alive until the next command.
-            self.last = if size <= MAX_SERIES { Last::Series(series.clone()) } else { Last::Other };
+            self.last = if size <= MAX_SERIES { Last::Series(series.clone(), changes) } else { Last::Other };
             self.commands.run_everywhere(move |state| state.websockets.publish(&series));
         }
         self.count_posted(size);
@@ -254,14 +257,16 @@ impl WebSocketHandles {
 
     /// Keeps the next publication behind a command that was posted by other means.
     pub fn end_series(&mut self) {
-        self.last = Last::Other;
+        if let Last::Series(..) = self.last {
+            self.last = Last::Other;
+        }
     }
 
     /// Closes the subscribers that miss a publication. Once is enough, unless one may have joined.
     fn evict(&mut self, topic: Bytes) {
         self.last = Last::Other;
-        let joins = self.server.topics.joins();
-        if self.evicted.insert(topic.clone(), joins) != Some(joins) {
+        let changes = self.server.topics.changes();
+        if self.evicted.insert(topic.clone(), changes) != Some(changes) {
             self.commands.run_everywhere_now(move |state| state.websockets.evict(&topic));
         }
     }

@@ -11,6 +11,7 @@ mod deflate_queue;
 mod deflater;
 mod driver;
 mod event_streams;
+mod flush_queue;
 mod frame_heads;
 mod frames;
 mod handles;

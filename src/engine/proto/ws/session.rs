@@ -15,7 +15,7 @@ use crate::engine::runtime::Instant;
 use crate::engine::runtime::table::Handle;
 use bytes::{Bytes, BytesMut};
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
@@ -47,6 +47,7 @@ struct Postponed {
 }
 
 pub struct Session {
+    pub own: Weak<Self>,
     pub handle: Handle,
     pub connection: Rc<Connection>,
     pub settings: Settings,
@@ -63,6 +64,8 @@ pub struct Session {
     close_frame: Cell<Option<CloseFrame>>,
     /// The size of the events that JavaScript has not acknowledged.
     unacknowledged: Cell<usize>,
+    /// It is in its loop's `FlushQueue`.
+    pub awaits_flush: Cell<bool>,
     blocked: Cell<bool>,
     wants_drain: Cell<bool>,
     /// It has missed a publication without a report, so it must get no later one.
@@ -78,12 +81,14 @@ impl Session {
         events: Rc<EventSender>,
         send_backlog: Arc<SendBacklog>,
         settings: Settings,
-    ) -> Option<Self> {
+    ) -> Option<Rc<Self>> {
         let wire = Rc::new(RefCell::new(Wire::new()));
-        Some(Self {
+        let codec = RefCell::new(Codec::new(wire.clone(), &settings)?);
+        Some(Rc::new_cyclic(|own| Self {
+            own: own.clone(),
             handle,
             connection,
-            codec: RefCell::new(Codec::new(wire.clone(), &settings)?),
+            codec,
             deflate_queue: settings
                 .deflate
                 .as_deref()
@@ -96,11 +101,12 @@ impl Session {
             send_backlog,
             close_frame: Cell::new(None),
             unacknowledged: Cell::new(0),
+            awaits_flush: Cell::new(false),
             blocked: Cell::new(false),
             wants_drain: Cell::new(false),
             has_gap: Cell::new(false),
             postponed: RefCell::new(None),
-        })
+        }))
     }
 
     fn can_send(&self) -> bool {
@@ -262,16 +268,25 @@ impl Session {
         self.queued(backlog);
     }
 
-    /// Follows a frame. The task writes all the frames of a turn at once, unless they are many.
+    /// Follows a frame. All the frames of a turn are written at once, unless they are many.
     fn queued(&self, earlier_backlog: usize) {
-        let waker = self.waker.borrow();
-        if earlier_backlog == 0 {
-            waker.wake_by_ref();
-        }
         if !self.blocked.get() && self.backlog() > OFFER_SIZE.min(self.settings.max_backpressure) {
+            return self.flush();
+        }
+        if earlier_backlog == 0 {
+            self.connection.loop_state.websockets.flush_queue.push(self);
+        }
+        self.update_send_backlog();
+    }
+
+    /// Writes from outside the socket's task, which is woken only if it has something left to do.
+    pub fn flush(&self) {
+        let waker = self.waker.borrow();
+        if self.phase.get() != Phase::Gone {
             _ = self.poll_flush(&mut Context::from_waker(&waker));
-        } else {
-            self.update_send_backlog();
+        }
+        if self.phase.get() != Phase::Open {
+            waker.wake_by_ref();
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::deflate_queue::InlineBudget;
 use super::event_streams::StreamSubscribers;
+use super::flush_queue::FlushQueue;
 use super::series::Series;
 use super::session::Session;
 use crate::engine::runtime::table::Handle;
@@ -16,7 +17,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 #[derive(Default)]
 pub struct TopicCounts {
     counts: RwLock<HashMap<Bytes, u32>>,
-    joins: AtomicUsize,
+    changes: AtomicUsize,
 }
 
 impl TopicCounts {
@@ -24,19 +25,20 @@ impl TopicCounts {
         self.counts.read().get(topic).copied().unwrap_or(0)
     }
 
-    /// How many subscriptions have ever been made.
-    pub(super) fn joins(&self) -> usize {
-        self.joins.load(Relaxed)
+    /// How many subscriptions have ever begun or ended. Each is counted after its command is posted.
+    pub(super) fn changes(&self) -> usize {
+        self.changes.load(Relaxed)
     }
 
     /// Gives the new count.
     pub(super) fn add(&self, topic: Bytes) -> u32 {
-        self.joins.fetch_add(1, Relaxed);
+        self.changes.fetch_add(1, Relaxed);
         *self.counts.write().entry(topic).and_modify(|count| *count += 1).or_insert(1)
     }
 
     /// Gives the new count.
     pub(super) fn remove(&self, topic: &[u8]) -> u32 {
+        self.changes.fetch_add(1, Relaxed);
         let mut counts = self.counts.write();
         let Some(count) = counts.get_mut(topic) else { return 0 };
         *count -= 1;
@@ -54,6 +56,7 @@ pub struct Registry {
     sessions: RefCell<HashMap<Handle, Registration>>,
     subscribers: RefCell<HashMap<Bytes, HashMap<Handle, Rc<Session>>>>,
     pub(super) streams: StreamSubscribers,
+    pub(super) flush_queue: Rc<FlushQueue>,
     pub(super) inline_budget: InlineBudget,
 }
 
