@@ -1,6 +1,7 @@
 //! TLS, HTTP/2 and HTTP/3 as JavaScript sets them up. It has read the files and decoded the PEM.
 
 use super::attachment::with_attachment;
+use super::descriptors::into_descriptor;
 use crate::engine::net::tls::{self, Answer, ClientPolicy, Identity, Material, Offer, TicketKey, Tls};
 use crate::engine::proto::Transports;
 use napi::bindgen_prelude::{Buffer, Uint8Array};
@@ -137,14 +138,8 @@ pub fn release_name(attachment: f64, lookup: u32) {
 #[napi(catch_unwind)]
 pub fn take_released(attachment: f64, lookup: u32) -> Option<i32> {
     let take = |tls: &Tls| tls.lookups.take_socket(lookup);
-    let socket = with_attachment(attachment, |each| each.server.state.config.transports.tls.as_ref().and_then(take))??;
-    #[cfg(unix)]
-    return Some(std::os::fd::IntoRawFd::into_raw_fd(socket));
-    #[cfg(not(unix))]
-    {
-        drop(socket);
-        None
-    }
+    with_attachment(attachment, |each| each.server.state.config.transports.tls.as_ref().and_then(take))?
+        .and_then(into_descriptor)
 }
 
 /// `exporter` is a connection's fact of that name. Nothing if TLS does not allow the arguments.

@@ -37,10 +37,12 @@ pub(super) async fn until_stopped(
     }
     // Clients in the backlog believe that they are connected; closing would reset them.
     let stop_at = Instant::now() + BACK_OFF;
-    while Instant::now() < stop_at
-        && let Ok(accepted) = acceptor.accept()
-    {
-        dealer.deal_stream(accepted);
+    while Instant::now() < stop_at {
+        match acceptor.accept() {
+            Ok(accepted) => dealer.deal_stream(accepted),
+            Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
+            Err(_) => break,
+        }
     }
 }
 
