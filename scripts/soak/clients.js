@@ -2,7 +2,7 @@
 // The kinds of client in the soak. Each makes one request, and throws unless the answer is right.
 
 const assert = require('node:assert/strict')
-const { once } = require('node:events')
+const { on, once } = require('node:events')
 const http = require('node:http')
 const net = require('node:net')
 const { setTimeout: sleep } = require('node:timers/promises')
@@ -14,6 +14,7 @@ const HOST = '127.0.0.1'
 const SILENCE = 30_000
 /** Too large for the file cache, and for a socket's buffers. */
 const FILE_TEXT = Array.from({ length: 1_000_000 }, (_, line) => line).join('\n')
+const ROOM_MESSAGES = 100
 const agent = new http.Agent({ keepAlive: true })
 
 /** What the death of a worker may rightly do to a request: a 503, or a reply that is broken off. */
@@ -27,10 +28,11 @@ class Unserved extends Error {}
  * @param {number} port
  * @param {string} path
  * @param {string} expected
- * @param {{ body?: string[], sendPause?: number, readPause?: number }} [manner]
+ * @param {{ body?: string[], hasLength?: boolean, sendPause?: number, readPause?: number }} [manner]
  */
-async function expectReply(port, path, expected, { body, sendPause, readPause } = {}) {
+async function expectReply(port, path, expected, { body, hasLength, sendPause, readPause } = {}) {
   const request = http.request({ host: HOST, port, path, agent, method: body ? 'POST' : 'GET', timeout: SILENCE })
+  if (hasLength) request.setHeader('content-length', Buffer.byteLength(body?.join('') ?? ''))
   request.on('timeout', () => request.destroy(new Error('no answer')))
   request.on('error', () => {})
   const replied = once(request, 'response')
@@ -72,6 +74,64 @@ async function sendRaw(port, text, then) {
   } finally {
     socket.destroy()
   }
+}
+
+/**
+ * Pipelines a request for each word, and checks the order of the replies.
+ * @param {net.Socket} socket
+ * @param {string[]} words
+ */
+async function expectInOrder(socket, words) {
+  socket.write(
+    words.map((word, index) => `GET /${index === 2 ? 'wait' : 'say'}/${word} HTTP/1.1\r\nHost: x\r\n\r\n`).join(''),
+  )
+  let text = ''
+  const options = { close: ['close'], signal: AbortSignal.timeout(SILENCE) }
+  try {
+    for await (const [piece] of socket.destroyed ? [] : on(socket, 'data', options)) {
+      text += piece
+      if (text.endsWith(`\r\n\r\n${words.at(-1)}`) || text.includes('HTTP/1.1 503')) break
+    }
+  } catch (error) {
+    if (options.signal.aborted) throw error
+  }
+  const bodies = text.split(/HTTP\/1\.1 .*?\r\n\r\n/s).slice(1)
+  if (text.includes('HTTP/1.1 503') || bodies.length < words.length) throw new Unserved('cut short')
+  assert.deepEqual(bodies, words)
+}
+
+/**
+ * Publishes numbers to the room that all threads share, and checks that no member's skips one.
+ * @param {number} port
+ * @param {string} word
+ * @param {number} turn
+ */
+async function joinRoom(port, word, turn) {
+  const socket = new WebSocket(`ws://${HOST}:${port}/room`, { perMessageDeflate: turn % 2 === 0 })
+  /** The last number of each member. @type {Map<string, number>} */
+  const latest = new Map()
+  /** @type {string[]} */
+  const gaps = []
+  const timer = setTimeout(() => socket.terminate(), SILENCE)
+  socket.on('error', () => {})
+  socket.on('open', async () => {
+    if (turn % 5 === 0) socket.pause()
+    for (let number = 0; number < ROOM_MESSAGES; number++) {
+      socket.send(`${word} ${number}`)
+      if (number % 10 === 0) await sleep(10)
+    }
+    socket.resume()
+  })
+  socket.on('message', (/** @type {Buffer} */ data) => {
+    const [member, number] = String(data).split(' ')
+    if (Number(number) !== (latest.get(member) ?? Number(number) - 1) + 1) gaps.push(String(data))
+    latest.set(member, Number(number))
+    if (latest.get(word) === ROOM_MESSAGES - 1) socket.close()
+  })
+  await new Promise((resolve) => socket.on('close', resolve))
+  clearTimeout(timer)
+  assert.deepEqual(gaps, [])
+  if (latest.get(word) !== ROOM_MESSAGES - 1) throw new Unserved('closed early')
 }
 
 /**
@@ -117,11 +177,33 @@ const CLIENTS = {
       const times = [3000, 50_000, 600_000][turn % 3]
       if (turn % 2) return expectReply(port, `/large/${word}/${times}`, word.repeat(times))
       const half = word.repeat(20_000)
-      return expectReply(port, '/echo', half + half, { body: [half, half], sendPause: 5 })
+      const manner = { body: [half, half], hasLength: turn % 3 > 0, sendPause: 5 }
+      return expectReply(port, turn % 4 ? '/echo' : '/pipe', half + half, manner)
     },
   ],
   files: [2, (port, _word, turn) => expectReply(port, '/file', FILE_TEXT, { readPause: turn % 2 })],
+  pipelining: [
+    2,
+    (port, word) =>
+      sendRaw(port, '', (socket) =>
+        expectInOrder(
+          socket,
+          [...'abcdef'].map((letter) => word + letter),
+        ),
+      ),
+  ],
+  // Enough for the engine to free the buffers of a connection between its requests.
+  idlers: [
+    520,
+    (port, word, turn) =>
+      sendRaw(port, '', async (socket) => {
+        await expectInOrder(socket, [word])
+        await sleep(1000 + (turn % 500))
+        await expectInOrder(socket, [`${word}again`])
+      }),
+  ],
   websockets: [4, converse],
+  room: [4, joinRoom],
   'slow readers': [
     4,
     (port, word) => expectReply(port, `/repeat/${word}/400`, word.repeat(1024 * 400), { readPause: 20 }),

@@ -45,6 +45,11 @@ app.websocket('/socket', {
     app.publish(word, 'last')
   },
 })
+app.websocket('/room', {
+  compression: SHARED_COMPRESSOR,
+  open: (ws) => ws.subscribe('room'),
+  message: (_ws, message) => app.publish('room', message),
+})
 
 /** @param {object} message */
 const tell = (message) => process.send?.(message)
