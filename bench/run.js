@@ -48,13 +48,18 @@ const loadSuites = () =>
 async function runSuites(suites) {
   const setup = require('./harness/environment').environment()
   const { rounds, seconds } = settings
+  const flags = [
+    `--rounds ${rounds} --seconds ${seconds}`,
+    process.env.BENCH_PEERS ? ' --peers FOLDER' : '',
+    settings.node === process.execPath ? '' : ' --node FILE',
+  ].join('')
   for (const [index, { name, title, about, run }] of suites.entries()) {
     console.error(`Suite ${index + 1} of ${suites.length}: ${name}`)
     const began = Date.now()
     try {
       const tables = await run()
       if (settings.check) continue
-      keep({ name, title, about, date: new Date().toISOString().slice(0, 10), rounds, seconds, ...setup, tables })
+      keep({ name, title, about, date: new Date().toISOString().slice(0, 10), rounds, flags, ...setup, tables })
       console.log(`\n${tables.map(tableText).join('\n\n')}\n`)
       console.error(`${name} took ${Math.round((Date.now() - began) / 1000)} s`)
     } catch (error) {

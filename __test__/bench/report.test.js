@@ -17,7 +17,7 @@ const table = {
   losses: ['throughput is 0.50 times that of the other'],
   absent: ['Go (not installed)'],
 }
-const result = { name: 'one', title: 'One', date: '2026-01-01', rounds: 3, seconds: 1, tables: [table] }
+const result = { name: 'one', title: 'One', date: '2026-01-01', rounds: 3, flags: '--rounds 3', tables: [table] }
 
 test('samples are shown as their median and range, ordered by value', () => {
   assert.equal(median([100, 9, 20, 10]), 15)

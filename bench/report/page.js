@@ -11,7 +11,7 @@ const { tableText } = require('./table')
  * @property {string} [about]
  * @property {string} date
  * @property {number} rounds
- * @property {number} seconds
+ * @property {string} flags of the command line
  * @property {string} machine
  * @property {string[]} versions
  * @property {import('./table').Table[]} tables
@@ -20,7 +20,8 @@ const { tableText } = require('./table')
 const METHOD = `Every server's answer is checked before it is timed, and a failed request voids its figures. Except where a cache is
 measured, every handler runs for every request: none is a constant that a framework could answer by itself. The servers of a table are started and warmed,
 and then loaded in turns over loopback. Unless a table says otherwise, the server has one core for all of its threads, and
-wrk has another and keeps 100 connections alive.
+wrk has another and keeps 100 connections alive. HTTP/2 is loaded by h2load. At a fixed rate, a Node script sends over 50
+connections, for three times as long.
 
 - A cell such as \`50 (48–53)\` is the median of the rounds, with the least and the most. Where two ranges overlap, take the
   servers as level.
@@ -35,8 +36,8 @@ wrk has another and keeps 100 connections alive.
  */
 function setups(results) {
   /** @param {Result} result */
-  const setupOf = ({ machine, versions, date, rounds, seconds }) =>
-    `${machine}. Measured on ${date} with \`npm run bench -- --rounds ${rounds} --seconds ${seconds}\`, on the addon of \`npm run build\`, which has no profile-guided optimisation. Versions: ${versions.join(', ')}.`
+  const setupOf = ({ machine, versions, date, flags }) =>
+    `${machine}. Measured on ${date} with \`npm run bench -- ${flags}\`, on the addon of \`npm run build\`, which has no profile-guided optimisation. Versions: ${versions.join(', ')}.`
   const distinct = [...new Set(results.map(setupOf))]
   return distinct.map((setup) => {
     const titles = results.filter((result) => setupOf(result) === setup).map(({ title }) => title)
@@ -68,6 +69,7 @@ function pageOf(results, { tuning }) {
     '## At a glance',
     tableText(summaryOf(results)),
     '## Where unode-rs is behind',
+    'For the first row of unode-rs in each table. Peak memory, p99 and idle connections are only in the tables.',
     losses(results),
     '## Method',
     METHOD,

@@ -8,7 +8,7 @@ const MEBIBYTE = 2 ** 20
 
 module.exports = {
   title: 'Extremes',
-  about: 'The loads on which passing requests between two threads is most likely to lose.',
+  about: 'Loads far from the usual, in connections, pipelining and size.',
   position: 7,
   run: () =>
     compareEach({ servers: [app, uws, bun, nodeHttp], ...hello }, [

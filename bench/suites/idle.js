@@ -86,7 +86,7 @@ module.exports = {
       if (figures) rows.push([server.name, figures.kilobytes, figures.cpuMs])
     }
     const note =
-      'Each has served one request. Memory is the growth of the resident size, without the kernel’s own; measured once.'
+      'Each has served one request. Memory is the growth of the resident size, without the kernel’s own. It is measured once, and nothing is pinned.'
     return [{ title: '10,000 keep-alive connections', note, columns: ['Server', 'KB each', 'CPU ms a second'], rows }]
   },
 }

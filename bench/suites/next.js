@@ -22,7 +22,7 @@ async function run() {
   return [
     await compare({
       title: 'A prerendered page of Next.js',
-      servers: [{ ...cached, name: 'unode-rs with --cache' }, { ...preloaded(plain), name: 'unode-rs' }, plain],
+      servers: [{ ...preloaded(plain), name: 'unode-rs' }, { ...cached, name: 'unode-rs with --cache' }, plain],
       request: { path: '/' },
       answer: { body: /<li>Article 20: 59 euros<\/li>/ },
     }),
