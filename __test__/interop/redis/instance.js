@@ -11,7 +11,7 @@ const app = new App({ threads, logger, broker: redisBroker(redis), shutdown: tru
 const byUser = rateLimit({ limit: 5, window: 600_000, key: (req) => req.params.user })
 
 app.websocket('/', { open: (ws) => ws.subscribe('news'), message: (ws, ...message) => ws.publish('news', ...message) })
-app.get('/events', (_req, res) => void res.sse().subscribe('news'))
+app.get('/events', (_req, res) => void res.sse().subscribe('news').comment('subscribed'))
 app.get('/limited/:user', byUser, (req) => req.method)
 app.post('/publish/:count/:size', (req) => {
   const { count, size } = req.params

@@ -3,7 +3,7 @@
 //! The head has promised one version of the file. If that is gone before the head is sent, the
 //! reply becomes a 503; if it goes later, the reply is aborted.
 
-use super::cache::{self, BlockingMode};
+use super::cache::{self, BlockingMode, RESOLUTION_LASTS};
 use super::disk::{self, Found, Stamp};
 use super::entry::{Entry, split_key};
 use crate::engine::exchange::{Aborted, Content, EngineBody, FileOutlet, Sending, plain_response};
@@ -19,6 +19,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 use std::task::{Context, Poll, ready};
+use std::time::Instant;
 
 /// A stalled download holds about two of these.
 const PIECE_SIZE: u64 = 128 * 1024;
@@ -94,7 +95,7 @@ impl Excerpt {
         let Source::Known(entry) = &self.source else { return None };
         let file = entry.open_file.lock().upgrade().filter(|_| self.range.end <= entry.size)?;
         let stamp = disk::stamp_open_now(&file).filter(|stamp| *stamp == entry.stamp)?;
-        Some(Reader { file, stamp, range: self.range.clone() })
+        Some(Reader { file, stamp, began: Instant::now(), range: self.range.clone() })
     }
 
     /// Blocks.
@@ -111,7 +112,7 @@ impl Excerpt {
             Found::File(file, stamp) if stamp.continues(&entry.stamp) => {
                 let file = Arc::new(file);
                 *entry.open_file.lock() = Arc::downgrade(&file);
-                Ok(Reader { file, stamp: entry.stamp, range: self.range })
+                Ok(Reader { file, stamp: entry.stamp, began: Instant::now(), range: self.range })
             }
             _ => Err(changed()),
         }
@@ -126,6 +127,7 @@ fn changed() -> io::Error {
 struct Reader {
     file: Arc<File>,
     stamp: Stamp,
+    began: Instant,
     /// What is still to be read.
     range: Range<u64>,
 }
@@ -146,7 +148,8 @@ impl Reader {
         let size = disk::read_now(&self.file, piece, self.range.start);
         let is_last = self.range.start + size as u64 == self.range.end;
         let is_intact = || disk::stamp_open_now(&self.file).is_some_and(|stamp| stamp.continues(&self.stamp));
-        if !is_last || is_intact() { size } else { 0 }
+        // After a long download, a network file system must be asked again.
+        if !is_last || (self.began.elapsed() < RESOLUTION_LASTS && is_intact()) { size } else { 0 }
     }
 }
 

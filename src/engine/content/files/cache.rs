@@ -29,7 +29,7 @@ const CHECK_LASTS: Duration = Duration::from_micros(200);
 /// The same, where the kernel cannot be asked without blocking.
 const BLOCKING_CHECK_LASTS: Duration = Duration::from_millis(10);
 /// After this the path is resolved again, since a network file system's cache may be out of date.
-const RESOLUTION_LASTS: Duration = Duration::from_secs(2);
+pub(super) const RESOLUTION_LASTS: Duration = Duration::from_secs(2);
 
 static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(|| Mutex::new(Cache::new(CAPACITY, MISS_CAPACITY)));
 

@@ -196,13 +196,13 @@ impl WebSocketHandles {
 
     /// Closes with a close frame. It must also follow a close that the engine has reported.
     pub fn end(&mut self, socket: Handle, code: u16, reason: Bytes) {
-        self.forget(socket);
         self.on_session(socket, 0, move |session| session.end(CloseFrame { code, reason }));
+        self.forget(socket);
     }
 
     pub fn terminate(&mut self, socket: Handle) {
-        self.forget(socket);
         self.on_session(socket, 0, Session::terminate);
+        self.forget(socket);
     }
 
     fn forget(&mut self, socket: Handle) {
