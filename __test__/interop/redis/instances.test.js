@@ -79,7 +79,7 @@ test('event streams get the publications of every instance, once each and in ord
   const streams = []
   for (const { connect, clients } of instances)
     for (const _thread of clients) streams.push((await connect()).send(head('GET /events')))
-  for (const stream of streams) await stream.received('\r\n\r\n')
+  for (const stream of streams) await stream.received(': subscribed\n')
   const dataOf = ({ text }) => Array.from(text.matchAll(/^data: (.*)\n\n/gm), ([, data]) => data)
 
   await Promise.all(instances.map(({ ask }) => ask('POST /publish/1000/100')))
