@@ -101,35 +101,47 @@ async function expectInOrder(socket, words) {
 }
 
 /**
+ * Opens a WebSocket, compressed on every other turn, and resolves once it has closed.
+ * @param {number} port
+ * @param {string} path
+ * @param {number} turn
+ * @param {(socket: any) => void} setUp
+ */
+async function withWebSocket(port, path, turn, setUp) {
+  const socket = new WebSocket(`ws://${HOST}:${port}${path}`, { perMessageDeflate: turn % 2 === 0 })
+  const timer = setTimeout(() => socket.terminate(), SILENCE)
+  setUp(socket.on('error', () => {}))
+  await new Promise((resolve) => socket.on('close', resolve))
+  clearTimeout(timer)
+}
+
+/**
  * Publishes numbers to the room that all threads share, and checks that no member's skips one.
  * @param {number} port
  * @param {string} word
  * @param {number} turn
  */
 async function joinRoom(port, word, turn) {
-  const socket = new WebSocket(`ws://${HOST}:${port}/room`, { perMessageDeflate: turn % 2 === 0 })
   /** The last number of each member. @type {Map<string, number>} */
   const latest = new Map()
   /** @type {string[]} */
   const gaps = []
-  const timer = setTimeout(() => socket.terminate(), SILENCE)
-  socket.on('error', () => {})
-  socket.on('open', async () => {
-    if (turn % 5 === 0) socket.pause()
-    for (let number = 0; number < ROOM_MESSAGES; number++) {
-      socket.send(`${word} ${number}`)
-      if (number % 10 === 0) await sleep(10)
-    }
-    socket.resume()
+  await withWebSocket(port, '/room', turn, (socket) => {
+    socket.on('open', async () => {
+      if (turn % 5 === 0) socket.pause()
+      for (let number = 0; number < ROOM_MESSAGES; number++) {
+        socket.send(`${word} ${number}`)
+        if (number % 10 === 0) await sleep(10)
+      }
+      socket.resume()
+    })
+    socket.on('message', (/** @type {Buffer} */ data) => {
+      const [member, number] = String(data).split(' ')
+      if (Number(number) !== (latest.get(member) ?? Number(number) - 1) + 1) gaps.push(String(data))
+      latest.set(member, Number(number))
+      if (latest.get(word) === ROOM_MESSAGES - 1) socket.close()
+    })
   })
-  socket.on('message', (/** @type {Buffer} */ data) => {
-    const [member, number] = String(data).split(' ')
-    if (Number(number) !== (latest.get(member) ?? Number(number) - 1) + 1) gaps.push(String(data))
-    latest.set(member, Number(number))
-    if (latest.get(word) === ROOM_MESSAGES - 1) socket.close()
-  })
-  await new Promise((resolve) => socket.on('close', resolve))
-  clearTimeout(timer)
   assert.deepEqual(gaps, [])
   if (latest.get(word) !== ROOM_MESSAGES - 1) throw new Unserved('closed early')
 }
@@ -141,15 +153,13 @@ async function joinRoom(port, word, turn) {
  * @param {number} turn
  */
 async function converse(port, word, turn) {
-  const socket = new WebSocket(`ws://${HOST}:${port}/socket`, { perMessageDeflate: turn % 2 === 0 })
   /** @type {string[]} */
   const inbox = []
   const expected = [word, word, word + word, 'first', 'second', 'third', 'last']
-  const timer = setTimeout(() => socket.terminate(), SILENCE)
-  socket.on('error', () => {}).on('open', () => socket.send(word))
-  socket.on('message', (/** @type {Buffer} */ data) => inbox.push(String(data)) === expected.length && socket.close())
-  await new Promise((resolve) => socket.on('close', resolve))
-  clearTimeout(timer)
+  await withWebSocket(port, '/socket', turn, (socket) => {
+    socket.on('open', () => socket.send(word))
+    socket.on('message', (/** @type {Buffer} */ data) => inbox.push(String(data)) === expected.length && socket.close())
+  })
   assert.deepEqual(inbox, expected.slice(0, inbox.length))
   if (inbox.length < expected.length) throw new Unserved('closed early')
 }
